@@ -27,8 +27,8 @@ pub struct Request {
     /// The column that names each row in Parquet. By default it is `id` or `_id`, or else the row's
     /// number from 0.
     pub id: Option<String>,
-    /// A `.npy` or `.parquet` file.
-    pub output: PathBuf,
+    /// A `.npy` or `.parquet` file. Without one, the report holds the vectors.
+    pub output: Option<PathBuf>,
     /// Which of the model's prompts goes before each text.
     pub prompt: Prompt,
     /// The model, and how to run it.
@@ -37,12 +37,12 @@ pub struct Request {
 
 impl Request {
     /// Embeds one column with the default model.
-    pub fn new(table: impl Into<TableInput>, text: impl Into<String>, output: impl Into<PathBuf>) -> Self {
+    pub fn new(table: impl Into<TableInput>, text: impl Into<String>) -> Self {
         Self {
             table: table.into(),
             text: vec![text.into()],
             id: None,
-            output: output.into(),
+            output: None,
             prompt: Prompt::default(),
             model: ModelOptions::default(),
         }
@@ -56,11 +56,11 @@ pub struct Report {
     /// The version of this report's layout.
     pub format: u32,
     /// The table's name.
-    pub table: String,
+    pub input: String,
     /// The columns of text.
     pub text: Vec<String>,
-    /// The file that was written.
-    pub output: String,
+    /// The file that was written, if one was.
+    pub output: Option<String>,
     /// How many vectors it has: one a row, in the table's order.
     pub rows: usize,
     /// The length of each.
@@ -75,6 +75,9 @@ pub struct Report {
     pub timings: Work,
     /// What the command noticed.
     pub findings: Vec<Finding>,
+    /// The vectors, one after another, unless they went to a file.
+    #[serde(skip)]
+    pub vectors: Vec<f32>,
 }
 
 impl crate::Report for Report {
@@ -88,7 +91,7 @@ pub fn run(request: &Request) -> Result<Report> {
     if request.text.is_empty() {
         return Err(Error::usage("no column of text is named", "Name one with --text."));
     }
-    embeddings::check_output(&request.output)?;
+    request.output.as_deref().map(embeddings::check_output).transpose()?;
     let table = request.table.read_expecting(&request.text.iter().map(String::as_str).collect::<Vec<_>>())?;
     let columns = request.text.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
     if table.is_empty() {
@@ -100,8 +103,11 @@ pub fn run(request: &Request) -> Result<Report> {
     let ids = ids(&table, request.id.as_deref())?;
 
     let embedder = request.model.embedder()?;
-    let blocks = spooled(embedder.blocks(request.prompt, &texts), &request.output)?;
-    embeddings::write(&request.output, &ids, blocks)?;
+    let (mut blocks, mut vectors) = (embedder.blocks(request.prompt, &texts), Vec::new());
+    match &request.output {
+        Some(path) => embeddings::write(path, &ids, spooled(blocks, path)?)?,
+        None => blocks.try_for_each(|block| block.map(|block| vectors.extend(block)))?,
+    }
 
     let mut findings = table.findings().to_vec();
     findings.extend(empty_texts(&table, &texts));
@@ -109,9 +115,9 @@ pub fn run(request: &Request) -> Result<Report> {
     findings.extend(embedder.findings());
     Ok(Report {
         format: FORMAT,
-        table: request.table.name(),
+        input: request.table.name(),
         text: columns.iter().map(|column| column.name().to_owned()).collect(),
-        output: request.output.display().to_string(),
+        output: request.output.as_ref().map(|path| path.display().to_string()),
         rows: texts.len(),
         dimensions: embedder.dimensions(),
         window: embedder.window(),
@@ -119,6 +125,7 @@ pub fn run(request: &Request) -> Result<Report> {
         model: embedder.provenance().clone(),
         timings: embedder.work(),
         findings,
+        vectors,
     })
 }
 
@@ -177,7 +184,7 @@ fn empty_texts(table: &Table, texts: &[impl AsRef<str>]) -> Option<Finding> {
 fn unused_prompts(embedder: &Embedder, chosen: Prompt) -> Option<Finding> {
     let differ = embedder.prompt(Prompt::Query) != embedder.prompt(Prompt::Document);
     let message = format!(
-        "{} embeds queries and documents with different prompts. For search, give --prompt query or --prompt \
+        "{} embeds queries and documents with different prompts. For search, give --prompt-name query or \
          document.",
         quoted(&embedder.provenance().name)
     );

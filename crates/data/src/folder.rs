@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 /// Every regular file under `folder`, in order, with its path from there in `/` form. Symbolic links
 /// are followed. A file or folder whose own name `is_wanted` refuses is passed over.
 pub fn files(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(String, PathBuf)>> {
+    crate::root::check(folder)?;
     if !folder.is_dir() {
         let cause = if folder.exists() { "this is not a folder" } else { "there is no such folder" };
         return Err(Error::input(cause, "Check the path.").in_file(folder));
@@ -18,6 +19,7 @@ pub fn files(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(Str
         walk.filter_entry(|entry| entry.depth() == 0 || is_wanted(&entry.file_name().to_string_lossy()))
     {
         let entry = entry.map_err(|error| unwalkable(folder, &error))?;
+        crate::root::check(entry.path())?;
         if entry.file_type().is_file() {
             files.push((relative_name(folder, entry.path())?, entry.into_path()));
         }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::{Error, Result};
 use sha2::{Digest, Sha256};
 
@@ -21,6 +22,7 @@ pub fn sha256(bytes: &[u8]) -> String {
 
 /// The SHA-256 of a file's bytes as they are stored, in lower-case hexadecimal.
 pub fn sha256_file(path: &Path) -> Result<String> {
+    crate::root::check(path)?;
     File::open(path).and_then(sha256_stream).map_err(|error| Error::reading(path, &error))
 }
 
@@ -28,6 +30,7 @@ pub fn sha256_file(path: &Path) -> Result<String> {
 pub fn sha256_stream(reader: impl Read) -> io::Result<String> {
     let (mut reader, mut hasher) = (BufReader::with_capacity(BLOCK, reader), Sha256::new());
     loop {
+        checkpoint();
         let length = match reader.fill_buf() {
             Ok([]) => return Ok(hex(&hasher.finalize())),
             Ok(block) => {

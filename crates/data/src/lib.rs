@@ -23,5 +23,6 @@ pub mod hash;
 pub mod input;
 pub mod json;
 pub mod output;
+pub mod root;
 pub mod runs;
 pub mod table;

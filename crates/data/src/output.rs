@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 
 /// Replaces `path` with what `fill` writes. If anything fails, the old file stays and nothing is left behind.
 pub fn write_atomically<T>(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<T>) -> Result<T> {
+    crate::root::check_output(path)?;
     let failed = |error| Error::writing(path, &error);
     let write_to = |file: &File| {
         let mut writer = BufWriter::new(file);
@@ -38,6 +39,7 @@ pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Refuses a path that couldn't be written. Call it before long work, so that the work isn't lost.
 pub fn check_writable(path: &Path) -> Result<()> {
+    crate::root::check_output(path)?;
     let names_a_folder = path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
     let tried = match fs::metadata(path) {
         _ if names_a_folder => Err(io::ErrorKind::IsADirectory.into()),

@@ -18,6 +18,15 @@
 //! # Ok::<(), falsum::Error>(())
 //! ```
 
+// The command line names the library as its users do.
+extern crate self as falsum;
+
+#[doc(hidden)]
+pub mod call;
+#[doc(hidden)]
+pub mod cli;
+mod mcp;
+
 pub use falsum_commands::{
     FORMAT, Report, Settings, audit, calibrate, claim, compare, data, doctor, embed, estimate, eval,
     evidence, gate, inputs, judge, ledger, lock, retrieve, route, score, tune,

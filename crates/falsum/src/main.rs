@@ -1,11 +1,7 @@
-//! The `falsum` command: parse, call, print, and map the outcome to an exit code.
-
-mod cli;
+//! The `falsum` command. The Python package's entry point makes the same call.
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    ExitCode::from(cli::Cli::parse().run().exit_code())
+    ExitCode::from(falsum::cli::main(std::env::args_os()))
 }

@@ -16,6 +16,7 @@
 mod badge;
 mod document;
 mod formats;
+mod plain;
 mod plot;
 mod table;
 mod views;
@@ -23,6 +24,7 @@ mod views;
 pub use badge::Badge;
 pub use document::{Document, Tone};
 pub use formats::{Format, escape_markup, escape_terminal};
+pub use plain::PlainTable;
 pub use plot::{Chart, Forest, Plot, lattice_diagrams};
 pub use table::{Cell, Table};
 pub use views::{View, research_pages};

@@ -21,11 +21,12 @@ pub(super) type Hashes = BTreeMap<String, String>;
 
 /// The path of a file that a spec names.
 pub(super) fn locate(project: &Project, source: &str) -> Result<PathBuf> {
-    match source.strip_prefix(CATALOGUE) {
-        Some(file) if file.contains('/') => catalogue::find_file(file),
-        Some(name) => catalogue::find(name),
-        None => Ok(project.root.join(source)),
-    }
+    let path = match source.strip_prefix(CATALOGUE) {
+        Some(file) if file.contains('/') => catalogue::find_file(file)?,
+        Some(name) => catalogue::find(name)?,
+        None => project.root.join(source),
+    };
+    falsum_data::root::check(&path).map(|()| path)
 }
 
 /// What is fixed before any result is seen, by role: the evaluation data and the metric's code.

@@ -40,7 +40,8 @@ impl Project {
         Self { root: root.into(), ledger: None }
     }
 
-    pub(super) fn ledger_path(&self) -> PathBuf {
+    /// The ledger that was named, or else the usual one.
+    pub fn ledger_path(&self) -> PathBuf {
         self.ledger.clone().unwrap_or_else(|| self.root.join(ledger::DEFAULT_PATH))
     }
 
@@ -63,6 +64,7 @@ impl Project {
         }
         let path = self.root.join(CLAIMS).join(name);
         refuse_link(&path)?;
+        falsum_data::root::check(&path)?;
         refuse_link(&path.join(RUNS))?;
         Ok(Folder { name: name.to_owned(), path })
     }
@@ -104,6 +106,7 @@ fn refuse_link(path: &Path) -> Result<()> {
 }
 
 fn names_in(folder: &Path) -> Result<Vec<String>> {
+    falsum_data::root::check(folder)?;
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.map_err(|error| Error::reading(folder, &error))?,
@@ -178,6 +181,7 @@ pub(super) fn parse_json(text: &str) -> Result<Value> {
 
 /// Reads a claim's JSON file, or gives `None` if there is none. A newer format is refused.
 pub(super) fn read_json(path: &Path) -> Result<Option<Value>> {
+    falsum_data::root::check(path)?;
     if !path.exists() {
         return Ok(None);
     }
@@ -188,11 +192,5 @@ pub(super) fn read_json(path: &Path) -> Result<Option<Value>> {
 }
 
 pub(super) fn refuse_newer(format: Option<u64>) -> Result<()> {
-    match format {
-        Some(format) if format > u64::from(FORMAT) => Err(Error::usage(
-            format!("this is in format {format}, and this Falsum reads up to format {FORMAT}"),
-            "Upgrade Falsum.",
-        )),
-        _ => Ok(()),
-    }
+    falsum_data::json::refuse_newer(format, FORMAT.into())
 }

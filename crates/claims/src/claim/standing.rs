@@ -136,9 +136,11 @@ pub fn explain(project: &Project, name: &str) -> Result<Standing> {
     if let (Some(spec), Ok(Some(lock))) = (&files.locked_spec, &files.lock)
         && !matches!(standing.state, State::Stale | State::Retracted | State::Unknown)
         && let Err(error) = inputs::check_evaluation(project, spec, &files.history.pinned(&lock.id()))
-        && error.kind() == ErrorKind::Drift
     {
-        (standing.state, standing.reason, standing.next) = troubled(&error);
+        match error.kind() {
+            ErrorKind::Drift => (standing.state, standing.reason, standing.next) = troubled(&error),
+            _ => standing.reason += &format!(" Its data wasn't checked: {error}"),
+        }
     }
     Ok(standing)
 }

@@ -44,6 +44,7 @@ impl Ledger {
 
     /// As [`Self::read_or_empty`], but faster: every entry is checked, and only the `wanted` are kept.
     pub fn read_keeping(path: &Path, wanted: fn(&Object) -> bool) -> Result<Self> {
+        falsum_data::root::check(path)?;
         let bytes = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             opened => {

@@ -118,6 +118,7 @@ struct Locked {
 
 impl Locked {
     fn open(path: &Path, may_create: bool) -> Result<Self> {
+        falsum_data::root::check(path)?;
         let failed = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound if !may_create => Error::reading(path, &error),
             _ => Error::writing(path, &error),

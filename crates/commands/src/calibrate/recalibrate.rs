@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use falsum_calibration::Sample;
 use falsum_calibration::recalibration::Curve;
+use falsum_data::json::{self, Versioned};
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{CriticReport, Recalibration, Request};
 use crate::FORMAT;
 use crate::inputs::labels::{LabelSource, Labelled, Reading, ScoredTable, Scores};
+use crate::inputs::tables::TableInput;
 use crate::score::check_room;
 use crate::stored::{self, Stored};
 
@@ -32,9 +34,8 @@ struct SavedCritic {
 }
 
 impl Stored for Saved {
-    const KIND: &'static str = "recalibration";
-    const FORMAT: u32 = 1;
-    const WRITTEN_BY: &'static str = "falsum calibrate -o FILE";
+    const FILE: Versioned =
+        Versioned { kind: "recalibration", format: 1, written_by: "falsum calibrate -o FILE" };
 
     fn fault(&self) -> Option<String> {
         let invalid = self.critics.iter().find(|critic| !critic.curve.is_valid())?;
@@ -56,7 +57,10 @@ pub(super) fn save(path: &Path, request: &Request, data: &Labelled, reports: &[C
     };
     let critics = data.critics.iter().zip(reports).map(fit).collect::<Result<_>>()?;
     let fitted_on = request.input.provenance();
-    stored::write(&Saved { kind: Saved::KIND.into(), format: Saved::FORMAT, fitted_on, critics }, path)
+    json::write(
+        path,
+        &Saved { kind: Saved::FILE.kind.into(), format: Saved::FILE.format, fitted_on, critics },
+    )
 }
 
 /// New scores to recalibrate.
@@ -89,7 +93,7 @@ pub struct ApplyReport {
     /// The recalibration's file.
     pub recalibration: String,
     /// The table's name.
-    pub table: String,
+    pub input: String,
     /// How many rows it has.
     pub rows: usize,
     /// The new columns.
@@ -98,6 +102,9 @@ pub struct ApplyReport {
     pub output: Option<String>,
     /// What was noticed.
     pub findings: Vec<Finding>,
+    /// The input's columns, and then the new ones.
+    #[serde(skip)]
+    pub recalibrated: TableInput,
 }
 
 /// One critic's new column.
@@ -155,10 +162,11 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     Ok(ApplyReport {
         format: FORMAT,
         recalibration: request.recalibration.display().to_string(),
-        table: request.input.table.name(),
+        input: request.input.table.name(),
         rows: table.len(),
         columns,
         output: request.output.as_ref().map(|path| path.display().to_string()),
         findings,
+        recalibrated: TableInput::from_table(table),
     })
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use falsum_data::input::{Input, Kind};
+use falsum_data::catalogue;
+use falsum_data::input::{Input, Kind, with_or_without_gz};
 use falsum_data::table::{self, ReadOptions};
 use falsum_evidence::wording::{counted, listed};
 use falsum_evidence::{Error, Finding, Result};
@@ -23,7 +24,7 @@ pub enum PoolInput {
     Seen,
     /// This many documents.
     Size(usize),
-    /// A file with one id a line, or a corpus in any table format.
+    /// A file with one id a line, a corpus in any table format, a BEIR folder, or a data set's name.
     File(PathBuf),
     /// These ids.
     Ids(Vec<String>),
@@ -40,7 +41,7 @@ impl PoolInput {
         match self {
             Self::Seen => {
                 let message = format!(
-                    "null C draws from the {} retrieved or judged. If the corpus is larger, give --pool or \
+                    "Null C draws from the {} retrieved or judged. If the corpus is larger, give --pool or \
                      --pool-size: C will then score lower.",
                     counted(seen, "document that is", "documents that are")
                 );
@@ -53,7 +54,7 @@ impl PoolInput {
                 findings.extend((size < seen).then(|| Finding::warn("pool-too-small", message)));
                 return Ok(Pool::Size(size));
             }
-            Self::File(path) => read_file(path, bench, &mut ids, findings)?,
+            Self::File(path) => read_file(&locate(path)?, bench, &mut ids, findings)?,
             Self::Ids(given) => given.iter().for_each(|id| _ = ids.intern(id)),
         }
         let samples = listed(ids.iter().take(3));
@@ -72,10 +73,25 @@ impl PoolInput {
             return Err(if let Self::File(path) = self { error.in_file(path) } else { error });
         }
         let count = counted(unlisted.len(), "relevant document", "relevant documents");
-        let message = format!("the pool lacks {count} ({}). Null C draws from them too.", listed(&unlisted));
+        let message = format!("The pool lacks {count} ({}). Null C draws from them too.", listed(&unlisted));
         findings.push(Finding::warn("pool-incomplete", message));
         Ok(pool)
     }
+}
+
+/// The file of ids that a path stands for. A collection is found as `retrieve` finds it.
+fn locate(path: &Path) -> Result<PathBuf> {
+    falsum_data::root::check(path)?;
+    let is_data_set = !path.exists() && path.to_str().is_some_and(|name| catalogue::named(name).is_ok());
+    let folder = match path.to_str() {
+        Some(name) if is_data_set => catalogue::fetch(name)?,
+        _ if path.is_dir() => path.to_owned(),
+        _ => return Ok(path.to_owned()),
+    };
+    with_or_without_gz(&folder.join("corpus.jsonl")).ok_or_else(|| {
+        let remedy = "Give a file with one id a line, or the number of documents as --pool-size.";
+        Error::input("it has no corpus.jsonl", remedy).in_file(path)
+    })
 }
 
 fn read_file(path: &Path, bench: &Bench, ids: &mut Ids, findings: &mut Vec<Finding>) -> Result<()> {

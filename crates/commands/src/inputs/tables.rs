@@ -65,6 +65,12 @@ impl TableInput {
         Self::of(Source::Memory(table))
     }
 
+    /// For Falsum's own crates; no part of the public promise.
+    #[doc(hidden)]
+    pub fn in_memory(&self) -> Option<&Table> {
+        if let Source::Memory(table) = &self.source { Some(table) } else { None }
+    }
+
     /// Adds a column of numbers, reading the file first if there is one. `None` and NaN are missing.
     pub fn with_numbers<N: Into<Option<f64>>>(
         self,

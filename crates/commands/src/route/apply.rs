@@ -12,7 +12,8 @@ use super::findings::percent;
 use super::{FALSE_ALARMS, Policy, PolicyInput, PolicyStage, Promise};
 use crate::FORMAT;
 use crate::inputs::labels::ScoredTable;
-use crate::score::{Critic, CriticOptions, CriticSummary, Scorer, check_room};
+use crate::inputs::tables::TableInput;
+use crate::score::{Critic, CriticOptions, CriticSummary, Scorer, check_room, setup};
 
 const NEW_COLUMNS: [&str; 2] = ["decision", "decided_by"];
 
@@ -88,6 +89,9 @@ pub struct ApplyReport {
     /// The place in `stages` of the one that decided each row.
     #[serde(skip)]
     pub decided_by: Vec<Option<usize>>,
+    /// The input's columns, and then `decision` and `decided_by`.
+    #[serde(skip)]
+    pub table: TableInput,
 }
 
 /// What one stage did.
@@ -145,7 +149,9 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
         work.ran = source.critic().and_then(|critic| scored.critics.remove(&critic));
     }
     report.findings.extend(scored.findings);
-    request.output.as_deref().map(|path| report.decided(table)?.write(path)).transpose()?;
+    let table = report.decided(table)?;
+    request.output.as_deref().map(|path| table.write(path)).transpose()?;
+    report.table = TableInput::from_table(table);
     Ok(report)
 }
 
@@ -194,10 +200,7 @@ fn scoring(
         );
     }
     // The models of the critics that were dropped, or whose scores are given, have nothing to do here.
-    let is_idle = |choice: &String| {
-        let user = choice.split_once('=').and_then(|(user, _)| user.parse::<Critic>().ok());
-        user.is_some_and(|user| !to_run.contains(&user))
-    };
+    let is_idle = |choice: &str| setup::user(choice).is_some_and(|user| !to_run.contains(&user));
     options.models.models.retain(|choice| !is_idle(choice));
     Ok(options)
 }
@@ -220,6 +223,7 @@ impl ApplyReport {
             findings,
             decisions: vec![Decision::Defer; rows],
             decided_by: vec![None; rows],
+            table: request.input.table.clone(),
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A set is looked for in `FALSUM_DATA`, then in the cache. Only [`fetch`] uses the network.
 
+mod copy;
 mod download;
 
 use std::fs::File;
@@ -131,12 +132,22 @@ impl DataSet {
     }
 
     fn download(&self) -> Result<PathBuf> {
+        if crate::root::is_confined() {
+            return Err(self.absent());
+        }
         let folder = cache::root()?.join(CACHE_TOPIC).join(&self.name);
         download::into(&folder, self, variable("FALSUM_DATA_MIRROR").as_ref().and_then(|url| url.to_str()))?;
         Ok(folder)
     }
 
     fn absent(&self) -> Error {
+        if crate::root::is_confined() {
+            let cause = format!("the data set {} isn't under the server's root", quoted(&self.name));
+            return Error::blocked(
+                cause,
+                "Start the server with FALSUM_DATA set to a folder there that holds it.",
+            );
+        }
         let by_hand = format!("set FALSUM_DATA to a folder that holds {}/", self.name);
         let remedy = match self.files.iter().all(|file| file.url.is_some()) {
             true => format!("Run `falsum data get {}`, or {by_hand}.", self.name),
@@ -154,7 +165,8 @@ fn variable(name: &str) -> Option<std::ffi::OsString> {
 
 fn roots() -> impl Iterator<Item = (Place, PathBuf)> {
     let own = variable("FALSUM_DATA").map(|root| (Place::DataFolder, PathBuf::from(root)));
-    own.into_iter().chain(cache::root().ok().map(|root| (Place::Cache, root.join(CACHE_TOPIC))))
+    let cached = cache::root().ok().map(|root| (Place::Cache, root.join(CACHE_TOPIC)));
+    own.into_iter().chain(cached).filter(|(_, folder)| crate::root::check(folder).is_ok())
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Opening any input, however it was saved, and reading it whole or a few lines at a time.
 
 mod encoding;
+pub mod memory;
 mod names;
 mod unpack;
 
@@ -9,6 +10,7 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::{Error, Finding, Result};
 
 use encoding::Decoder;
@@ -51,6 +53,10 @@ impl Input {
     /// Opens a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
         static STANDARD_INPUT_IS_TAKEN: AtomicBool = AtomicBool::new(false);
+        if let Some(bytes) = memory::find(path) {
+            return Self::new(path, Box::new(Cursor::new(bytes)), None);
+        }
+        crate::root::check(path)?;
         if path == Path::new("-") {
             if STANDARD_INPUT_IS_TAKEN.swap(true, Ordering::Relaxed) {
                 return Err(Error::usage(
@@ -188,6 +194,7 @@ impl Input {
 
     /// Appends `wanted` bytes, and says whether there were that many.
     fn fill(&mut self, bytes: &mut Vec<u8>, wanted: usize) -> Result<bool> {
+        checkpoint();
         let read = self.reader.by_ref().take(wanted as u64).read_to_end(bytes);
         Ok(read.map_err(|error| failure(&self.name, error))? == wanted)
     }

@@ -61,6 +61,11 @@ pub struct Argument {
     pub takes_true: bool,
     /// Whether every command has it.
     pub is_common: bool,
+    #[serde(skip)]
+    pub(super) splits_at_commas: bool,
+    /// How many values it takes, if that is fixed and more than one.
+    #[serde(skip)]
+    pub(super) count: Option<usize>,
 }
 
 /// What one value of an [`Argument`] is.
@@ -163,7 +168,12 @@ impl Command {
         arguments.sort_by_key(|argument| (!argument.is_positional, argument.is_common));
         let after = command.get_after_help().map(ToString::to_string).unwrap_or_default();
         let notes = after.split("Example").next().unwrap_or_default().trim().to_owned();
-        Self { name, about: command.get_about().map(ToString::to_string).unwrap_or_default(), notes, arguments }
+        Self {
+            name,
+            about: command.get_about().map(ToString::to_string).unwrap_or_default(),
+            notes,
+            arguments,
+        }
     }
 
     /// The argument of this name or alias.
@@ -198,10 +208,17 @@ impl Argument {
             is_required: arg.is_required_set() && id != "output",
             is_positional: arg.is_positional(),
             is_list: matches!(arg.get_action(), ArgAction::Append) || count.max_values() > 1,
-            takes_names: kind == Kind::Run || value_name(arg).contains('='),
+            takes_names: kind == Kind::Run || value_name(arg) == "JUDGE" || value_name(arg).contains('='),
             takes_true: kind != Kind::Flag && !arg.is_positional() && count.min_values() == 0,
             is_common,
+            splits_at_commas: arg.get_value_delimiter().is_some(),
+            count: Some(count.min_values()).filter(|&least| least > 1 && least == count.max_values()),
         }
+    }
+
+    /// What to tell a caller who got it wrong.
+    pub(super) fn remedy(&self) -> String {
+        format!("{}: {}.", quoted(&self.name), self.help)
     }
 }
 

@@ -8,6 +8,7 @@ use falsum_data::input::memory::Files;
 use falsum_data::table::Table;
 use serde_json::Value;
 
+use crate::gate::OwnMeasure;
 use crate::inputs::runs::{Qrels, QrelsInput, Run, RunInput};
 use crate::inputs::tables::TableInput;
 
@@ -70,4 +71,20 @@ pub(crate) struct Held {
     pub qrels: HashMap<PathBuf, QrelsInput>,
     pub tables: HashMap<PathBuf, TableInput>,
     pub files: Files,
+    pub measure: Option<OwnMeasure>,
+}
+
+impl Held {
+    /// `<LABEL>`, numbered if other data has that word.
+    pub(super) fn unused_word(&self, label: &str) -> PathBuf {
+        let is_used = |word: &PathBuf| {
+            self.runs.contains_key(word)
+                || self.qrels.contains_key(word)
+                || self.tables.contains_key(word)
+                || self.files.contains_key(word)
+        };
+        let numbered = (2..).map(|number: usize| format!("<{label} {number}>"));
+        let mut words = [format!("<{label}>")].into_iter().chain(numbered).map(PathBuf::from);
+        words.find(|word| !is_used(word)).unwrap_or_default()
+    }
 }

@@ -7,6 +7,7 @@ use falsum_render::{Document, Format, PlainTable, View};
 use serde_json::Value;
 
 use crate::inputs::runs::Run;
+use crate::inputs::tables::TableInput;
 use crate::{Error, Finding, Outcome, Result};
 
 /// A command's report, in whichever form is asked for.
@@ -33,6 +34,12 @@ pub enum Product {
         /// Their values.
         values: Vec<f32>,
     },
+}
+
+impl Product {
+    pub(crate) fn of_table(table: &TableInput) -> Option<Self> {
+        table.in_memory().cloned().map(Self::Table)
+    }
 }
 
 impl Reply {

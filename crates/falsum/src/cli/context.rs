@@ -1,12 +1,22 @@
-//! The flags that every command takes, and the printing that they control.
+//! The flags that every command takes, and where its inputs come from and its report goes.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use anstyle::AnsiColor;
-use falsum::{Error, ErrorKind, FORMAT, Finding, Level, Outcome, Result, Settings};
+use falsum::call::{Held, Interrupt, Product, Reply};
+use falsum::gate::OwnMeasure;
+use falsum::inputs::runs::{QrelsInput, RunInput};
+use falsum::inputs::tables::TableInput;
+use falsum::{Error, Outcome, Result, Settings};
+use falsum_data::input::memory;
 use falsum_render::{Format, View};
+use serde_json::{Map, Value};
 
-use super::streams;
+use super::printing;
+
+/// A main thread's usual stack, which the limits on nesting in files assume.
+const STACK: usize = 8 << 20;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -32,6 +42,14 @@ pub struct Context {
     /// Exit 0 or 10 on INCONCLUSIVE, so that CI can tell it from a typing mistake
     #[arg(long, global = true, value_enum, ignore_case = true, value_name = "EXIT")]
     on_inconclusive: Option<OnInconclusive>,
+    /// The file that started Falsum, if one did.
+    #[arg(skip)]
+    pub program: Option<PathBuf>,
+    #[arg(skip)]
+    held: Held,
+    /// Where a call's report is kept. The command line has none.
+    #[arg(skip)]
+    reply: Option<OnceLock<Reply>>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -61,6 +79,13 @@ impl Context {
         settings
     }
 
+    /// The flags that say how to compute, as a call's arguments.
+    pub fn as_arguments(&self) -> Map<String, Value> {
+        let arguments =
+            [("seed", self.seed.into()), ("alpha", self.alpha.into()), ("threads", self.threads.into())];
+        arguments.into_iter().map(|(name, value)| (name.into(), value)).collect()
+    }
+
     /// The format that the report will be printed in.
     pub fn format(&self) -> Format {
         match self.format {
@@ -76,56 +101,110 @@ impl Context {
         }
     }
 
-    /// Does a command's work and prints its report. A format that it lacks is refused before the work.
-    pub fn show<R: View>(&self, work: impl FnOnce() -> Result<R>) -> Result<Outcome> {
+    /// Whether the report is printed, and not kept for a call's reply.
+    pub fn prints(&self) -> bool {
+        self.reply.is_none()
+    }
+
+    /// The run that an argument names: a call's data, or else `PATH` or `NAME=PATH`.
+    pub fn run(&self, word: impl AsRef<OsStr>) -> RunInput {
+        self.held.runs.get(Path::new(&word)).cloned().unwrap_or_else(|| RunInput::parse(word))
+    }
+
+    /// The judgements that an argument names: a call's data, or else a file.
+    pub fn qrels(&self, word: PathBuf) -> QrelsInput {
+        self.held.qrels.get(&word).cloned().unwrap_or_else(|| QrelsInput::file(word))
+    }
+
+    /// The table that an argument names: a call's data, or else a file.
+    pub fn table(&self, word: PathBuf) -> TableInput {
+        self.held.tables.get(&word).cloned().unwrap_or_else(|| TableInput::file(word))
+    }
+
+    /// A call's own measure.
+    pub fn own_measure(&self) -> Option<OwnMeasure> {
+        self.held.measure.clone()
+    }
+
+    /// Does a command's work, and prints its report or keeps it for the reply.
+    pub fn show<R: View + Send + Sync + 'static>(&self, work: impl FnOnce() -> Result<R>) -> Result<Outcome> {
+        self.show_with(work, |_| None)
+    }
+
+    /// The same, for a command that makes something besides. A format that it lacks is refused before the work.
+    pub fn show_with<R: View + Send + Sync + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<R>,
+        product: impl FnOnce(&mut R) -> Option<Product>,
+    ) -> Result<Outcome> {
         let format = self.format();
         if format.is_special() && !R::OWN_FORMATS.contains(&format) {
-            let cause = format!("this command has no {} format", format!("{format:?}").to_lowercase());
-            return Err(Error::usage(cause, "Choose text, json, markdown, latex or csv."));
+            return Err(format.not_offered());
         }
         self.html.as_deref().map(check_page).transpose()?;
-        let report = work()?;
+        let mut report = work()?;
         if let Some(path) = &self.html {
             let page = report.document().findings(report.findings()).print(Format::Html);
             falsum_data::output::write_bytes(path, page.as_bytes())?;
         }
-        match format {
-            Format::Json => print_json(&report)?,
-            _ => print_for_people(&report, format)?,
-        }
-        Ok(report.outcome())
+        let Some(reply) = &self.reply else {
+            return printing::report(&report, format).map(|()| report.outcome());
+        };
+        let product = product(&mut report);
+        Ok(reply.get_or_init(|| Reply::new(report, product)).outcome)
     }
 
-    pub(super) fn start(&self) -> Result<()> {
+    /// Runs a command for the command line.
+    pub(super) fn print(self, command: impl FnOnce(&Self) -> Result<Outcome> + Send) -> Outcome {
+        let result = match self.threads {
+            Some(_) => self.in_pool(|_| (), command),
+            None => self.conclude(command),
+        };
+        result.unwrap_or_else(|error| {
+            printing::error(&error, self.format());
+            error.outcome()
+        })
+    }
+
+    /// Runs a command for a call, whose threads alone see its data and its interrupt.
+    pub(super) fn reply(
+        mut self,
+        mut held: Held,
+        interrupt: Interrupt,
+        command: impl FnOnce(&Self) -> Result<Outcome> + Send,
+    ) -> Result<Reply> {
+        let files = Arc::new(std::mem::take(&mut held.files));
+        (self.held, self.reply) = (held, Some(OnceLock::new()));
+        let start = move |_| {
+            memory::mount(files.clone());
+            interrupt.obey();
+        };
+        let outcome = self.in_pool(start, command)?;
+        let reply = self.reply.and_then(OnceLock::into_inner);
+        let mut reply = reply.ok_or_else(|| Error::unexpected("the command made no report"))?;
+        reply.outcome = outcome;
+        Ok(reply)
+    }
+
+    /// The pool is local, because one process may run many commands.
+    fn in_pool(
+        &self,
+        start: impl Fn(usize) + Send + Sync + 'static,
+        command: impl FnOnce(&Self) -> Result<Outcome> + Send,
+    ) -> Result<Outcome> {
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        let pool = builder.stack_size(STACK).start_handler(start).build().map_err(Error::unexpected)?;
+        pool.install(|| self.conclude(command))
+    }
+
+    /// Runs the command, and applies `--on-inconclusive`.
+    fn conclude(&self, command: impl FnOnce(&Self) -> Result<Outcome>) -> Result<Outcome> {
         self.settings().check()?;
-        let Some(threads) = self.threads else { return Ok(()) };
-        rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global().map_err(Error::unexpected)
-    }
-
-    /// Prints an error, if that is how the command ended, and applies `--on-inconclusive`.
-    pub(super) fn conclude(&self, result: Result<Outcome>) -> Outcome {
-        match (result, self.on_inconclusive) {
-            (Ok(Outcome::Inconclusive), Some(OnInconclusive::Pass)) => Outcome::Done,
-            (Ok(Outcome::Inconclusive), Some(OnInconclusive::Fail)) => Outcome::Fail,
-            (Ok(outcome), _) => outcome,
-            (Err(error), _) => {
-                self.explain(&error);
-                error.outcome()
-            }
-        }
-    }
-
-    fn explain(&self, error: &Error) {
-        if error.kind() != ErrorKind::Blocked {
-            return streams::tell("error", AnsiColor::Red, &error.to_string());
-        }
-        streams::tell("BLOCKED", AnsiColor::Yellow, &error.to_string());
-        if self.format() == Format::Json {
-            let findings = [Finding::blocked("blocked", error.to_string())];
-            let _ = print_json(
-                &serde_json::json!({ "format": FORMAT, "verdict": "BLOCKED", "findings": findings }),
-            );
-        }
+        Ok(match (command(self)?, self.on_inconclusive) {
+            (Outcome::Inconclusive, Some(OnInconclusive::Pass)) => Outcome::Done,
+            (Outcome::Inconclusive, Some(OnInconclusive::Fail)) => Outcome::Fail,
+            (outcome, _) => outcome,
+        })
     }
 }
 
@@ -139,32 +218,4 @@ fn check_page(path: &Path) -> Result<()> {
             .in_file(path));
     }
     falsum_data::output::check_writable(path)
-}
-
-fn print_json(report: &impl serde::Serialize) -> Result<()> {
-    streams::print(&(serde_json::to_string_pretty(report).map_err(Error::unexpected)? + "\n"), false)
-}
-
-/// Warnings go to standard error. Markdown keeps them too, because it is read away from the terminal.
-fn print_for_people(report: &impl View, format: Format) -> Result<()> {
-    let mut document = report.document();
-    let has_prose = matches!(format, Format::Text | Format::Markdown);
-    let (aside, inline): (Vec<_>, Vec<_>) = report.findings().iter().partition(|finding| match has_prose {
-        true => finding.level == Level::Warn && !document.shows(finding),
-        false => finding.level >= Level::Warn,
-    });
-    document.findings(inline);
-    if format == Format::Markdown {
-        document.findings(aside.iter().copied());
-    }
-    if matches!(format, Format::Csv | Format::Latex) && !document.has_table() {
-        streams::tell("warning", AnsiColor::Yellow, "this report has no table to print. Try --json.");
-    }
-    let own = format.is_special().then(|| report.print_own(format)).flatten();
-    streams::print(&own.unwrap_or_else(|| document.print(format)), format == Format::Text)?;
-    for finding in aside {
-        let label = if finding.level == Level::Warn { "warning".into() } else { finding.level.to_string() };
-        streams::tell(&label, AnsiColor::Yellow, &finding.message);
-    }
-    Ok(())
 }

@@ -1,9 +1,11 @@
 //! The real binary, run in scratch folders. One module a command.
 
+mod action;
 mod audit;
 mod calibrate;
 mod claim;
 mod compare;
+mod completions;
 mod conventions;
 mod data;
 mod demo;
@@ -16,6 +18,8 @@ mod gate;
 mod judge;
 mod ledger;
 mod lock;
+mod manual;
+mod mcp;
 mod report;
 mod retrieve;
 mod route;

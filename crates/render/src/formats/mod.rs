@@ -13,6 +13,8 @@ pub use html::escape_markup;
 pub(crate) use markdown::escape as escape_markdown;
 pub use text::escape_terminal;
 
+use falsum_evidence::Error;
+
 use crate::Document;
 
 /// How a report is printed.
@@ -43,6 +45,12 @@ impl Format {
     /// Whether only some reports have this format.
     pub fn is_special(self) -> bool {
         matches!(self, Self::Trec | Self::Shields | Self::Svg)
+    }
+
+    /// The error for a report that lacks this special format.
+    pub fn not_offered(self) -> Error {
+        let cause = format!("this command has no {} format", format!("{self:?}").to_lowercase());
+        Error::usage(cause, "Choose text, json, markdown, latex or csv.")
     }
 }
 

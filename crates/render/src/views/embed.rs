@@ -7,12 +7,14 @@ use crate::{Document, View};
 
 impl View for Report {
     fn document(&self) -> Document {
-        let mut document = Document::new(format!("Embeddings of {}", self.table));
+        let mut document = Document::new(format!("Embeddings of {}", self.input));
+        let vectors =
+            format!("{} of {} dimensions", counted(self.rows, "vector", "vectors"), self.dimensions);
         document.paragraph(format!(
-            "Wrote {} of {} dimensions to {}. {} computed in {:.1} s; any others were cached or repeated.",
-            counted(self.rows, "vector", "vectors"),
-            self.dimensions,
-            self.output,
+            "{}. {} computed in {:.1} s; any others were cached or repeated.",
+            self.output
+                .as_ref()
+                .map_or(format!("Made {vectors}"), |file| format!("Wrote {vectors} to {file}")),
             counted(self.timings.computed, "was", "were"),
             self.timings.seconds,
         ));

@@ -21,31 +21,41 @@ impl<T> Source<T> {
 
 /// Relevance judgements, from a file or from memory.
 #[derive(Debug, Clone)]
-pub struct QrelsInput(Source<Qrels>);
+pub struct QrelsInput {
+    source: Source<Qrels>,
+    pub(crate) given_name: Option<String>,
+}
 
 impl QrelsInput {
     /// A file in any form, or standard input for `-`.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self(Source::File(path.into()))
+        Self { source: Source::File(path.into()), given_name: None }
     }
 
     /// Judgements in memory. A clone of the input shares them.
     pub fn memory(qrels: impl Into<Arc<Qrels>>) -> Self {
-        Self(Source::Memory(qrels.into()))
+        Self { source: Source::Memory(qrels.into()), given_name: None }
+    }
+
+    /// The same judgements, under a name of their own.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { given_name: Some(name.into()), ..self }
     }
 
     /// What reports call it.
     pub fn name(&self) -> String {
-        self.path().map_or("qrels".into(), |path| path.display().to_string())
+        let file = || self.path().map_or("qrels".into(), |path| path.display().to_string());
+        self.given_name.clone().unwrap_or_else(file)
     }
 
     /// The file, unless it is in memory.
     pub fn path(&self) -> Option<&Path> {
-        self.0.path()
+        self.source.path()
     }
 
     pub(crate) fn read(&self, reader: &mut Reader) -> Result<Arc<Qrels>> {
-        match &self.0 {
+        match &self.source {
             Source::File(path) => reader.qrels(path).map(Arc::new),
             Source::Memory(qrels) if qrels.queries().is_empty() => {
                 Err(Error::input("the qrels hold no judgement", "Judge at least one document."))

@@ -11,6 +11,7 @@ use falsum_evidence::{Error, Finding, Result};
 use super::{AgreeRequest, Grades};
 use crate::inputs::runs::{Qrels, QrelsInput};
 use crate::inputs::tables::TableInput;
+use crate::inputs::{SliceKey, slices};
 use crate::judge::grade::Grade;
 
 pub(super) struct Rater {
@@ -24,7 +25,7 @@ pub(super) struct Graded {
     pub judges: Vec<Rater>,
     /// What each item is resampled with, unless items are independent.
     pub clusters: Option<Vec<String>>,
-    pub slices: Vec<(String, Vec<usize>)>,
+    pub slices: Vec<(SliceKey, Vec<usize>)>,
     /// The reference's and each judge's, if that is what was read.
     pub qrels: Option<(Arc<Qrels>, Vec<Arc<Qrels>>)>,
 }
@@ -116,7 +117,7 @@ impl Graded {
             reference: rater(reference)?,
             judges: judges.iter().map(rater).collect::<Result<_>>()?,
             clusters: request.cluster.as_ref().map(clusters).transpose()?,
-            slices: crate::judge::slices(&table, &request.by)?,
+            slices: slices::of(&table, &request.by)?,
             qrels: None,
         })
     }
@@ -132,6 +133,7 @@ fn names(judges: &[QrelsInput]) -> Vec<String> {
     let stem = |judge: &QrelsInput| input::stem(Path::new(&judge.name()));
     let is_shared = |judge: &QrelsInput| judges.iter().filter(|other| stem(other) == stem(judge)).count() > 1;
     let name = |(judge, number): (&QrelsInput, usize)| match judge.path() {
+        _ if judge.given_name.is_some() => judge.name(),
         None => format!("judge {number}"),
         Some(path) if is_shared(judge) => path.display().to_string(),
         Some(_) => stem(judge),

@@ -3,6 +3,7 @@
 mod delimited;
 mod json;
 mod types;
+mod values;
 mod workbook;
 
 use std::collections::HashSet;
@@ -16,7 +17,7 @@ use flate2::write::GzEncoder;
 use polars::prelude::{CompatLevel, DataFrame, KeyValueMetadata, ParquetWriter, SchemaExt};
 use polars_parquet::write::schema_to_metadata_key;
 
-use super::{Cells, Store, Table, series};
+use super::{Cells, Store, Table, fork, series};
 use crate::input::{extension, is_gzipped};
 use crate::output;
 
@@ -79,7 +80,14 @@ impl Table {
         })
     }
 
-    fn write_as(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
+    /// What a JSON Lines file of the table would hold.
+    pub fn to_json_lines(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        json::write(self, &self.all_cells()?, json::LINES, &mut bytes).map_err(Error::unexpected)?;
+        Ok(bytes)
+    }
+
+    fn write_as(&self, format: Format, out: &mut (impl Write + Send)) -> io::Result<()> {
         let cells = || self.all_cells().map_err(io::Error::other);
         match format {
             Format::Csv => delimited::write(self, &cells()?, ',', out),
@@ -87,7 +95,7 @@ impl Table {
             Format::Json => json::write(self, &cells()?, json::DOCUMENT, out),
             Format::JsonLines => json::write(self, &cells()?, json::LINES, out),
             Format::Workbook => out.write_all(&workbook::bytes(self, &cells()?).map_err(io::Error::other)?),
-            Format::Parquet => self.write_parquet(out),
+            Format::Parquet => fork::with_polars(|| self.write_parquet(out)),
         }
     }
 

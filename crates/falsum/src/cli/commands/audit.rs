@@ -26,10 +26,10 @@ pub struct Args {
     ledger: Option<PathBuf>,
     /// The training items, for the leakage probe: a table, or text with an item a line
     #[arg(long, value_name = "FILE")]
-    train: Option<PathBuf>,
+    train_items: Option<PathBuf>,
     /// The test items, for the leakage probe
     #[arg(long, value_name = "FILE")]
-    test: Option<PathBuf>,
+    test_items: Option<PathBuf>,
     /// The columns that make up an item in those tables
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     text: Vec<String>,
@@ -42,7 +42,8 @@ impl Args {
         }
         let mut request = Request::default();
         request.source = self.file.map(Source::File);
-        (request.items.train, request.items.test, request.items.columns) = (self.train, self.test, self.text);
+        (request.items.train, request.items.test, request.items.columns) =
+            (self.train_items, self.test_items, self.text);
         (request.probes, request.ledger, request.settings) = (self.groups, self.ledger, context.settings());
         context.show(|| audit::run(&request))
     }

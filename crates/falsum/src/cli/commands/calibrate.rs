@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use falsum::calibrate::{self, ApplyRequest, Recalibrator, Request};
+use falsum::call::Product;
 use falsum::{Outcome, Result};
 
 use crate::cli::Context;
@@ -23,7 +24,7 @@ pub struct Args {
     /// How many equal bins ECE has
     #[arg(long, value_name = "N", default_value_t = 10)]
     bins: usize,
-    /// Also give the figures for each value of these columns
+    /// Also give the figures for each value of this column, or each combination of several
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
     /// The column that groups related rows, which the intervals then treat as one
@@ -69,8 +70,8 @@ struct Apply {
     /// A table with the same critics' scores
     table: PathBuf,
     /// Where to write the table, with a column NAME_calibrated for each critic
-    #[arg(short, long, value_name = "TABLE")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "TABLE", required = true)]
+    output: Option<PathBuf>,
     /// Overwrite a column that already has such a name
     #[arg(long)]
     replace: bool,
@@ -85,7 +86,9 @@ impl Args {
         if let Some(Verb::Apply(apply)) = self.verb {
             return apply.run(context);
         }
-        let mut request = Request::new(self.labels.input(self.tables.input(self.table.unwrap_or_default()))?);
+        let mut request = Request::new(
+            self.labels.input(self.tables.input(context.table(self.table.unwrap_or_default())))?,
+        );
         (request.bins, request.by, request.cluster) = (self.bins, self.by, self.cluster);
         (request.mistakes, request.text, request.output) = (self.mistakes, self.text, self.output);
         request.recalibrate = self.recalibrate.into_iter().map(Method::recalibrator).collect();
@@ -105,9 +108,11 @@ impl Method {
 
 impl Apply {
     fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request =
-            ApplyRequest::new(self.recalibration, self.joins.input(self.tables.input(self.table)));
-        (request.output, request.replace) = (Some(self.output), self.replace);
-        context.show(|| calibrate::apply(&request))
+        let mut request = ApplyRequest::new(
+            self.recalibration,
+            self.joins.input(self.tables.input(context.table(self.table))),
+        );
+        (request.output, request.replace) = (self.output, self.replace);
+        context.show_with(|| calibrate::apply(&request), |report| Product::of_table(&report.recalibrated))
     }
 }

@@ -2,8 +2,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use falsum::compare::{self, Correction, Request, Requirement, Test};
-use falsum::inputs::runs::{Measure, RunInput};
-use falsum::inputs::tables::TableInput;
+use falsum::inputs::runs::Measure;
 use falsum::{Outcome, Result};
 
 use crate::cli::Context;
@@ -88,12 +87,15 @@ enum RequirementName {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = match self.scores.map(TableInput::file) {
+        let mut request = match self.scores.map(|scores| context.table(scores)) {
             Some(mut table) => {
                 table.header = (self.header || self.no_header).then_some(self.header);
                 Request::of_scores(table)
             }
-            None => Request::new(self.qrels.unwrap_or_default(), self.runs.iter().map(RunInput::parse)),
+            None => {
+                let runs = self.runs.iter().map(|run| context.run(run));
+                Request::new(context.qrels(self.qrels.unwrap_or_default()), runs)
+            }
         };
         request.measures = Measure::parse_list(&self.measures)?;
         request.all_pairs = self.all_pairs;
@@ -113,7 +115,7 @@ impl Args {
         });
         request.margin = self.margin;
         request.options = self.reading.options();
-        request.groups = self.groups.groups();
+        request.groups = self.groups.groups(context);
         request.settings = context.settings();
         context.show(|| compare::run(&request))
     }

@@ -22,6 +22,9 @@ enum Verb {
         /// Names from `falsum data list`
         #[arg(required = true, value_name = "NAME", value_delimiter = ',')]
         names: Vec<String>,
+        /// Also copy the files into this folder; several sets get a folder each inside it
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<std::path::PathBuf>,
     },
 }
 
@@ -29,7 +32,11 @@ impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         context.show(|| match self.verb {
             Verb::List => data::list(&ListRequest::default()),
-            Verb::Get { names } => data::get(&GetRequest::new(names)),
+            Verb::Get { names, output } => {
+                let mut request = GetRequest::new(names);
+                request.output = output;
+                data::get(&request)
+            }
         })
     }
 }

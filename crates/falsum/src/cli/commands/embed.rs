@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use falsum::embed::{self, Prompt, Request};
+use falsum::call::Product;
+use falsum::embed::{self, Prompt, Report, Request};
 use falsum::{Outcome, Result};
 
 use crate::cli::Context;
@@ -20,11 +21,11 @@ pub struct Args {
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
     /// Where to write: a .npy matrix, or .parquet with the columns id and embedding
-    #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "FILE", required = true)]
+    output: Option<PathBuf>,
     /// Which of the model's prompts goes before each text, if it has any
-    #[arg(long, value_enum, ignore_case = true, default_value = "default")]
-    prompt: PromptName,
+    #[arg(long, value_enum, ignore_case = true, default_value = "default", value_name = "NAME")]
+    prompt_name: PromptName,
     #[command(flatten)]
     tables: TableFlags,
     #[command(flatten)]
@@ -40,13 +41,18 @@ enum PromptName {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = Request::new(self.tables.input(self.table), "", self.output);
+        let mut request = Request::new(self.tables.input(context.table(self.table)), "");
+        request.output = self.output;
         (request.text, request.id, request.model) = (self.text, self.id, self.models.options());
-        request.prompt = match self.prompt {
+        request.prompt = match self.prompt_name {
             PromptName::Default => Prompt::Default,
             PromptName::Query => Prompt::Query,
             PromptName::Document => Prompt::Document,
         };
-        context.show(|| embed::run(&request))
+        let vectors = |report: &mut Report| {
+            let values = std::mem::take(&mut report.vectors);
+            report.output.is_none().then_some(Product::Vectors { dimensions: report.dimensions, values })
+        };
+        context.show_with(|| embed::run(&request), vectors)
     }
 }

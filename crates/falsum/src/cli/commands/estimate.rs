@@ -15,7 +15,7 @@ use crate::cli::flags::tables::TableFlags;
 pub struct Args {
     /// A table with a critic's score on each row, and labels on a random sample of the rows
     table: PathBuf,
-    /// Also give the rate for each value of these columns
+    /// Also give the rate for each value of this column, or each combination of several
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
     /// The column that groups related rows, which the intervals then treat as one
@@ -29,7 +29,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = Request::new(self.labels.input(self.tables.input(self.table))?);
+        let mut request = Request::new(self.labels.input(self.tables.input(context.table(self.table)))?);
         (request.by, request.cluster, request.settings) = (self.by, self.cluster, context.settings());
         context.show(|| estimate::run(&request))
     }

@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use falsum::eval::{self, Request};
-use falsum::inputs::runs::{Grade, Measure, RunInput};
+use falsum::inputs::runs::{Grade, Measure};
 use falsum::{Outcome, Result};
 use falsum_render::Format;
 
@@ -46,7 +46,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = Request::new(self.qrels, self.runs.iter().map(RunInput::parse));
+        let mut request =
+            Request::new(context.qrels(self.qrels), self.runs.iter().map(|run| context.run(run)));
         request.measures = match self.measures.is_empty() && context.format() == Format::Trec {
             true => Measure::parse_list(["official"])?,
             false => Measure::parse_list(&self.measures)?,
@@ -65,7 +66,7 @@ impl Args {
         request.per_query = self.per_query;
         request.intervals = !self.no_intervals && context.format() != Format::Trec;
         request.options = self.reading.options();
-        request.groups = self.groups.groups();
+        request.groups = self.groups.groups(context);
         request.settings = context.settings();
         context.show(|| eval::run(&request))
     }

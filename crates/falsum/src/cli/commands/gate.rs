@@ -2,7 +2,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use falsum::gate::{self, PoolInput, Request, Rule};
-use falsum::inputs::runs::{Measure, RunInput};
+use falsum::inputs::runs::Measure;
 use falsum::{Error, Outcome, Result};
 
 use crate::cli::Context;
@@ -11,7 +11,7 @@ use crate::cli::flags::runs::RunFlags;
 /// Check that a retrieval score comes from reading the query
 #[derive(clap::Args)]
 #[command(
-    override_usage = "falsum gate [OPTIONS] <QRELS> <RUN>\n       falsum gate [OPTIONS] --bench <FILE>",
+    override_usage = "falsum gate [OPTIONS] <QRELS> <RUN>\n       falsum gate [OPTIONS] --bench <TABLE>",
     after_help = "\
 Exits 0 on PASS, 10 on FAIL and 2 on INCONCLUSIVE.
 
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(required_unless_present = "bench")]
     run: Option<OsString>,
     /// In place of those: a table with one row a query, and the columns retrieved, gold and optionally rel
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "TABLE")]
     bench: Option<PathBuf>,
     /// The measure [default: nDCG@10]
     #[arg(short, long, value_name = "M")]
@@ -65,13 +65,14 @@ enum RuleName {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let mut request = match self.bench {
-            Some(bench) => Request::of_table(bench),
-            None => {
-                Request::new(self.qrels.unwrap_or_default(), RunInput::parse(self.run.unwrap_or_default()))
-            }
+            Some(bench) => Request::of_table(context.table(bench)),
+            None => Request::new(
+                context.qrels(self.qrels.unwrap_or_default()),
+                context.run(self.run.unwrap_or_default()),
+            ),
         };
         match Measure::parse_list(&self.measure)?[..] {
-            [] => {}
+            [] => request.measure = context.own_measure().map_or(request.measure, Into::into),
             [measure] => request.measure = measure.into(),
             _ => return Err(Error::usage("the gate takes one measure at a time", "Run it once for each.")),
         }

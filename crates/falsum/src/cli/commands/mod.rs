@@ -4,6 +4,7 @@ mod audit;
 mod calibrate;
 mod claim;
 mod compare;
+mod completions;
 mod data;
 mod demo;
 mod doctor;
@@ -15,6 +16,7 @@ mod gate;
 mod judge;
 mod ledger;
 mod lock;
+mod mcp;
 mod report;
 mod retrieve;
 mod route;
@@ -49,6 +51,8 @@ pub enum Command {
     Study(Box<study::Args>),
     Report(Box<report::Args>),
     Doctor(Box<doctor::Args>),
+    Mcp(Box<mcp::Args>),
+    Completions(Box<completions::Args>),
 }
 
 impl Command {
@@ -75,6 +79,8 @@ impl Command {
             Self::Study(args) => args.run(context),
             Self::Report(args) => args.run(context),
             Self::Doctor(args) => args.run(context),
+            Self::Mcp(args) => args.run(context),
+            Self::Completions(args) => args.run(),
         }
     }
 }

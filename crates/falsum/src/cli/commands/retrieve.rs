@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use falsum::inputs::tables::TableInput;
+use falsum::call::Product;
 use falsum::retrieve::{self, CorpusInput, Method, Request, Rerank};
 use falsum::{Error, Outcome, Result};
 
@@ -22,16 +22,16 @@ pub struct Args {
     #[arg(long = "with", value_enum, ignore_case = true)]
     method: MethodName,
     /// Write the run here: .json, .jsonl, .csv, .tsv, .parquet or .xlsx, and otherwise in TREC form
-    #[arg(short, long, value_name = "RUN")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "RUN", required = true)]
+    output: Option<PathBuf>,
     /// Run the queries that this split of DIR judges [default: test]
     #[arg(long)]
     split: Option<String>,
     /// Your own corpus: a table of passages, or a folder of text and Markdown files
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "CORPUS")]
     corpus: Option<PathBuf>,
     /// Your own queries: a table, or a .txt file with one a line
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "TABLE")]
     queries: Option<PathBuf>,
     /// Rank the passages of a --corpus folder (faq.md#3) instead of its files (faq.md)
     #[arg(long, requires = "corpus")]
@@ -63,8 +63,14 @@ pub struct Args {
     /// The queries' column of text
     #[arg(long, value_name = "COLUMN")]
     query_text_column: Option<String>,
+    /// The queries' sheet, where --sheet is the corpus's
+    #[arg(long, value_name = "NAME", requires = "queries")]
+    query_sheet: Option<String>,
+    /// The queries' list of rows, where --rows is the corpus's
+    #[arg(long, value_name = "PATH", requires = "queries")]
+    query_rows: Option<String>,
     #[command(flatten)]
-    corpus_table: TableFlags,
+    tables: TableFlags,
     #[command(flatten)]
     models: EmbedderFlags,
 }
@@ -93,7 +99,7 @@ impl Args {
                 ));
             }
             (Some(folder), false) if folder.is_dir() => Some(CorpusInput::Files(folder)),
-            (Some(file), false) => Some(CorpusInput::Table(self.corpus_table.input(file))),
+            (Some(file), false) => Some(CorpusInput::Table(self.tables.input(context.table(file)))),
         };
         request.rerank = self.rerank.map(|model| {
             let mut stage = Rerank::default();
@@ -102,14 +108,23 @@ impl Args {
         });
         request.collection = self.collection;
         request.split = self.split;
-        request.queries = self.queries.map(TableInput::file);
+        // The flags for reading a table are the corpus's if it is one, and otherwise the queries'.
+        let are_taken = matches!(request.corpus, Some(CorpusInput::Table(_)));
+        request.queries = self.queries.map(|queries| context.table(queries)).map(|table| {
+            let mut table = if are_taken { table } else { self.tables.input(table) };
+            (table.sheet, table.rows) = (self.query_sheet.or(table.sheet), self.query_rows.or(table.rows));
+            table
+        });
         request.columns.document_id = self.doc_column;
         request.columns.text = self.text;
         request.columns.query_id = self.query_column;
         request.columns.query_text = self.query_text_column;
         (request.k, request.k1, request.b) = (self.k, self.k1, self.b);
         request.models = self.models.options();
-        request.output = Some(self.output);
-        context.show(|| retrieve::run(&request))
+        request.output = self.output;
+        context.show_with(
+            || retrieve::run(&request),
+            |report| Some(Product::Run(std::mem::take(&mut report.run).into())),
+        )
     }
 }

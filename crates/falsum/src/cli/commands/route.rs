@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use falsum::call::Product;
 use falsum::route::{self, ApplyRequest, FitRequest};
 use falsum::{Outcome, Result};
 
@@ -101,7 +102,8 @@ impl Args {
 
 impl Fit {
     fn run(self, context: &Context) -> Result<Outcome> {
-        let input = self.labels.input_with(self.tables.input(self.table), self.fallback.as_deref())?;
+        let input =
+            self.labels.input_with(self.tables.input(context.table(self.table)), self.fallback.as_deref())?;
         let mut request = FitRequest::new(input, self.max_error);
         request.settings = context.settings();
         request.promise.max_missed = self.max_missed;
@@ -115,10 +117,11 @@ impl Fit {
 
 impl Apply {
     fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = ApplyRequest::new(self.policy, self.joins.input(self.tables.input(self.table)));
+        let mut request =
+            ApplyRequest::new(self.policy, self.joins.input(self.tables.input(context.table(self.table))));
         request.scoring = self.critics.partial_options();
         (request.output, request.replace) = (self.output, self.replace);
-        context.show(|| route::apply(&request))
+        context.show_with(|| route::apply(&request), |report| Product::of_table(&report.table))
     }
 }
 

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use falsum::call::Product;
 use falsum::score::{self, Critic, Request};
 use falsum::{Error, Outcome, Result};
 
@@ -27,8 +28,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME", value_delimiter = ',', num_args = 1.., required = true)]
     critic: Vec<String>,
     /// Where to write the scored table; the extension chooses the format
-    #[arg(short, long, value_name = "TABLE")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "TABLE", required = true)]
+    output: Option<PathBuf>,
     /// Overwrite a column of the input that has the name of a new one
     #[arg(long)]
     replace: bool,
@@ -47,8 +48,8 @@ impl Args {
                 "Name the one to judge with --candidate.",
             ));
         };
-        let mut request = Request::new(self.tables.input(self.table), critics, options);
-        (request.output, request.replace) = (Some(self.output), self.replace);
-        context.show(|| score::run(&request))
+        let mut request = Request::new(self.tables.input(context.table(self.table)), critics, options);
+        (request.output, request.replace) = (self.output, self.replace);
+        context.show_with(|| score::run(&request), |report| Product::of_table(&report.table))
     }
 }

@@ -59,7 +59,7 @@ enum ClassName {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = Request::new(self.labels.input(self.tables.input(self.table))?);
+        let mut request = Request::new(self.labels.input(self.tables.input(context.table(self.table)))?);
         request.metric = match self.metric {
             MetricName::F1 => Metric::F1,
             MetricName::Accuracy => Metric::Accuracy,

@@ -6,7 +6,7 @@ use falsum::inputs::llm::{Api, LlmOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "LLM server")]
-pub struct LlmFlags {
+pub struct LlmServerFlags {
     /// The server's base URL [default: OLLAMA_HOST, OPENAI_BASE_URL or ANTHROPIC_BASE_URL, else the usual one]
     #[arg(long, value_name = "URL")]
     llm_url: Option<String>,
@@ -16,6 +16,13 @@ pub struct LlmFlags {
     /// The environment variable with the key [default: OLLAMA_API_KEY, OPENAI_API_KEY or ANTHROPIC_API_KEY]
     #[arg(long, value_name = "NAME")]
     llm_key_env: Option<String>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "LLM server")]
+pub struct LlmFlags {
+    #[command(flatten)]
+    server: LlmServerFlags,
     /// The most requests in flight at once
     #[arg(long, value_name = "N", default_value_t = LlmOptions::default().concurrency)]
     concurrency: usize,
@@ -43,7 +50,7 @@ enum ApiName {
     Anthropic,
 }
 
-impl LlmFlags {
+impl LlmServerFlags {
     pub fn options(&self) -> LlmOptions {
         let mut options = LlmOptions::default();
         options.api = self.llm_api.map(|name| match name {
@@ -52,6 +59,13 @@ impl LlmFlags {
             ApiName::Anthropic => Api::Anthropic,
         });
         (options.url, options.key_variable) = (self.llm_url.clone(), self.llm_key_env.clone());
+        options
+    }
+}
+
+impl LlmFlags {
+    pub fn options(&self) -> LlmOptions {
+        let mut options = self.server.options();
         (options.concurrency, options.timeout, options.retries) =
             (self.concurrency, self.timeout, self.retries);
         (options.max_tokens, options.temperature) = (self.max_tokens, self.temperature);

@@ -6,12 +6,12 @@ use falsum::inputs::models::{Device, ModelOptions, Precision};
 #[command(next_help_heading = "Models")]
 pub struct ModelFlags {
     /// A model on the Hugging Face hub, NAME@REVISION, or a folder; CRITIC=NAME where there are several
-    #[arg(long = "model", value_name = "NAME", value_delimiter = ',')]
+    #[arg(long = "model", value_name = "[CRITIC=]NAME", value_delimiter = ',')]
     models: Vec<String>,
     /// Where models run; auto takes CUDA if this build has it and a card answers
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     device: DeviceName,
-    /// The precision on CUDA; the CPU uses f32
+    /// f16 and bf16 are for CUDA; int8 is for a CPU with VNNI, and is faster but less exact
     #[arg(long, value_enum, ignore_case = true, default_value = "f32")]
     precision: PrecisionName,
     /// Neither read nor write cached embeddings and scores
@@ -47,6 +47,7 @@ enum PrecisionName {
     F32,
     F16,
     Bf16,
+    Int8,
 }
 
 impl ModelFlags {
@@ -62,6 +63,7 @@ impl ModelFlags {
             PrecisionName::F32 => Precision::F32,
             PrecisionName::F16 => Precision::F16,
             PrecisionName::Bf16 => Precision::Bf16,
+            PrecisionName::Int8 => Precision::Int8,
         };
         options.cache = !self.no_cache;
         options.nli_labels.clone_from(&self.nli_labels);

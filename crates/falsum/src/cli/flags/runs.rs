@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use falsum::inputs::runs::{Duplicates, Missing, QueryGroups, RunOptions, ScorePrecision};
-use falsum::inputs::tables::TableInput;
+
+use crate::cli::Context;
 
 const READING: &str = "Reading runs and qrels";
 const GROUPING: &str = "Groups of queries";
@@ -103,7 +104,7 @@ impl RunFlags {
 #[derive(clap::Args)]
 pub struct GroupFlags {
     /// A table with one row a query, which has the columns of --by and --cluster
-    #[arg(long, value_name = "FILE", help_heading = GROUPING)]
+    #[arg(long, value_name = "TABLE", help_heading = GROUPING)]
     queries: Option<PathBuf>,
     /// Also give the results for each value of this column
     #[arg(long, value_name = "COLUMN", help_heading = GROUPING)]
@@ -114,9 +115,9 @@ pub struct GroupFlags {
 }
 
 impl GroupFlags {
-    pub fn groups(&self) -> QueryGroups {
+    pub fn groups(&self, context: &Context) -> QueryGroups {
         let mut groups = QueryGroups::default();
-        groups.queries = self.queries.as_ref().map(TableInput::file);
+        groups.queries = self.queries.clone().map(|queries| context.table(queries));
         groups.by.clone_from(&self.by);
         groups.cluster.clone_from(&self.cluster);
         groups

@@ -1,7 +1,5 @@
 //! How to read a table.
 
-use std::path::PathBuf;
-
 use falsum::inputs::tables::TableInput;
 
 #[derive(clap::Args)]
@@ -23,8 +21,7 @@ pub struct TableFlags {
 const HEADING: &str = "Reading a table";
 
 impl TableFlags {
-    pub fn input(&self, path: impl Into<PathBuf>) -> TableInput {
-        let mut input = TableInput::file(path);
+    pub fn input(&self, mut input: TableInput) -> TableInput {
         input.rows.clone_from(&self.rows);
         input.sheet.clone_from(&self.sheet);
         input.header = (self.header || self.no_header).then_some(self.header);

@@ -53,7 +53,7 @@ impl Export {
         let mut request = ExportRequest::default();
         (request.project, request.name, request.since) = (project, self.filter.name, self.since);
         (request.include_runs, request.output) = (self.include_runs, self.output);
-        if request.output.is_none() && context.format() == Format::Text {
+        if request.output.is_none() && context.prints() && context.format() == Format::Text {
             return streams::print(&claim::export(&request)?.text(), false).map(|()| Outcome::Done);
         }
         context.show(|| claim::export(&request))
@@ -136,7 +136,7 @@ impl Hooks {
             Action::Install => HookAction::Install,
             Action::Uninstall => HookAction::Uninstall,
         });
-        (request.project, request.program) = (project, std::env::current_exe().ok());
+        (request.project, request.program) = (project, context.program.clone());
         if !self.hooks.is_empty() {
             let hook = |name| match name {
                 HookName::CommitMsg => Hook::CommitMsg,

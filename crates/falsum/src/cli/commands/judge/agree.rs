@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
-use falsum::inputs::runs::{Measure, QrelsInput, RunInput};
-use falsum::inputs::tables::TableInput;
+use falsum::inputs::runs::Measure;
 use falsum::judge::{self, AgreeRequest, Grades};
 use falsum::{Outcome, Result};
 
@@ -33,7 +32,7 @@ pub struct Args {
     /// Every grade from lowest to highest, which puts words in order
     #[arg(long, value_name = "GRADE", value_delimiter = ',', allow_hyphen_values = true)]
     grades: Vec<String>,
-    /// In a table, slice the results by these columns
+    /// In a table, also give the figures for each value of this column, or each combination of several
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
     /// In a table, resample the rows that share this column's value together
@@ -54,19 +53,19 @@ impl Args {
         let options = self.run_flags.options();
         let grades = match self.label {
             Some(reference) => {
-                let mut table = TableInput::file(self.reference);
+                let mut table = context.table(self.reference);
                 (table.rows, table.sheet) = (options.rows.clone(), options.sheet.clone());
                 Grades::Columns { table, reference, judges: self.judge }
             }
             None => Grades::Qrels {
-                reference: QrelsInput::file(self.reference),
-                judges: self.judges.into_iter().map(QrelsInput::file).collect(),
+                reference: context.qrels(self.reference),
+                judges: self.judges.into_iter().map(|judge| context.qrels(judge)).collect(),
             },
         };
         let mut request = AgreeRequest::new(grades);
         (request.scale, request.order) = (self.scale, self.grades);
         (request.by, request.cluster) = (self.by, self.cluster);
-        request.runs = self.runs.iter().map(|run| RunInput::parse(run.as_os_str())).collect();
+        request.runs = self.runs.iter().map(|run| context.run(run)).collect();
         if !self.measures.is_empty() {
             request.measures = Measure::parse_list(&self.measures)?;
         }

@@ -45,7 +45,7 @@ pub struct Args {
     /// A second judge's verdicts or ratings
     #[arg(long, value_name = "COLUMN")]
     other_judge: Option<String>,
-    /// Slice the results by these columns
+    /// Also give the figures for each value of this column, or each combination of several
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
     #[command(flatten)]
@@ -54,7 +54,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = CheckRequest::new(self.tables.input(self.table));
+        let mut request = CheckRequest::new(self.tables.input(context.table(self.table)));
         (request.verdicts, request.ratings) = (self.verdict, self.rating);
         request.swapped = self.swapped_place.map(Swapped::Place).or(self.swapped_answer.map(Swapped::Answer));
         request.winner_values = pair("--winner-values", self.winner_values)?;

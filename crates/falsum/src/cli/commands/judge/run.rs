@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use falsum::call::Product;
 use falsum::inputs::llm::TextInput;
 use falsum::judge::{self, RunRequest, Seal};
 use falsum::{Outcome, Result};
@@ -45,7 +46,7 @@ pub struct Args {
     /// The columns that name the system behind the first answer and the second
     #[arg(long, value_name = "FIRST,SECOND", value_delimiter = ',')]
     systems: Vec<String>,
-    /// Slice the results by these columns
+    /// Also give the figures for each value of this column, or each combination of several
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
     /// Where to write the table with the verdicts; the extension chooses the format
@@ -68,7 +69,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let mut request = RunRequest::new(self.tables.input(self.table), self.candidate);
+        let mut request = RunRequest::new(self.tables.input(context.table(self.table)), self.candidate);
         (request.source, request.scale, request.prompt) =
             (self.source, self.scale, self.prompt.map(TextInput::File));
         (request.repeats, request.swap) = (self.repeats, !self.no_swap);
@@ -77,6 +78,6 @@ impl Args {
         (request.output, request.replace) = (self.output, self.replace);
         request.seal = self.ledger.map(|ledger| Seal::new(ledger, self.claim));
         request.settings = context.settings();
-        context.show(|| judge::run(&request))
+        context.show_with(|| judge::run(&request), |report| Product::of_table(&report.table))
     }
 }

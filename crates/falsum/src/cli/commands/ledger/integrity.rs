@@ -19,7 +19,7 @@ pub struct Verify {
     #[arg(long, value_name = "FILE", value_delimiter = ',')]
     certificate: Vec<PathBuf>,
     /// A ledger that it has borne witness to
-    #[arg(long, value_name = "[NAME=]FILE", value_delimiter = ',')]
+    #[arg(long, value_name = "[NAME=]LEDGER", value_delimiter = ',')]
     peer: Vec<String>,
 }
 
@@ -68,6 +68,7 @@ impl Anchor {
   falsum ledger verify --peer search=../search-team/mm_ledger.jsonl")]
 pub struct Peer {
     /// The other ledger
+    #[arg(value_name = "LEDGER")]
     file: PathBuf,
     /// What to call it [default: its path]
     #[arg(long)]

@@ -50,7 +50,7 @@ pub struct Register {
     #[arg(long, value_name = "ID", value_delimiter = ',', num_args = 1..)]
     depends_on: Vec<String>,
     /// The values that the metric can take: LOW,HIGH or unbounded [default: by its name]
-    #[arg(long, value_parser = range, allow_hyphen_values = true)]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = range, allow_hyphen_values = true)]
     range: Option<[f64; 2]>,
     /// What guessing would score
     #[arg(long, value_name = "VALUE")]
@@ -76,8 +76,7 @@ fn range(text: &str) -> Result<[f64; 2], &'static str> {
     if text.eq_ignore_ascii_case("unbounded") {
         return Ok([f64::NEG_INFINITY, f64::INFINITY]);
     }
-    let ends = text
-        .split_once(',')
+    let ends = (text.split_once(',').or(text.split_once("..")))
         .and_then(|(low, high)| Some([low.trim().parse().ok()?, high.trim().parse().ok()?]));
     ends.ok_or("give two numbers, such as 0,100, or unbounded")
 }
