@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use falsum_evidence::interrupt;
+
 use crate::time::Timestamp;
 
 /// A command that prints more than this to one stream is stopped.
@@ -72,7 +74,9 @@ pub fn run(mut command: Command, options: Options) -> io::Result<Finished> {
     let echo = || captures.iter().filter(|_| options.echo).for_each(Capture::echo);
     wait_until(options.time_limit, || {
         echo();
-        !matches!(child.try_wait(), Ok(None)) || captures.iter().any(Capture::has_overflowed)
+        !matches!(child.try_wait(), Ok(None))
+            || captures.iter().any(Capture::has_overflowed)
+            || interrupt::is_raised()
     });
     let ending = child.try_wait()?.map_or(Ending::TimedOut, |status| Ending::Exited(return_code(status)));
     let (ended, duration) = (Timestamp::now(), clock.elapsed());
@@ -83,6 +87,10 @@ pub fn run(mut command: Command, options: Options) -> io::Result<Finished> {
         let _ = child.kill();
         child.wait()?;
         wait_until(Some(GRACE), are_drained);
+    }
+    // An interrupted command has been killed like a late one, but must not be recorded as late.
+    if ending == Ending::TimedOut {
+        interrupt::checkpoint();
     }
     echo();
     if captures.iter().any(Capture::has_overflowed) {

@@ -14,6 +14,7 @@
 pub mod argument;
 mod error;
 mod finding;
+pub mod interrupt;
 mod lattice;
 mod outcome;
 pub mod wording;

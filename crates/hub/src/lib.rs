@@ -9,6 +9,7 @@ use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 use std::{env, fs, thread};
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use hf_hub::progress::{DownloadEvent, Progress, ProgressEvent, ProgressHandler};
@@ -63,16 +64,25 @@ impl Hub {
         let folder = self.folder(name);
         let recorded = fs::read_to_string(folder.join("refs").join(revision)).unwrap_or_default();
         let known = [revision, recorded.trim()].into_iter().find(|text| is_commit(text));
-        let commit =
-            match known.filter(|commit| folder.join("snapshots").join(commit).join(FIRST_FILE).exists()) {
-                Some(commit) => commit.to_owned(),
-                None => {
-                    let path = self.download(name, revision, FIRST_FILE)?.ok_or_else(|| not_served(name))?;
-                    let commit = path.parent().and_then(|folder| folder.file_name()).unwrap_or_default();
-                    commit.to_string_lossy().into_owned()
-                }
-            };
+        let commit = match known.filter(|commit| self.path_on_disk(name, commit, FIRST_FILE).exists()) {
+            Some(commit) => commit.to_owned(),
+            None => {
+                let path = self.download(name, revision, FIRST_FILE)?.ok_or_else(|| not_served(name))?;
+                let commit = path.parent().and_then(|folder| folder.file_name()).unwrap_or_default();
+                commit.to_string_lossy().into_owned()
+            }
+        };
         Ok(Snapshot { hub: self, name: name.into(), commit })
+    }
+
+    /// Where a model's file is, once it has been fetched.
+    pub fn path_on_disk(&self, name: &str, commit: &str, file: &str) -> PathBuf {
+        self.folder(name).join("snapshots").join(commit).join(file)
+    }
+
+    /// Whether `HF_HUB_OFFLINE` forbids the network.
+    pub fn is_offline(&self) -> bool {
+        self.offline
     }
 
     fn folder(&self, name: &str) -> PathBuf {
@@ -106,6 +116,7 @@ impl Hub {
         let events = start_download(self.client()?, name, revision, file);
         let bar = (self.new_bar)(&format!("Fetching {file} of {name}"));
         loop {
+            checkpoint();
             match events.recv_timeout(self.patience) {
                 Ok(Event::Waiting) => bar.tick(),
                 Ok(Event::Bytes { done, of }) => {

@@ -1,5 +1,7 @@
 //! Texts to vectors, with a sentence-transformers model.
 
+use std::sync::Arc;
+
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Finding, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
@@ -10,7 +12,7 @@ use crate::engine::{Chunks, Engine, Fit, Found, Item, Output, Task};
 use crate::files::{EMBEDDER, Prompts, Recipe, Weights};
 use crate::similarity::length;
 use crate::text::{Sequence, Tokenizer};
-use crate::{Provenance, Runtime, Work};
+use crate::{Provenance, Runtime, Work, resident};
 
 /// Which of a model's prompts goes before each text. Most models have none, and treat all three alike.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,14 +29,19 @@ pub enum Prompt {
 }
 
 /// A model that embeds texts, with the pooling, window, prompts and similarity that it was saved with.
+#[derive(Clone)]
 pub struct Embedder {
-    engine: Engine,
+    engine: Arc<Engine>,
     recipe: Recipe,
 }
 
 impl Embedder {
     /// Loads a model by its name on the hub, as `NAME@REVISION`, or from a folder. `None` is MiniLM.
     pub fn load(name: Option<&str>, runtime: &Runtime) -> Result<Self> {
+        resident::or_load((name, runtime), || Self::read(name, runtime))
+    }
+
+    fn read(name: Option<&str>, runtime: &Runtime) -> Result<Self> {
         let mut found = Found::new(name, EMBEDDER, runtime)?;
         let recipe = Recipe::read(&mut found.files)?;
         if !recipe.is_declared && found.config.is_classifier() {
@@ -50,7 +57,7 @@ impl Embedder {
             let weights = Weights::open(&found.files.require(&dense.weights_file)?)?;
             head.push(&weights, "linear", dense.outputs, dense.activation)?;
         }
-        Ok(Self { engine: found.start("embed", tokenizer, &weights, recipe.pooling, head)?, recipe })
+        Ok(Self { engine: found.start("embed", tokenizer, &weights, recipe.pooling, head)?.into(), recipe })
     }
 
     /// Replaces the prompts that are given, for a model such as E5, whose files leave them out.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
@@ -9,7 +10,7 @@ use falsum_evidence::{Error, Finding, Result};
 use crate::engine::{Engine, Fit, Found, Item, Output, Task};
 use crate::files::NLI;
 use crate::text::Sequence;
-use crate::{Provenance, Runtime, Work};
+use crate::{Provenance, Runtime, Work, resident};
 
 /// A source this long is about 600 windows, and minutes of work.
 const LONGEST_SOURCE: usize = 1 << 20;
@@ -19,8 +20,9 @@ const SMALLEST_SHARE: usize = 8;
 const OVERLAP: usize = 4;
 
 /// A model that reads a source as the premise and a candidate as the hypothesis.
+#[derive(Clone)]
 pub struct Nli {
-    engine: Engine,
+    engine: Arc<Engine>,
     /// What each logit means.
     labels: Vec<Label>,
 }
@@ -57,13 +59,17 @@ impl Nli {
     /// Loads a model by its name on the hub, as `NAME@REVISION`, or from a folder. `None` is MiniLM2.
     /// `labels` names the logits in order; if it is empty, the model's own `id2label` must.
     pub fn load(name: Option<&str>, labels: &[String], runtime: &Runtime) -> Result<Self> {
+        resident::or_load((name, labels, runtime), || Self::read(name, labels, runtime))
+    }
+
+    fn read(name: Option<&str>, labels: &[String], runtime: &Runtime) -> Result<Self> {
         let found = Found::new(name, NLI, runtime)?;
         found.require_classifier()?;
         let labels = read_labels(&found.files.name, &found.config.labels(), labels)?;
         let mut engine = found.start_classifier("nli")?;
         // Otherwise a candidate could close its segment and write a premise of its own.
         engine.tokenizer.ignore_special_tokens_in_text();
-        Ok(Self { engine, labels })
+        Ok(Self { engine: engine.into(), labels })
     }
 
     /// For each source and candidate, the probabilities of every window of the source, in order.

@@ -1,5 +1,6 @@
 //! BM25 as Lucene's `BM25Similarity` scores it.
 
+use falsum_evidence::interrupt::checkpoint;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -46,6 +47,7 @@ impl<'a> Bm25<'a> {
         let mut postings: HashMap<String, Vec<Posting>> = HashMap::default();
         let mut lengths = Vec::with_capacity(corpus.passages().len());
         for block in corpus.passages().chunks(INDEXING_BLOCK) {
+            checkpoint();
             for counts in block.par_iter().map(|text| term_counts(text)).collect::<Vec<_>>() {
                 let passage = lengths.len() as u32;
                 lengths.push(counts.iter().map(|(_, frequency)| frequency).sum::<u32>());
@@ -69,6 +71,7 @@ impl<'a> Bm25<'a> {
 
     /// `scores` is all zeros before and after.
     fn rank(&self, query: &str, k: usize, scores: &mut [f64]) -> Ranking {
+        checkpoint();
         let mut matched = Vec::new();
         for (term, repeats) in term_counts(query) {
             let Some(postings) = self.postings.get(&term) else { continue };

@@ -1,6 +1,7 @@
 //! Exact nearest neighbours, one block of passages at a time.
 
 use falsum_evidence::Result;
+use falsum_evidence::interrupt::checkpoint;
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
@@ -28,6 +29,7 @@ pub fn dense_search(
         for (tops, queries) in
             tops.chunks_mut(QUERY_BLOCK).zip(queries.axis_chunks_iter(Axis(0), QUERY_BLOCK))
         {
+            checkpoint();
             let scores = similarity(queries, passages.view())?;
             tops.par_iter_mut().enumerate().for_each(|(query, top)| {
                 for (passage, &score) in (block * PASSAGE_BLOCK..).zip(scores.row(query)) {

@@ -1,5 +1,6 @@
 //! The one random generator. Its output never changes between versions: a test pins it.
 
+use falsum_evidence::interrupt::checkpoint;
 use foldhash::{HashMap, HashMapExt};
 use rand_xoshiro::rand_core::{Rng as _, SeedableRng};
 use rand_xoshiro::{SplitMix64, Xoshiro256PlusPlus};
@@ -26,8 +27,9 @@ impl Rng {
         Self::stream(seed, 0)
     }
 
-    /// The stream with this index.
+    /// The stream with this index. Every resample begins here, so this is where an interrupt ends them.
     pub fn stream(seed: u64, index: u64) -> Self {
+        checkpoint();
         Self(Xoshiro256PlusPlus::seed_from_u64(scrambled(scrambled(seed) ^ index)))
     }
 

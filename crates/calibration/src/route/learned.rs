@@ -1,6 +1,7 @@
 //! Every choice that needs labels, made on rows that the tests never see: which critics, in what
 //! balance, and where the sequence starts.
 
+use falsum_evidence::interrupt::checkpoint;
 use rayon::prelude::*;
 
 use super::guide::{Guide, Tolerance};
@@ -161,6 +162,7 @@ impl Search<'_> {
     }
 
     fn sequence_along(&self, path: &Path) -> Sequence {
+        checkpoint();
         let cascades = path.cascades(self.problem);
         let forecasts: Vec<_> =
             cascades.par_iter().map(|cascade| self.try_out(path, cascade).forecast).collect();

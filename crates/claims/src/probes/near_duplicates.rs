@@ -6,6 +6,7 @@
 //! indexed, and only sets that meet there are compared. This is the prefix filter of Chaudhuri,
 //! Ganti and Kaushik (2006), as lengthened by Wang, Li and Feng (2012).
 
+use falsum_evidence::interrupt::checkpoint;
 use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
@@ -119,6 +120,7 @@ impl Index {
 
     /// The first set found to be near `set`, and how many were compared with it.
     fn search(&self, set: &[u32], tally: &mut Tally) -> (Option<usize>, usize) {
+        checkpoint();
         tally.clear();
         let mut comparisons = 0;
         for (word, reach) in prefix(set) {

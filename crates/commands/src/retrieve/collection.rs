@@ -27,29 +27,43 @@ pub(super) struct Collection {
 impl Collection {
     pub(super) fn read(request: &Request, findings: &mut Vec<Finding>) -> Result<Self> {
         let folder = request.collection.as_deref().map(locate).transpose()?;
-        let folder = || {
-            folder.as_deref().ok_or_else(|| Error::usage("both a corpus and queries are needed", OWN_FILES))
-        };
         let corpus = match &request.corpus {
             Some(corpus) => corpus.clone(),
-            None => CorpusInput::Table(beir_file(folder()?, "corpus.jsonl")?),
+            None => CorpusInput::Table(beir_file(needed(folder.as_deref())?, "corpus.jsonl")?),
         };
-        let (queries, qrels) = match &request.queries {
-            Some(table) => (queries::read(table, &request.columns, findings)?, None),
-            None => {
-                let mut queries =
-                    queries::read(&beir_file(folder()?, "queries.jsonl")?, &request.columns, findings)?;
-                let qrels = split_file(folder()?, request.split.as_deref())?;
-                qrels.as_deref().map(|qrels| keep_judged(&mut queries, qrels, findings)).transpose()?;
-                (queries, qrels)
-            }
-        };
+        let (queries, qrels) = read_queries(request, folder.as_deref(), findings)?;
         let name = match &corpus {
             CorpusInput::Table(table) => table.name(),
             CorpusInput::Files(folder) | CorpusInput::Passages(folder) => folder.display().to_string(),
         };
         Ok(Self { name, corpus: corpus::read(&corpus, &request.columns, findings)?, queries, qrels })
     }
+}
+
+/// The id and text of each query that `request` would run, for a retriever of the caller's own.
+pub fn queries(request: &Request, findings: &mut Vec<Finding>) -> Result<Vec<(String, String)>> {
+    let folder = request.collection.as_deref().map(locate).transpose()?;
+    let (queries, _) = read_queries(request, folder.as_deref(), findings)?;
+    Ok(queries.into_iter().map(|query| (query.id, query.text)).collect())
+}
+
+fn read_queries(
+    request: &Request,
+    folder: Option<&Path>,
+    findings: &mut Vec<Finding>,
+) -> Result<(Vec<Query>, Option<PathBuf>)> {
+    if let Some(table) = &request.queries {
+        return Ok((queries::read(table, &request.columns, findings)?, None));
+    }
+    let folder = needed(folder)?;
+    let mut queries = queries::read(&beir_file(folder, "queries.jsonl")?, &request.columns, findings)?;
+    let qrels = split_file(folder, request.split.as_deref())?;
+    qrels.as_deref().map(|qrels| keep_judged(&mut queries, qrels, findings)).transpose()?;
+    Ok((queries, qrels))
+}
+
+fn needed(folder: Option<&Path>) -> Result<&Path> {
+    folder.ok_or_else(|| Error::usage("both a corpus and queries are needed", OWN_FILES))
 }
 
 fn locate(collection: &Path) -> Result<PathBuf> {

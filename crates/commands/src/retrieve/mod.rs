@@ -12,6 +12,7 @@ use falsum_models::{Embedder, Reranker};
 use falsum_search::{Bm25, Bm25Parameters, Corpus, Ranking, dense_search, fuse, rerank};
 use serde::Serialize;
 
+pub use collection::queries;
 pub use request::{Columns, CorpusInput, Method, Request, Rerank};
 
 use self::collection::Collection;

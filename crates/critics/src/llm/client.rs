@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use falsum_evidence::interrupt::Interrupt;
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Result};
 use indicatif::{ProgressBar, ProgressFinish};
@@ -106,7 +107,10 @@ impl Client {
             ));
         }
         let threads = self.concurrency.min(queries.len());
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(Error::unexpected)?;
+        let interrupt = Interrupt::current();
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(move |_| interrupt.obey());
+        let pool = pool.build().map_err(Error::unexpected)?;
         let progress = ProgressBar::new(queries.len() as u64).with_finish(ProgressFinish::AndClear);
         let (ended, started) = (OnceLock::new(), Instant::now());
         let fetch = |&(key, query): &(&Key, &Query)| {

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::{Error, Result};
 use reqwest::blocking;
 use reqwest::header::HeaderMap;
@@ -100,6 +101,21 @@ impl Exchange {
         }
     }
 
+    /// One GET, without retries. `None` means that the server has no such page.
+    pub fn get(&self, url: reqwest::Url) -> Result<Option<String>> {
+        let outcome = self.receive(self.http.get(url)).and_then(|response| match response.status {
+            200..=299 => Ok(Some(response.body)),
+            404 | 405 => Ok(None),
+            _ => self.read(&response).map(|_| None),
+        });
+        outcome.map_err(|failure| match failure {
+            Failure::Fatal(error) => error,
+            Failure::Passing(why) | Failure::Rejected(why) => {
+                self.blocked(&format!("isn't well: {}", why.reason), "Read its log, and try again.")
+            }
+        })
+    }
+
     fn learnt(&self) -> MutexGuard<'_, Learnt> {
         self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -107,6 +123,7 @@ impl Exchange {
     /// One request's `Retry-After` holds them all back, since a rate limit is on the account.
     fn wait(&self, retry_at: Instant, ended: &OnceLock<Error>) -> Result<(), Failure> {
         loop {
+            checkpoint();
             if let Some(error) = ended.get() {
                 return Err(Failure::Fatal(error.clone()));
             }
@@ -120,8 +137,11 @@ impl Exchange {
 
     fn send(&self, query: &Query, refused: Refused) -> Result<Response, Failure> {
         let body = wire::request(&self.server.provenance, query, refused);
-        let sent = self.http.post(self.server.endpoint.clone()).timeout(self.timeout).json(&body).send();
-        let response = sent.map_err(|error| self.unsent(error))?;
+        self.receive(self.http.post(self.server.endpoint.clone()).json(&body))
+    }
+
+    fn receive(&self, request: blocking::RequestBuilder) -> Result<Response, Failure> {
+        let response = request.timeout(self.timeout).send().map_err(|error| self.unsent(error))?;
         self.learnt().is_reachable = true;
         let (status, wait) = (response.status().as_u16(), retry_after(response.headers(), SystemTime::now()));
         let mut body = Vec::new();

@@ -4,6 +4,7 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 use std::time::Duration;
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::{Error, Result};
 use reqwest::blocking::Client;
 
@@ -19,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub(super) fn into(folder: &Path, set: &DataSet, mirror: Option<&str>) -> Result<()> {
     let mut contents = Vec::new();
     for file in &set.files {
+        checkpoint();
         let url = address(set, file, mirror).ok_or_else(|| set.absent())?;
         let served = fetch(&url).map_err(|reason| {
             let remedy =

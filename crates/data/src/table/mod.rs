@@ -5,6 +5,7 @@
 
 mod cells;
 mod column;
+mod fork;
 mod lists;
 mod lookup;
 mod numbers;
@@ -12,6 +13,7 @@ mod read;
 mod series;
 mod write;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,7 +23,7 @@ use polars::prelude::{IdxSize, Series};
 use cells::{Cells, CellsBuilder, Type};
 pub use column::Column;
 pub use read::{MOST_COLUMNS, ReadOptions, batches};
-pub use write::check_output;
+pub use write::{Appender, check_output};
 
 /// Named columns of equal length. A clone shares the cells.
 #[derive(Debug, Clone)]
@@ -85,7 +87,9 @@ impl Store {
             Self::Cells(cells) => cells.select(rows).into(),
             Self::Series(series) => {
                 let rows: Vec<_> = rows.iter().map(|&row| row as IdxSize).collect();
-                Self::Series(series.take_slice(&rows).expect("the rows are in the table"))
+                Self::Series(
+                    fork::with_polars(|| series.take_slice(&rows)).expect("the rows are in the table"),
+                )
             }
         }
     }
@@ -153,6 +157,20 @@ impl Table {
         }
     }
 
+    /// The columns of these names, in this order, and empty where it has none. Batches of JSON Lines
+    /// need this to be alike.
+    pub fn with_columns(mut self, names: &[String]) -> Result<Self> {
+        if self.names() != names {
+            let mut own: HashMap<_, _> = self.columns.drain(..).collect();
+            let mut nulls = CellsBuilder::default();
+            nulls.pad(self.len());
+            let nulls = Store::from(nulls.finish()?);
+            let column = |name: &String| (name.clone(), own.remove(name).unwrap_or_else(|| nulls.clone()));
+            self.columns = names.iter().map(column).collect();
+        }
+        Ok(self)
+    }
+
     /// Adds a column of numbers, or replaces the one of that name. `None` and NaN are missing.
     pub fn set_numbers<N: Into<Option<f64>>>(
         &mut self,
@@ -167,6 +185,13 @@ impl Table {
                 number => cells.push_float(number),
             }
         }
+        self.set(name, cells)
+    }
+
+    /// Adds a column of whole numbers, or replaces the one of that name.
+    pub fn set_integers(&mut self, name: &str, integers: impl IntoIterator<Item = i64>) -> Result<()> {
+        let mut cells = CellsBuilder::default();
+        integers.into_iter().for_each(|integer| cells.push(Type::Number, integer));
         self.set(name, cells)
     }
 

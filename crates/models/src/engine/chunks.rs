@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use indicatif::ProgressBar;
@@ -66,6 +67,7 @@ impl<'a> Chunks<'a> {
         let (mut chunk, is_tokenised) =
             self.ahead.take().map_or_else(|| (self.look_up(), false), |chunk| (chunk, true));
         let mut following = self.look_up();
+        checkpoint();
         let started = Instant::now();
         if !is_tokenised {
             chunk.tokenise(self.task)?;
@@ -86,13 +88,12 @@ impl<'a> Chunks<'a> {
     /// Takes the next chunk, with whatever the cache has for it.
     fn look_up(&mut self) -> Chunk<'a> {
         let (mut chunk, mut seen, mut bytes) = (Chunk::default(), HashMap::new(), 0);
-        let mut state = self.engine.state();
-        state.with_cache(|cache| cache.refresh());
+        let state = self.engine.state();
         while self.next < self.items.len() && chunk.order.len() < CHUNK_ITEMS && bytes < CHUNK_BYTES {
             let item = self.items[self.next];
             let key = cache::key(item);
             let entry = *seen.entry(key).or_insert_with(|| {
-                let cached = state.cache.as_mut().and_then(|cache| Output::from_bytes(&cache.get(&key)?));
+                let cached = state.cache.as_ref().and_then(|cache| Output::from_bytes(&cache.get(&key)?));
                 let is_cached = cached.is_some();
                 let output = cached.unwrap_or(Output { fit: Fit::Whole, values: Vec::new() });
                 bytes += item[0].len() + item[1].len();
@@ -136,6 +137,9 @@ impl<'a> Chunks<'a> {
                 finished.extend((unfinished[index] == 0).then(|| (entry.key, entry.output.to_bytes())));
             }
             self.record(&finished, sorted[batch].iter().map(|sequence| sequence.len()).sum());
+            // After the cache has the batch, so that the work resumes from here.
+            drop(shared);
+            checkpoint();
             Ok(())
         })
     }

@@ -9,6 +9,7 @@ use super::Files;
 use crate::encoder::{Activation, Pooling};
 use crate::similarity::Similarity;
 
+#[derive(Clone)]
 pub(crate) struct Recipe {
     /// A plain transformer declares nothing. It gets mean pooling, as it does in sentence-transformers.
     pub is_declared: bool,
@@ -24,6 +25,7 @@ pub(crate) struct Recipe {
 }
 
 /// A linear layer after the pooling.
+#[derive(Clone)]
 pub(crate) struct DenseModule {
     pub weights_file: String,
     pub outputs: usize,
@@ -31,6 +33,7 @@ pub(crate) struct DenseModule {
 }
 
 /// What is put before each text.
+#[derive(Clone)]
 pub(crate) struct Prompts {
     pub default: String,
     pub query: String,

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_stats::{Rng, sum};
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -246,6 +247,7 @@ impl<'a> Columns<'a> {
         let by_part: Vec<_> = parts.par_iter().map(|part| self.expectations(&self.row(part))).collect();
 
         let of_row = |(row, ranking): (usize, &Reduced)| {
+            checkpoint();
             if let Some(cells) = &kept_rows[row] {
                 return self.expectations(cells);
             }

@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 use std::io::Cursor;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use falsum_evidence::{Error, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -14,6 +16,7 @@ use serde_json::Value;
 
 use super::records::Records;
 use crate::input::Input;
+use crate::table::fork::with_polars;
 use crate::table::{CellsBuilder, Origin, Store, Table, Type, series};
 
 /// A batch ends at this many rows.
@@ -23,11 +26,11 @@ pub(super) fn read(input: &mut Input) -> Result<Table> {
     let frame = match input.plain_file() {
         Some((file, _)) => {
             let file = file.try_clone().map_err(unreadable)?;
-            guarded(|| ParquetReader::new(file).finish())?
+            guarded(|| with_polars(|| ParquetReader::new(file).finish()))?
         }
         None => {
             let bytes = input.read_bytes()?;
-            guarded(|| ParquetReader::new(Cursor::new(bytes)).finish())?
+            guarded(|| with_polars(|| ParquetReader::new(Cursor::new(bytes)).finish()))?
         }
     };
     super::check_width(frame.width())?;
@@ -110,9 +113,23 @@ fn to_json(field: &Field) -> Value {
     }
 }
 
-/// Both libraries panic on some damaged files and on some column types.
+/// Both libraries panic on some damaged files and on some column types. That becomes an error, and
+/// prints nothing. The count of reads is the whole process's, since Polars decodes on threads of its own.
 fn guarded<T, E: Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(read)).map_err(|_| unreadable("its decoder gave up"))?.map_err(unreadable)
+    static READS: AtomicUsize = AtomicUsize::new(0);
+    static QUIETEN: Once = Once::new();
+    QUIETEN.call_once(|| {
+        let usual = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if READS.load(Ordering::SeqCst) == 0 {
+                usual(info);
+            }
+        }));
+    });
+    READS.fetch_add(1, Ordering::SeqCst);
+    let result = panic::catch_unwind(AssertUnwindSafe(read));
+    READS.fetch_sub(1, Ordering::SeqCst);
+    result.map_err(|_| unreadable("its decoder gave up"))?.map_err(unreadable)
 }
 
 fn unreadable(error: impl Display) -> Error {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use hashbrown::HashMap;
@@ -29,6 +30,7 @@ impl Records {
     }
 
     pub(super) fn start_row(&mut self, line: u64) {
+        checkpoint();
         self.lines.push(line);
     }
 

@@ -1,5 +1,6 @@
 //! Writing a table in the format that the file's extension names.
 
+mod appender;
 mod delimited;
 mod json;
 mod types;
@@ -20,6 +21,7 @@ use polars_parquet::write::schema_to_metadata_key;
 use super::{Cells, Store, Table, fork, series};
 use crate::input::{extension, is_gzipped};
 use crate::output;
+pub use appender::Appender;
 
 #[derive(Clone, Copy)]
 enum Format {
@@ -54,6 +56,19 @@ pub fn check_output(path: &Path) -> Result<()> {
     Format::of(path).and_then(|_| output::check_writable(path))
 }
 
+/// Writes a file whole or not at all, through gzip if its name says so.
+fn write_through(path: &Path, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
+    output::write_atomically(path, |file| {
+        let failed = |error: io::Error| error.downcast().unwrap_or_else(|error| Error::writing(path, &error));
+        if !is_gzipped(path) {
+            return fill(file).map_err(failed);
+        }
+        let mut packed = BufWriter::new(GzEncoder::new(file, Compression::default()));
+        fill(&mut packed).map_err(failed)?;
+        packed.into_inner().map_err(io::Error::from).and_then(GzEncoder::finish).map(drop).map_err(failed)
+    })
+}
+
 impl Table {
     /// [`check_output`], and also whether this table fits the format, as a long cell doesn't fit xlsx.
     pub fn check_output(&self, path: &Path) -> Result<()> {
@@ -68,16 +83,7 @@ impl Table {
     pub fn write(&self, path: &Path) -> Result<()> {
         self.check_output(path)?;
         let format = Format::of(path)?;
-        output::write_atomically(path, |file| {
-            let failed =
-                |error: io::Error| error.downcast().unwrap_or_else(|error| Error::writing(path, &error));
-            if !is_gzipped(path) {
-                return self.write_as(format, file).map_err(failed);
-            }
-            let mut packed = BufWriter::new(GzEncoder::new(file, Compression::default()));
-            self.write_as(format, &mut packed).map_err(failed)?;
-            packed.into_inner().map_err(io::Error::from).and_then(GzEncoder::finish).map(drop).map_err(failed)
-        })
+        write_through(path, |mut out| self.write_as(format, &mut out))
     }
 
     /// What a JSON Lines file of the table would hold.
