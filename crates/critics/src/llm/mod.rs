@@ -6,6 +6,7 @@
 mod cache;
 mod client;
 mod exchange;
+mod listing;
 mod record;
 mod server;
 mod wire;
@@ -16,6 +17,7 @@ use falsum_evidence::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 pub use client::{Client, Spending};
+pub use listing::Listing;
 pub use server::{Api, LlmProvenance};
 
 const MOST_REQUESTS_AT_ONCE: usize = 256;

@@ -41,6 +41,16 @@ struct Conventions {
 }
 
 impl Api {
+    /// The environment variable that gives its server's address.
+    pub fn url_variable(self) -> &'static str {
+        self.conventions().url_variable
+    }
+
+    /// The model that is asked when none is named.
+    pub fn default_model(self) -> Option<&'static str> {
+        (self == Self::Ollama).then_some(OLLAMA_MODEL)
+    }
+
     fn conventions(self) -> Conventions {
         let (url_variable, key_variable, url, route) = match self {
             Self::Ollama => ("OLLAMA_HOST", "OLLAMA_API_KEY", "127.0.0.1", "/api/chat"),
@@ -112,6 +122,12 @@ pub(super) struct Server {
 }
 
 impl Server {
+    /// The address that the options or the environment give, as opposed to the API's usual one.
+    pub fn named_address(options: &LlmOptions, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
+        let from_environment = variable(options.api.unwrap_or(Api::Ollama).url_variable());
+        options.url.clone().or(from_environment.filter(|address| !address.trim().is_empty()))
+    }
+
     /// `variable` reads the environment.
     pub fn new(
         options: &LlmOptions,
@@ -122,11 +138,11 @@ impl Server {
             variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
         let presumed = options.api.unwrap_or(Api::Ollama);
-        let address = options.url.clone().or_else(|| variable(presumed.conventions().url_variable));
+        let address = Self::named_address(options, variable);
         let base = parse_url(address.as_deref().unwrap_or(presumed.conventions().url), presumed)?;
         let api =
             if options.url.is_some() && options.api.is_none() { Api::usual_for(&base) } else { presumed };
-        let Some(name) = model.or((api == Api::Ollama).then_some(OLLAMA_MODEL)) else {
+        let Some(name) = model.or(api.default_model()) else {
             let remedy =
                 "Name one that the server has, with --model NAME, or --model llm=NAME beside other models.";
             return Err(Error::usage("no LLM is named", remedy));

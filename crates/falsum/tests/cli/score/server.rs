@@ -129,7 +129,9 @@ pub fn ask(scratch: &Scratch, line: &str, url: &str) -> Ran {
 }
 
 fn serve(mut request: tiny_http::Request, log: &Log, script: &impl Fn(&Seen) -> Answer) {
-    let Ok(body) = serde_json::from_reader(request.as_reader()) else { return };
+    let is_get = *request.method() == tiny_http::Method::Get;
+    let body = if is_get { Ok(Value::Null) } else { serde_json::from_reader(request.as_reader()) };
+    let Ok(body) = body else { return };
     let headers =
         request.headers().iter().map(|header| (header.field.to_string(), header.value.to_string())).collect();
     let seen = {
