@@ -1,15 +1,9 @@
 //! `falsum study` and `falsum report`, and the files that they keep in the repository.
 
-use std::path::{Path, PathBuf};
-
 use falsum::report::Research;
 use falsum::study::{Figure, Measured};
 
-use crate::support::{Ran, Scratch, number};
-
-fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
+use crate::support::{Ran, Scratch, number, repository};
 
 fn research() -> Research {
     Research::read(&repository()).unwrap().unwrap()

@@ -1,0 +1,114 @@
+# A tag such as v0.1.0 publishes binaries and wheels, with their checksums. Run by hand, it only builds.
+name: Release
+
+on:
+  push:
+    tags: ["v[0-9]*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  RUSTUP_TOOLCHAIN: "1.95"
+
+jobs:
+  version:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      # The action finds its binary by the version in Cargo.toml.
+      - name: Check that the tag is the version
+        if: github.ref_type == 'tag'
+        run: grep --fixed-strings --line-regexp "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+
+  binary:
+    needs: version
+    strategy:
+      matrix: &platforms
+        include:
+          # The oldest Ubuntu on offer, since a binary needs the glibc that it was linked with.
+          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: Build
+        run: |
+          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+          cargo build --profile dist --locked --package falsum --target "$TARGET"
+          mkdir dist
+          tar -czf "dist/falsum-$TARGET.tar.gz" LICENSE -C "target/$TARGET/dist" falsum
+          echo "$PWD/target/$TARGET/dist" >> "$GITHUB_PATH"
+      - name: Try the binary
+        run: |
+          falsum doctor
+          falsum demo
+          falsum retrieve --corpus datasets/demo/corpus.jsonl --queries datasets/demo/questions.csv --with bm25 -o bm25.run
+      - name: Try the action
+        uses: ./
+        with:
+          qrels: datasets/demo/questions.csv
+          run: bm25.run
+          measure: nDCG@5
+      - uses: actions/upload-artifact@v6
+        with:
+          name: binary-${{ matrix.target }}
+          path: dist/*
+          if-no-files-found: error
+
+  wheel:
+    needs: version
+    strategy:
+      matrix: *platforms
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: "2_28"
+          rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
+          args: --profile dist --locked --out dist
+      - name: Try the wheel
+        run: |
+          python -m pip install dist/*-abi3-*.whl
+          cd "$RUNNER_TEMP"
+          python -c 'import falsum'
+          falsum doctor
+      - uses: actions/upload-artifact@v6
+        with:
+          name: wheel-${{ matrix.target }}
+          path: dist/*.whl
+          if-no-files-found: error
+
+  publish:
+    if: github.ref_type == 'tag' && github.event_name == 'push'
+    needs: [binary, wheel]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          merge-multiple: true
+      - name: Publish, with checksums
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum -- *.tar.gz *.whl > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz *.whl SHA256SUMS

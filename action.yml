@@ -1,0 +1,71 @@
+name: Falsum
+description: Check that a retrieval run reads the query, compare it with a baseline, and write the job's summary.
+branding:
+  icon: check-circle
+  color: gray-dark
+
+inputs:
+  qrels:
+    description: The judgements, in any form that `falsum gate` reads.
+    required: true
+  run:
+    description: The run, as PATH or NAME=PATH.
+    required: true
+  baseline:
+    description: A run to compare it with. Without one, only the gate runs.
+  measure:
+    description: One measure.
+    default: nDCG@10
+  require:
+    description: What the comparison must show (better, not-worse or equivalent). Without it, the comparison is only reported.
+  margin:
+    description: The smallest difference that matters. not-worse and equivalent need it.
+  on-inconclusive:
+    description: Whether the step should pass or fail when the data can't tell.
+    default: fail
+  flags:
+    description: More flags for both commands, such as --doc-id '^[^#]+'. They are split into words, and never expanded.
+  gate-flags:
+    description: More flags for `falsum gate`, such as --pool-size 8841823.
+  compare-flags:
+    description: More flags for `falsum compare`, such as --test t.
+
+outputs:
+  verdict:
+    description: PASS, INCONCLUSIVE or FAIL, whichever is the worse of the gate and the requirement.
+    value: ${{ steps.check.outputs.verdict }}
+  gate:
+    description: The gate's verdict.
+    value: ${{ steps.check.outputs.gate }}
+  score:
+    description: The run's mean.
+    value: ${{ steps.check.outputs.score }}
+  comparison:
+    description: HIT, UNDER-NS, MISS or WORSE. Empty without a baseline.
+    value: ${{ steps.check.outputs.comparison }}
+  difference:
+    description: The run's mean less the baseline's. Empty without a baseline.
+    value: ${{ steps.check.outputs.difference }}
+  requirement:
+    description: PASS, INCONCLUSIVE or FAIL. Empty without `require`.
+    value: ${{ steps.check.outputs.requirement }}
+
+runs:
+  using: composite
+  steps:
+    - id: check
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/scripts/github_action.py"
+      # Inputs reach the script only as variables, so no value can become shell code.
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        INPUT_QRELS: ${{ inputs.qrels }}
+        INPUT_RUN: ${{ inputs.run }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_MEASURE: ${{ inputs.measure }}
+        INPUT_REQUIRE: ${{ inputs.require }}
+        INPUT_MARGIN: ${{ inputs.margin }}
+        INPUT_ON_INCONCLUSIVE: ${{ inputs.on-inconclusive }}
+        INPUT_FLAGS: ${{ inputs.flags }}
+        INPUT_GATE_FLAGS: ${{ inputs.gate-flags }}
+        INPUT_COMPARE_FLAGS: ${{ inputs.compare-flags }}
