@@ -20,7 +20,7 @@ pub enum Device {
     Cuda,
 }
 
-/// The floating-point type of a model's weights and activations.
+/// The type of a model's weights and activations.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -32,6 +32,8 @@ pub enum Precision {
     F16,
     /// Brain floating point, on CUDA from compute capability 8.0.
     Bf16,
+    /// Matrix products in 8-bit integers, on the CPU. They are fast where it has VNNI.
+    Int8,
 }
 
 /// How to run a model.
@@ -64,9 +66,17 @@ impl Runtime {
             |reason| Placement { device: candle_core::Device::Cpu, precision: Precision::F32, reason };
         let on_cuda =
             |device, reason: &str| Placement { device, precision: self.precision, reason: reason.into() };
+        let is_int8 = self.precision == Precision::Int8;
+        let in_int8 = |reason: &str| Placement { precision: Precision::Int8, ..on_cpu(reason.into()) };
         match self.device {
+            Device::Cpu if is_int8 => Ok(in_int8("as asked")),
+            Device::Auto if is_int8 => Ok(in_int8("int8 runs only there")),
+            Device::Cuda if is_int8 => Err(Error::usage(
+                "CUDA runs models in f32, f16 or bf16, not int8",
+                "Use --precision f16, or leave --device out.",
+            )),
             Device::Cpu if self.precision != Precision::F32 => Err(Error::usage(
-                format!("the CPU runs models in f32, not {}", self.precision),
+                format!("the CPU runs models in f32 or int8, not {}", self.precision),
                 "Leave --precision out, or use --device cuda.",
             )),
             Device::Cpu => Ok(on_cpu("as asked".into())),
@@ -107,9 +117,10 @@ pub(crate) fn first_line(error: &candle_core::Error) -> String {
 }
 
 impl Precision {
+    /// The type of the activations.
     pub(crate) fn dtype(self) -> DType {
         match self {
-            Self::F32 => DType::F32,
+            Self::F32 | Self::Int8 => DType::F32,
             Self::F16 => DType::F16,
             Self::Bf16 => DType::BF16,
         }
@@ -118,7 +129,7 @@ impl Precision {
 
 impl fmt::Display for Precision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.dtype().as_str())
+        f.pad(if *self == Self::Int8 { "int8" } else { self.dtype().as_str() })
     }
 }
 

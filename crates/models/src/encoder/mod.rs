@@ -80,7 +80,8 @@ pub(crate) fn load(
     }
     let parts = parts::Bert::load(config, weights)?;
     if device.is_cpu() {
-        return Ok(Box::new(cpu::Packed::new(parts, pooling, cpu::native_width())));
+        let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
+        return Ok(Box::new(if *precision == Precision::Int8 { packed.in_int8() } else { packed }));
     }
     let model = padded::Bert::new(&parts, pooling, precision.dtype(), device).map_err(device_error)?;
     Ok(Box::new(padded::Padded::new(model, config, pooling, device)))

@@ -1,37 +1,36 @@
 //! One model's results on disk, by a hash of their input.
 //!
-//! `values` holds the results end to end, and `index` a fixed-size entry for each. Both only grow, under
-//! a lock, and values are written first. A writer that dies leaves either values that no entry names or
-//! part of an entry, which the next writer overwrites. Each value is checked against its entry's
-//! checksum when it is read, so damage of any other kind is a miss too.
+//! `values` holds the results end to end. `index` is a series of hash tables, each four times the last,
+//! and an entry goes in the first whose bucket has room. So no entry ever moves, a look-up reads a bucket
+//! or a few, and nothing is held in memory.
+//!
+//! Writers take a lock, and write values first. Readers take none: each value is checked against its
+//! entry's checksum, so an entry that is half written, or damaged in any other way, is a miss.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use falsum_data::hash;
 
 pub(super) type Key = [u8; 16];
 
-/// A key, then the value's offset (8 bytes), length (4) and checksum (4), little-endian.
+/// A key, then the value's offset (8 bytes), length (4) and checksum (4), little-endian. Zeros are a free
+/// place, as is all that lies past the file's end.
 const ENTRY: usize = 32;
+const BUCKET: usize = 32 * ENTRY;
+const FIRST_TABLE_BUCKETS: u64 = 1024;
+const GROWTH: u64 = 4;
+/// Each table turns the key by this many more bits, so that keys which shared a bucket part.
+const TURN: u32 = 29;
 /// No result is this long, so an entry that says otherwise is damaged.
 const LONGEST_VALUE: u32 = 1 << 24;
 
 pub(super) struct Cache {
     index: File,
     values: File,
-    known: HashMap<Key, Place>,
-    /// How many bytes of the index are in `known`.
-    indexed: u64,
-}
-
-#[derive(Clone, Copy)]
-struct Place {
-    offset: u64,
-    length: u32,
-    checksum: [u8; 4],
+    /// A file apart, since on Windows a lock would shut readers out.
+    lock: File,
 }
 
 pub(super) fn key([first, second]: [&str; 2]) -> Key {
@@ -53,63 +52,67 @@ impl Cache {
         let open = |name| {
             File::options().read(true).write(true).create(true).truncate(false).open(folder.join(name))
         };
-        Ok(Self { index: open("index")?, values: open("values")?, known: HashMap::new(), indexed: 0 })
+        Ok(Self { index: open("index")?, values: open("values")?, lock: open("lock")? })
     }
 
-    /// Learns of the entries that any process has added since the last call.
-    pub fn refresh(&mut self) -> io::Result<()> {
-        self.index.lock_shared()?;
-        let read = self.read_new_entries();
-        self.index.unlock().and(read)
-    }
-
-    fn read_new_entries(&mut self) -> io::Result<()> {
-        let end = self.whole_entries()?;
-        self.index.seek(SeekFrom::Start(self.indexed))?;
-        let mut reader = BufReader::new(&self.index);
-        while self.indexed < end {
-            let mut entry = [0; ENTRY];
-            reader.read_exact(&mut entry)?;
-            let (offset, length) =
-                (u64::from_le_bytes(leading(&entry[16..])), u32::from_le_bytes(leading(&entry[24..])));
-            self.known.insert(leading(&entry), Place { offset, length, checksum: leading(&entry[28..]) });
-            self.indexed += ENTRY as u64;
+    /// Where the key's entry is or would go, and what is there.
+    fn find(&self, key: &Key) -> io::Result<(u64, [u8; ENTRY])> {
+        let (mut table, mut buckets, mut bits) = (0, FIRST_TABLE_BUCKETS, u128::from_le_bytes(*key));
+        loop {
+            let (start, mut bucket) = ((table + bits as u64 % buckets) * BUCKET as u64, [0; BUCKET]);
+            read_at(&self.index, start, &mut bucket)?;
+            let entries = bucket.as_chunks::<ENTRY>().0;
+            if let Some(slot) = entries.iter().position(|entry| [*key, [0; 16]].contains(&leading(entry))) {
+                return Ok((start + (slot * ENTRY) as u64, entries[slot]));
+            }
+            (table, buckets, bits) = (table + buckets, buckets * GROWTH, bits.rotate_right(TURN));
         }
-        Ok(())
     }
 
-    fn whole_entries(&self) -> io::Result<u64> {
-        Ok(self.index.metadata()?.len() / ENTRY as u64 * ENTRY as u64)
-    }
-
-    pub fn get(&mut self, key: &Key) -> Option<Vec<u8>> {
-        let place = self.known.get(key).filter(|place| place.length <= LONGEST_VALUE)?;
-        let mut value = vec![0; place.length as usize];
-        self.values.seek(SeekFrom::Start(place.offset)).ok()?;
-        self.values.read_exact(&mut value).ok()?;
-        (checksum(key, &value) == place.checksum).then_some(value)
+    pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
+        let (_, entry) = self.find(key).ok().filter(|(_, entry)| entry.starts_with(key))?;
+        let length =
+            Some(u32::from_le_bytes(leading(&entry[24..]))).filter(|&length| length <= LONGEST_VALUE)?;
+        let mut value = vec![0; length as usize];
+        read_at(&self.values, u64::from_le_bytes(leading(&entry[16..])), &mut value).ok()?;
+        (checksum(key, &value) == entry[28..]).then_some(value)
     }
 
     pub fn put(&mut self, results: &[(Key, Vec<u8>)]) -> io::Result<()> {
-        self.index.lock()?;
+        self.lock.lock()?;
         let written = self.append(results);
-        self.index.unlock().and(written)
+        self.lock.unlock().and(written)
     }
 
     fn append(&mut self, results: &[(Key, Vec<u8>)]) -> io::Result<()> {
-        let start = self.values.seek(SeekFrom::End(0))?;
-        let (mut values, mut entries) = (Vec::new(), Vec::new());
+        let mut offset = self.values.seek(SeekFrom::End(0))?;
+        self.values.write_all(&results.iter().map(|(_, value)| &value[..]).collect::<Vec<_>>().concat())?;
         for (key, value) in results {
-            entries.extend(key);
-            entries.extend((start + values.len() as u64).to_le_bytes());
-            entries.extend((value.len() as u32).to_le_bytes());
-            entries.extend(checksum(key, value));
-            values.extend_from_slice(value);
+            let length = (value.len() as u32).to_le_bytes();
+            let entry = [&key[..], &offset.to_le_bytes(), &length, &checksum(key, value)].concat();
+            self.index.seek(SeekFrom::Start(self.find(key)?.0))?;
+            self.index.write_all(&entry)?;
+            offset += value.len() as u64;
         }
-        self.values.write_all(&values)?;
-        self.index.seek(SeekFrom::Start(self.whole_entries()?))?;
-        self.index.write_all(&entries)
+        Ok(())
     }
+}
+
+/// Fills as much of `bytes` as the file has.
+fn read_at(file: &File, mut offset: u64, mut bytes: &mut [u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        #[cfg(unix)]
+        let read = std::os::unix::fs::FileExt::read_at(file, bytes, offset);
+        #[cfg(windows)]
+        let read = std::os::windows::fs::FileExt::seek_read(file, bytes, offset);
+        match read {
+            Ok(0) => break,
+            Ok(read) => (offset, bytes) = (offset + read as u64, &mut bytes[read..]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -122,9 +125,8 @@ mod tests {
 
     /// Which of the first `count` results a new process finds. It must never find a wrong one.
     fn found(folder: &Path, count: usize) -> Vec<usize> {
-        let mut cache = Cache::open(folder).unwrap();
-        cache.refresh().unwrap();
-        let mut has = |(key, value)| cache.get(&key).inspect(|found| assert_eq!(*found, value)).is_some();
+        let cache = Cache::open(folder).unwrap();
+        let has = |(key, value)| cache.get(&key).inspect(|found| assert_eq!(*found, value)).is_some();
         (0..count).filter(|&number| has(result(number))).collect()
     }
 
@@ -133,38 +135,51 @@ mod tests {
         assert_ne!(key(["ab", "c"]), key(["a", "bc"]));
     }
 
+    /// A cache of two results, and the bytes of one of its files that hold the first.
+    fn two_results(name: &str) -> (tempfile::TempDir, std::ops::Range<usize>) {
+        let folder = tempfile::tempdir().unwrap();
+        let mut cache = Cache::open(folder.path()).unwrap();
+        cache.put(&[result(3), result(4)]).unwrap();
+        let entry = cache.find(&result(3).0).unwrap().0 as usize;
+        (folder, if name == "index" { entry..entry + ENTRY } else { 0..result(3).1.len() })
+    }
+
     #[test]
     fn a_file_cut_at_any_byte_keeps_what_is_whole_and_takes_more() {
-        let whole = [ENTRY, result(0).1.len()];
-        for (name, first_ends) in ["index", "values"].into_iter().zip(whole) {
-            for length in 0..first_ends + 2 {
-                let folder = tempfile::tempdir().unwrap();
-                Cache::open(folder.path()).unwrap().put(&[result(0), result(1)]).unwrap();
-                File::options()
-                    .write(true)
-                    .open(folder.path().join(name))
-                    .unwrap()
-                    .set_len(length as u64)
-                    .unwrap();
-                assert_eq!(found(folder.path(), 2), [0][..usize::from(length >= first_ends)]);
-                Cache::open(folder.path()).unwrap().put(&[result(2), result(1), result(0)]).unwrap();
-                assert_eq!(found(folder.path(), 3), [0, 1, 2]);
+        for name in ["index", "values"] {
+            let first = two_results(name).1;
+            for length in first.start..=first.end {
+                let (folder, _) = two_results(name);
+                let file = File::options().write(true).open(folder.path().join(name)).unwrap();
+                file.set_len(length as u64).unwrap();
+                assert_eq!(found(folder.path(), 4), [3][..usize::from(length == first.end)]);
+                Cache::open(folder.path()).unwrap().put(&[result(2), result(4), result(3)]).unwrap();
+                assert_eq!(found(folder.path(), 5), [2, 3, 4]);
             }
         }
     }
 
     #[test]
-    fn a_changed_byte_is_a_miss() {
-        for (name, length) in [("index", ENTRY), ("values", result(3).1.len())] {
-            for at in 0..length {
-                let folder = tempfile::tempdir().unwrap();
-                Cache::open(folder.path()).unwrap().put(&[result(3), result(4)]).unwrap();
+    fn a_changed_byte_is_a_miss_until_the_result_is_put_again() {
+        for name in ["index", "values"] {
+            for at in two_results(name).1 {
+                let (folder, _) = two_results(name);
                 let mut bytes = std::fs::read(folder.path().join(name)).unwrap();
                 bytes[at] ^= 0x81;
                 std::fs::write(folder.path().join(name), bytes).unwrap();
                 assert_eq!(found(folder.path(), 5), [4]);
+                Cache::open(folder.path()).unwrap().put(&[result(3)]).unwrap();
+                assert_eq!(found(folder.path(), 5), [3, 4]);
             }
         }
+    }
+
+    #[test]
+    fn results_beyond_the_first_tables_are_all_found() {
+        let (folder, count) = (tempfile::tempdir().unwrap(), 170_000);
+        assert!(count as u64 > FIRST_TABLE_BUCKETS * (1 + GROWTH) * (BUCKET / ENTRY) as u64);
+        Cache::open(folder.path()).unwrap().put(&(0..count).map(result).collect::<Vec<_>>()).unwrap();
+        assert!(found(folder.path(), count + 100).into_iter().eq(0..count));
     }
 
     #[test]

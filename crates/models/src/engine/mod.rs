@@ -11,15 +11,16 @@ use falsum_evidence::{Finding, Result};
 
 pub(crate) use chunks::Chunks;
 
+use crate::encoder::cpu::Vnni;
 use crate::encoder::{self, Encoder, Head, Pooling};
 use crate::files::{Config, Files, Weights};
 use crate::runtime::Placement;
 use crate::text::{Sequence, Tokenizer};
-use crate::{Device, Provenance, Runtime, Work};
+use crate::{Device, Precision, Provenance, Runtime, Work};
 use cache::Cache;
 
 /// Part of every cache's name. Raise it when the cache's layout changes, or an item's result would.
-const RESULTS_VERSION: u32 = 1;
+const RESULTS_VERSION: u32 = 2;
 
 /// A prompt and a text, or a pair of texts.
 pub(crate) type Item<'a> = [&'a str; 2];
@@ -184,7 +185,12 @@ impl Engine {
             );
             Finding::warn("cache-unusable", message)
         });
-        cut.into_iter().chain(fault).collect()
+        let slow = (self.provenance.precision == Precision::Int8 && !Vnni::best().is_present()).then(|| {
+            let message = "This processor has no VNNI instructions, so int8 is slower here than f32, as well as \
+                           less exact. Leave --precision out.";
+            Finding::warn("int8-without-vnni", message)
+        });
+        cut.into_iter().chain(fault).chain(slow).collect()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

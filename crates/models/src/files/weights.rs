@@ -1,4 +1,4 @@
-//! A model's weights, mapped into memory. This is the crate's only `unsafe`.
+//! A model's weights, mapped into memory.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -1,12 +1,18 @@
-//! Attention within each packed sequence, one head and one panel of queries at a time.
+//! Attention within each packed sequence, one head and a few vectors of queries at a time.
 
+use std::f32::consts::LOG2_E;
 use std::ops::Range;
 
-use rten_simd::SimdOp;
+use rten_simd::ops::{BitOps, FloatOps, NumOps};
+use rten_simd::{Isa, SimdOp};
 
-use super::rowwise::Softmax;
-use super::{Finish, Matrix, Panels};
-use crate::encoder::parts::Bert;
+use super::Panels;
+use super::functions::exp2;
+use super::product::{LINE, add_products, load_vectors, store_vectors};
+use crate::encoder::parts::DistanceBias;
+
+/// 2 to this power changes no sum, and keeps products clear of subnormal numbers, which are slow.
+const LOWEST_EXPONENT: f32 = -72.0;
 
 /// Where one sequence's tokens are in a batch. Its queries are its first tokens, or all of them.
 pub(super) struct Span {
@@ -24,115 +30,203 @@ impl Span {
     }
 }
 
-/// One head's working space, which is small enough to stay in cache.
+/// One head's features, a row for each, so that any run of tokens is contiguous.
 #[derive(Default)]
-pub(super) struct Attention {
-    /// A row for each key, already divided by the root of the head's size.
-    keys: Vec<f32>,
-    /// A row for each feature.
+struct Rows {
     values: Vec<f32>,
-    /// By query − key, from the most negative; empty if the model has none.
-    bias: Vec<f32>,
-    queries: Panels,
-    scores: Panels,
-    mixed: Panels,
+    stride: usize,
 }
 
-impl Attention {
-    pub fn run(
-        &mut self,
-        model: &Bert,
-        spans: &[Span],
-        [queries, keys, values]: [&Panels; 3],
-        context: &mut Panels,
-    ) {
-        let (size, width) = (model.hidden / model.heads, queries.width());
-        context.reshape(model.hidden, queries.tokens(), width);
-        for span in spans {
-            for head in 0..model.heads {
-                let features = head * size..(head + 1) * size;
-                self.gather_keys_and_values(keys, values, &span.keys, &features);
-                self.bias.clear();
-                self.bias
-                    .extend(model.distance_bias.iter().flat_map(|bias| bias.of_head(head, span.keys.len())));
-                for start in span.queries.clone().step_by(width) {
-                    let tokens = start..span.queries.end.min(start + width);
-                    self.gather_queries(queries, &tokens, &features);
-                    self.attend(start - span.queries.start);
-                    self.scatter(context, &tokens, &features);
+/// One head's working space.
+#[derive(Default)]
+pub(super) struct Workspace {
+    queries: Rows,
+    keys: Rows,
+    values: Rows,
+    mixed: Rows,
+    /// By query − key, from the most negative; empty if the model has none.
+    bias: Vec<f32>,
+    /// A row for each key, in powers of two.
+    scores: Panels,
+}
+
+/// Replaces each query by its mix of its sequence's values.
+pub(super) struct Attention<'a> {
+    pub heads: usize,
+    pub distance_bias: Option<&'a DistanceBias>,
+    pub spans: &'a [Span],
+    pub queries: &'a mut Panels,
+    pub keys: &'a Panels,
+    pub values: &'a Panels,
+    pub workspace: &'a mut Workspace,
+}
+
+impl SimdOp for Attention<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn eval<I: Isa>(self, isa: I) {
+        let Self { heads, distance_bias, spans, queries, keys, values, workspace } = self;
+        let (size, width, lanes) = (queries.features() / heads, queries.width(), isa.f32().len());
+        for head in 0..heads {
+            let features = head * size..(head + 1) * size;
+            workspace.queries.read(isa, queries, &features, LOG2_E / (size as f32).sqrt());
+            workspace.keys.read(isa, keys, &features, 1.0);
+            workspace.values.read(isa, values, &features, 1.0);
+            workspace.mixed.reshape(size, queries.tokens(), width);
+            // A vector may run past its sequence's end. Sequences go in order, so the next overwrites that.
+            for span in spans {
+                workspace.bias.clear();
+                workspace
+                    .bias
+                    .extend(distance_bias.iter().flat_map(|bias| bias.of_head(head, span.keys.len())));
+                for first in span.queries.clone().step_by(width) {
+                    match (width / lanes, (span.queries.end - first).div_ceil(lanes)) {
+                        (_, 1) => workspace.attend::<I, 8, 1>(isa, span, first),
+                        (2, _) => workspace.attend::<I, 6, 2>(isa, span, first),
+                        (_, 2) => workspace.attend::<I, 8, 2>(isa, span, first),
+                        _ => workspace.attend::<I, 8, 3>(isa, span, first),
+                    }
+                }
+            }
+            workspace.mixed.write(isa, queries, &features);
+        }
+    }
+}
+
+impl Rows {
+    /// Rows have a panel to spare, and an odd number of cache lines, so that they don't evict each other.
+    fn reshape(&mut self, features: usize, tokens: usize, width: usize) {
+        self.stride = ((tokens.next_multiple_of(width) + width).div_ceil(LINE) | 1) * LINE;
+        self.values.resize(features * self.stride, 0.0);
+    }
+
+    #[inline(always)]
+    fn read<I: Isa>(&mut self, isa: I, panels: &Panels, features: &Range<usize>, factor: f32) {
+        let (ops, width) = (isa.f32(), panels.width());
+        self.reshape(features.len(), panels.tokens(), width);
+        for (panel, values) in panels.values().chunks_exact(panels.features() * width).enumerate() {
+            let from = values[features.start * width..].chunks_exact(width);
+            for (row, from) in self.values.chunks_exact_mut(self.stride).zip(from) {
+                for (slots, from) in
+                    row[panel * width..].chunks_exact_mut(ops.len()).zip(from.chunks_exact(ops.len()))
+                {
+                    ops.store(ops.mul(ops.load(from), ops.splat(factor)), slots);
                 }
             }
         }
     }
 
-    fn gather_keys_and_values(
-        &mut self,
-        keys: &Panels,
-        values: &Panels,
-        tokens: &Range<usize>,
-        features: &Range<usize>,
-    ) {
-        let (count, size, width) = (tokens.len(), features.len(), keys.width());
-        let scale = 1.0 / (size as f32).sqrt();
-        self.keys.resize(count * size, 0.0);
-        self.values.resize(size * count, 0.0);
-        for run in keys.runs(tokens.clone()) {
-            let first = run.offset + features.start * width;
-            for (lane, token) in run.tokens.clone().enumerate() {
-                let key = keys.values()[first + lane..].chunks(width);
-                self.keys[token * size..][..size]
-                    .iter_mut()
-                    .zip(key)
-                    .for_each(|(slot, row)| *slot = row[0] * scale);
-            }
-            for (slots, row) in
-                self.values.chunks_exact_mut(count).zip(values.values()[first..].chunks(width))
-            {
-                slots[run.tokens.clone()].copy_from_slice(&row[..run.tokens.len()]);
+    #[inline(always)]
+    fn write<I: Isa>(&self, isa: I, panels: &mut Panels, features: &Range<usize>) {
+        let (ops, width, length) = (isa.f32(), panels.width(), panels.features() * panels.width());
+        for (panel, values) in panels.values_mut().chunks_exact_mut(length).enumerate() {
+            let to = values[features.start * width..].chunks_exact_mut(width);
+            for (row, to) in self.values.chunks_exact(self.stride).zip(to) {
+                for (from, slots) in
+                    row[panel * width..].chunks_exact(ops.len()).zip(to.chunks_exact_mut(ops.len()))
+                {
+                    ops.store(ops.load(from), slots);
+                }
             }
         }
     }
+}
 
-    fn gather_queries(&mut self, queries: &Panels, tokens: &Range<usize>, features: &Range<usize>) {
-        let width = queries.width();
-        self.queries.reshape(features.len(), tokens.len(), width);
-        for run in queries.runs(tokens.clone()) {
-            let rows = queries.values()[run.offset + features.start * width..].chunks(width);
-            for (slots, row) in self.queries.values_mut().chunks_exact_mut(width).zip(rows) {
-                slots[run.tokens.clone()].copy_from_slice(&row[..run.tokens.len()]);
-            }
-        }
-    }
-
-    fn attend(&mut self, first_query: usize) {
-        let (size, width) = (self.queries.features(), self.queries.width());
-        let count = self.keys.len() / size;
-        self.queries.multiply(
-            Matrix { values: &self.keys, columns: size },
-            Finish::default(),
-            &mut self.scores,
-        );
+impl Workspace {
+    /// Mixes the values for the vectors of queries that start at `first`.
+    #[inline(always)]
+    fn attend<I: Isa, const ROWS: usize, const VECTORS: usize>(&mut self, isa: I, span: &Span, first: usize) {
+        let (count, width) = (span.keys.len(), VECTORS * isa.f32().len());
+        self.scores.reshape(count.next_multiple_of(ROWS), width, width);
+        self.score::<I, ROWS, VECTORS>(isa, span.keys.start, first);
+        let scores = &mut self.scores.values_mut()[..count * width];
         if !self.bias.is_empty() {
-            for (key, scores) in self.scores.values_mut().chunks_exact_mut(width).enumerate() {
-                let biases = &self.bias[first_query + count - 1 - key..];
-                scores.iter_mut().zip(biases).for_each(|(score, bias)| *score += bias);
+            for (key, scores) in scores.chunks_exact_mut(width).enumerate() {
+                let biases = &self.bias[first - span.queries.start + count - 1 - key..];
+                scores.iter_mut().zip(biases).for_each(|(score, bias)| *score += bias * LOG2_E);
             }
         }
-        Softmax { panel: self.scores.values_mut(), width }.dispatch();
-        self.scores.multiply(
-            Matrix { values: &self.values, columns: count },
-            Finish::default(),
-            &mut self.mixed,
-        );
+        let factors = exponentiate::<I, VECTORS>(isa, scores);
+        self.mix::<I, ROWS, VECTORS>(isa, &span.keys, first, factors);
     }
 
-    fn scatter(&self, context: &mut Panels, tokens: &Range<usize>, features: &Range<usize>) {
-        let width = context.width();
-        for run in context.runs(tokens.clone()) {
-            let slots = context.values_mut()[run.offset + features.start * width..].chunks_mut(width);
-            for (row, slots) in self.mixed.values().chunks_exact(width).zip(slots) {
-                slots[..run.tokens.len()].copy_from_slice(&row[run.tokens.clone()]);
+    #[inline(always)]
+    fn score<I: Isa, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        isa: I,
+        first_key: usize,
+        first: usize,
+    ) {
+        let (ops, width) = (isa.f32(), VECTORS * isa.f32().len());
+        let features = self.keys.values.len() / self.keys.stride;
+        for (tile, slots) in self.scores.values_mut().chunks_exact_mut(ROWS * width).enumerate() {
+            let mut sums = [[ops.zero(); VECTORS]; ROWS];
+            for feature in 0..features {
+                let keys = &self.keys.values[feature * self.keys.stride + first_key + tile * ROWS..][..ROWS];
+                let queries = &self.queries.values[feature * self.queries.stride + first..][..width];
+                add_products(isa, &mut sums, |row| keys[row], queries);
+            }
+            for (row, sums) in sums.iter().enumerate() {
+                store_vectors(isa, sums, &mut slots[row * width..]);
             }
         }
     }
+
+    #[inline(always)]
+    fn mix<I: Isa, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        isa: I,
+        keys: &Range<usize>,
+        first: usize,
+        factors: [I::F32; VECTORS],
+    ) {
+        let (ops, width, count) = (isa.f32(), VECTORS * isa.f32().len(), keys.len());
+        let features = self.values.values.len() / self.values.stride;
+        for first_feature in (0..features).step_by(ROWS) {
+            let mut values = [&[][..]; ROWS];
+            for (row, values) in values.iter_mut().enumerate() {
+                let feature = (first_feature + row).min(features - 1);
+                *values = &self.values.values[feature * self.values.stride + keys.start..][..count];
+            }
+            let mut sums = [[ops.zero(); VECTORS]; ROWS];
+            for (key, weights) in (0..count).zip(self.scores.values().chunks_exact(width)) {
+                add_products(isa, &mut sums, |row| values[row][key], weights);
+            }
+            for (row, sums) in sums.iter().enumerate() {
+                let feature = (first_feature + row).min(features - 1);
+                let slots = &mut self.mixed.values[feature * self.mixed.stride + first..][..width];
+                for (index, (&sum, &factor)) in sums.iter().zip(&factors).enumerate() {
+                    ops.store(ops.mul(sum, factor), &mut slots[index * ops.len()..]);
+                }
+            }
+        }
+    }
+}
+
+/// Softmax down each column, in place, but for its last step: returns what each is to be multiplied by.
+#[inline(always)]
+fn exponentiate<I: Isa, const VECTORS: usize>(isa: I, scores: &mut [f32]) -> [I::F32; VECTORS] {
+    let (ops, width) = (isa.f32(), VECTORS * isa.f32().len());
+    let (mut highest, mut sums) = ([ops.splat(f32::MIN); VECTORS], [ops.zero(); VECTORS]);
+    for row in scores.chunks_exact(width) {
+        for (index, highest) in highest.iter_mut().enumerate() {
+            *highest = ops.max(*highest, ops.load(&row[index * ops.len()..]));
+        }
+    }
+    for row in scores.chunks_exact_mut(width) {
+        let mut powers = load_vectors::<I, VECTORS>(isa, row);
+        for (power, &highest) in powers.iter_mut().zip(&highest) {
+            *power = ops.max(ops.splat(LOWEST_EXPONENT), ops.sub(*power, highest));
+        }
+        let weights = exp2(isa, powers);
+        for (sum, &weight) in sums.iter_mut().zip(&weights) {
+            *sum = ops.add(*sum, weight);
+        }
+        store_vectors(isa, &weights, row);
+    }
+    for sum in &mut sums {
+        *sum = ops.reciprocal(*sum);
+    }
+    sums
 }

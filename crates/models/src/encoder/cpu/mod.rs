@@ -5,11 +5,14 @@
 //! lanes: a sequence gets the same bits alone, in any batch and on any number of threads.
 
 mod attention;
+mod functions;
+mod int8;
+mod norm;
 mod panels;
 mod product;
-mod rowwise;
 #[cfg(test)]
 mod tests;
+mod vnni;
 
 use std::ops::Range;
 use std::sync::Mutex;
@@ -19,13 +22,17 @@ use rayon::prelude::*;
 use rten_simd::SimdOp;
 
 pub(crate) use panels::Panels;
-pub(crate) use product::{Finish, Matrix, Product, native_width};
+pub(crate) use product::{Finish, Matrix, native_width};
+pub(crate) use vnni::Vnni;
 
 use super::parts::{Bert, Layer, Linear};
 use super::{Activation, Deliver, Encoder, Pooling};
 use crate::text::Sequence;
-use attention::{Attention, Span};
-use rowwise::LayerNorm;
+use attention::{Attention, Span, Workspace};
+use int8::{RoundedMatrix, RoundedTokens};
+use norm::LayerNorm;
+use panels::Group;
+use product::{Floats, Product};
 
 /// Larger batches gain nothing, and take longer to lose when a run is interrupted.
 const LARGEST_BATCH: usize = 768;
@@ -36,6 +43,27 @@ pub(super) struct Packed {
     model: Bert,
     pooling: Pooling,
     width: usize,
+    /// For each layer, its weights in int8, in the order of [`Part::ALL`]. Empty in f32.
+    rounded: Vec<[RoundedMatrix; 6]>,
+}
+
+/// One of a layer's products.
+#[derive(Clone, Copy)]
+enum Part {
+    Query,
+    Key,
+    Value,
+    Mix,
+    Widen,
+    Narrow,
+}
+
+impl Part {
+    const ALL: [Self; 6] = [Self::Query, Self::Key, Self::Value, Self::Mix, Self::Widen, Self::Narrow];
+
+    fn of(self, layer: &Layer) -> &Linear {
+        [&layer.query, &layer.key, &layer.value, &layer.mix, &layer.widen, &layer.narrow][self as usize]
+    }
 }
 
 /// A thread's activations. They are reused from batch to batch.
@@ -46,9 +74,9 @@ struct Buffers {
     queries: Panels,
     keys: Panels,
     values: Panels,
-    context: Panels,
     wide: Panels,
-    attention: Attention,
+    rounded: RoundedTokens,
+    workspace: Workspace,
 }
 
 impl Encoder for Packed {
@@ -89,22 +117,21 @@ fn batches(lengths: &[usize], threads: usize) -> Vec<Range<usize>> {
 
 impl Packed {
     pub fn new(model: Bert, pooling: Pooling, width: usize) -> Self {
-        Self { model, pooling, width }
+        Self { model, pooling, width, rounded: Vec::new() }
+    }
+
+    /// Does the layers' products in int8. Attention, layer norms and the residual stay in f32.
+    pub fn in_int8(self) -> Self {
+        let round = |layer| Part::ALL.map(|part| RoundedMatrix::new(part.of(layer).matrix()));
+        Self { rounded: self.model.layers.par_iter().map(round).collect(), ..self }
     }
 
     fn forward(&self, sequences: &[&Sequence], buffers: &mut Buffers) -> Vec<f32> {
         let mut spans = Span::end_to_end(sequences.iter().map(|sequence| sequence.len()));
         self.embed(sequences, &mut buffers.states);
-        for (index, layer) in self.model.layers.iter().enumerate() {
-            let Buffers { states, first_states, queries, keys, values, context, wide, attention } = buffers;
-            project(&layer.key, Activation::Identity, states, keys);
-            project(&layer.value, Activation::Identity, states, values);
-            if self.pooling == Pooling::First && index + 1 == self.model.layers.len() {
-                keep_first_tokens(states, first_states, &mut spans);
-            }
-            project(&layer.query, Activation::Identity, states, queries);
-            attention.run(&self.model, &spans, [queries, keys, values], context);
-            self.finish_layer(layer, context, wide, states);
+        for layer in 0..self.model.layers.len() {
+            self.attend(layer, &mut spans, buffers);
+            self.finish_layer(layer, buffers);
         }
         let pooled = sequences
             .iter()
@@ -133,20 +160,73 @@ impl Packed {
         LayerNorm { norm, panels: states.values_mut(), width: self.width }.dispatch();
     }
 
+    /// Leaves in `queries` what each token takes from the others.
+    fn attend(&self, layer: usize, spans: &mut [Span], buffers: &mut Buffers) {
+        let Buffers { states, first_states, queries, keys, values, rounded, workspace, .. } = buffers;
+        let mut project = |states: &Panels, outputs: &mut [(Part, &mut Panels)]| {
+            for (_, output) in &mut *outputs {
+                output.reshape(self.model.hidden, states.tokens(), self.width);
+            }
+            for tokens in states.groups() {
+                let outputs = outputs.iter_mut().map(|(part, output)| (*part, output.group_mut(&tokens)));
+                self.multiply(layer, states.group(&tokens), rounded, outputs);
+            }
+        };
+        if self.pooling == Pooling::First && layer + 1 == self.model.layers.len() {
+            project(states, &mut [(Part::Key, keys), (Part::Value, values)]);
+            keep_first_tokens(states, first_states, spans);
+            project(states, &mut [(Part::Query, queries)]);
+        } else {
+            project(states, &mut [(Part::Key, keys), (Part::Value, values), (Part::Query, queries)]);
+        }
+        let (heads, distance_bias) = (self.model.heads, self.model.distance_bias.as_ref());
+        Attention { heads, distance_bias, spans, queries, keys, values, workspace }.dispatch();
+    }
+
     /// The rest of a layer needs no other token, so a group goes through all of it while it is in cache.
-    fn finish_layer(&self, layer: &Layer, context: &Panels, wide: &mut Panels, states: &mut Panels) {
-        let width = self.width;
-        let residual = |linear| Finish { bias: Some(Linear::bias(linear)), adds: true, ..Finish::default() };
-        for (context, states) in context.groups().zip(states.groups_mut()) {
-            Product::new(layer.mix.matrix(), context, states, width, residual(&layer.mix)).dispatch();
-            LayerNorm { norm: &layer.attention_norm, panels: states, width }.dispatch();
-            wide.reshape(layer.widen.outputs(), states.len() / self.model.hidden, width);
-            let activated =
-                Finish { bias: Some(&layer.widen.bias), adds: false, activation: self.model.activation };
-            Product::new(layer.widen.matrix(), states, wide.values_mut(), width, activated).dispatch();
-            Product::new(layer.narrow.matrix(), wide.values(), states, width, residual(&layer.narrow))
-                .dispatch();
-            LayerNorm { norm: &layer.output_norm, panels: states, width }.dispatch();
+    fn finish_layer(&self, layer: usize, buffers: &mut Buffers) {
+        let Buffers { states, queries, wide, rounded, .. } = buffers;
+        let (Layer { attention_norm, widen, output_norm, .. }, width) =
+            (&self.model.layers[layer], self.width);
+        for tokens in states.groups() {
+            self.multiply(layer, queries.group(&tokens), rounded, [(Part::Mix, states.group_mut(&tokens))]);
+            LayerNorm { norm: attention_norm, panels: states.group_mut(&tokens), width }.dispatch();
+            wide.reshape(widen.outputs(), tokens.len(), width);
+            self.multiply(layer, states.group(&tokens), rounded, [(Part::Widen, wide.values_mut())]);
+            self.multiply(layer, wide.whole(), rounded, [(Part::Narrow, states.group_mut(&tokens))]);
+            LayerNorm { norm: output_norm, panels: states.group_mut(&tokens), width }.dispatch();
+        }
+    }
+
+    /// Puts one input through some of a layer's products.
+    fn multiply<'a>(
+        &self,
+        layer: usize,
+        input: Group,
+        rounded: &mut RoundedTokens,
+        outputs: impl IntoIterator<Item = (Part, &'a mut [f32])>,
+    ) {
+        let matrices = self.rounded.get(layer);
+        if matrices.is_some() {
+            rounded.of(input).dispatch();
+        }
+        for (part, output) in outputs {
+            let linear = part.of(&self.model.layers[layer]);
+            let finish = Finish {
+                bias: Some(&linear.bias),
+                adds: matches!(part, Part::Mix | Part::Narrow),
+                activation: if matches!(part, Part::Widen) {
+                    self.model.activation
+                } else {
+                    Activation::Identity
+                },
+            };
+            match matrices {
+                Some(matrices) => {
+                    matrices[part as usize].times(rounded, Vnni::best(), output, finish).dispatch()
+                }
+                None => Product::new(Floats, linear.matrix(), input, output, finish).dispatch(),
+            }
         }
     }
 
@@ -183,9 +263,5 @@ pub(super) fn project(linear: &Linear, activation: Activation, input: &Panels, o
 impl Linear {
     fn matrix(&self) -> Matrix<'_> {
         Matrix { values: self.weight.as_slice(), columns: self.inputs }
-    }
-
-    fn bias(&self) -> &[f32] {
-        &self.bias
     }
 }

@@ -4,36 +4,34 @@ use std::ops::Range;
 
 use rten_simd::SimdOp;
 
-use super::{Finish, Matrix, Product};
+use super::product::{Finish, Floats, LINE, Matrix, Product};
 
 /// A block of this many tokens' inputs stays in a 512 KiB cache while the weights stream past it.
 const GROUP_TOKENS: usize = 192;
-/// Floats in a cache line.
-const LINE: usize = 16;
 
 /// One vector a token, stored in panels of `width` tokens: feature 0 of each, then feature 1, and so on.
 ///
 /// A [`Product`] reads and writes this layout and takes weights as PyTorch stores them, so neither
 /// side is ever packed. Lanes past the last token hold numbers that nothing reads.
 #[derive(Default)]
-pub(crate) struct Panels {
-    storage: Vec<f32>,
+pub(crate) struct Panels<T = f32> {
+    storage: Vec<T>,
     used: Range<usize>,
     features: usize,
     tokens: usize,
     width: usize,
 }
 
-/// Consecutive tokens within one panel.
-pub(super) struct Run {
-    /// Where the first one's feature 0 is. Each further feature is `width` on.
-    pub offset: usize,
-    /// Which tokens of the range that was asked for.
-    pub tokens: Range<usize>,
+/// Consecutive panels, of which the last may not be full.
+#[derive(Clone, Copy)]
+pub(super) struct Group<'a, T = f32> {
+    pub values: &'a [T],
+    pub tokens: usize,
+    pub width: usize,
 }
 
-impl Panels {
-    pub fn from_vectors(vectors: &[f32], features: usize, width: usize) -> Self {
+impl<T: Copy + Default> Panels<T> {
+    pub fn from_vectors(vectors: &[T], features: usize, width: usize) -> Self {
         let mut panels = Self::default();
         panels.reshape(features, vectors.len() / features, width);
         for (token, vector) in vectors.chunks_exact(features).enumerate() {
@@ -46,9 +44,9 @@ impl Panels {
     pub fn reshape(&mut self, features: usize, tokens: usize, width: usize) {
         let length = features * tokens.next_multiple_of(width);
         if self.storage.len() < length + LINE {
-            self.storage = vec![0.0; length + LINE];
+            self.storage = vec![T::default(); length + LINE];
         }
-        let start = self.storage.as_ptr().align_offset(LINE * size_of::<f32>()).min(LINE);
+        let start = self.storage.as_ptr().align_offset(LINE * size_of::<T>()).min(LINE);
         (self.used, self.features, self.tokens, self.width) =
             (start..start + length, features, tokens, width);
     }
@@ -65,19 +63,19 @@ impl Panels {
         self.width
     }
 
-    pub fn values(&self) -> &[f32] {
+    pub fn values(&self) -> &[T] {
         &self.storage[self.used.clone()]
     }
 
-    pub fn values_mut(&mut self) -> &mut [f32] {
+    pub fn values_mut(&mut self) -> &mut [T] {
         &mut self.storage[self.used.clone()]
     }
 
-    pub fn token(&self, token: usize) -> impl Iterator<Item = f32> {
+    pub fn token(&self, token: usize) -> impl Iterator<Item = T> {
         self.values()[self.offset(token)..].iter().step_by(self.width).take(self.features).copied()
     }
 
-    pub fn set_token(&mut self, token: usize, vector: impl Iterator<Item = f32>) {
+    pub fn set_token(&mut self, token: usize, vector: impl Iterator<Item = T>) {
         let (offset, width) = (self.offset(token), self.width);
         self.values_mut()[offset..]
             .iter_mut()
@@ -87,41 +85,40 @@ impl Panels {
     }
 
     fn offset(&self, token: usize) -> usize {
-        offset(token, self.features, self.width)
+        token / self.width * self.features * self.width + token % self.width
     }
 
-    pub(super) fn runs(&self, tokens: Range<usize>) -> impl Iterator<Item = Run> + use<> {
-        let (features, width) = (self.features, self.width);
-        (tokens.start / width..tokens.end.div_ceil(width)).map(move |panel| {
-            let (start, end) = (tokens.start.max(panel * width), tokens.end.min((panel + 1) * width));
-            Run { offset: offset(start, features, width), tokens: start - tokens.start..end - tokens.start }
-        })
+    /// The tokens, in groups of whole panels and of nearly equal size.
+    pub(super) fn groups(&self) -> impl Iterator<Item = Range<usize>> + use<T> {
+        let tokens = self.tokens;
+        let size = tokens.div_ceil(tokens.div_ceil(GROUP_TOKENS).max(1)).max(1).next_multiple_of(self.width);
+        (0..tokens).step_by(size).map(move |start| start..tokens.min(start + size))
     }
 
-    /// Whole panels, in groups of nearly equal size.
-    pub(super) fn groups(&self) -> impl Iterator<Item = &[f32]> {
-        self.values().chunks(self.group_length())
+    pub(super) fn group(&self, tokens: &Range<usize>) -> Group<'_, T> {
+        Group { values: &self.values()[self.extent(tokens)], tokens: tokens.len(), width: self.width }
     }
 
-    pub(super) fn groups_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
-        let length = self.group_length();
-        self.values_mut().chunks_mut(length)
+    pub(super) fn group_mut(&mut self, tokens: &Range<usize>) -> &mut [T] {
+        let extent = self.extent(tokens);
+        &mut self.values_mut()[extent]
     }
 
-    fn group_length(&self) -> usize {
-        let tokens = self.tokens.max(1);
-        tokens.div_ceil(tokens.div_ceil(GROUP_TOKENS)).next_multiple_of(self.width) * self.features
+    pub(super) fn whole(&self) -> Group<'_, T> {
+        self.group(&(0..self.tokens))
     }
 
-    /// Sets each token of `output` to `matrix` times that token.
-    pub fn multiply(&self, matrix: Matrix, finish: Finish, output: &mut Self) {
-        output.reshape(matrix.rows(), self.tokens, self.width);
-        for (input, output) in self.groups().zip(output.groups_mut()) {
-            Product::new(matrix, input, output, self.width, finish).dispatch();
-        }
+    fn extent(&self, tokens: &Range<usize>) -> Range<usize> {
+        tokens.start * self.features..tokens.end.next_multiple_of(self.width) * self.features
     }
 }
 
-fn offset(token: usize, features: usize, width: usize) -> usize {
-    token / width * features * width + token % width
+impl Panels {
+    /// Sets each token of `output` to `matrix` times that token.
+    pub fn multiply(&self, matrix: Matrix, finish: Finish, output: &mut Self) {
+        output.reshape(matrix.rows(), self.tokens, self.width);
+        for tokens in self.groups() {
+            Product::new(Floats, matrix, self.group(&tokens), output.group_mut(&tokens), finish).dispatch();
+        }
+    }
 }

@@ -5,23 +5,23 @@
 
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Gelu, Tanh};
+use rten_vecmath::{ApproxGelu, Tanh};
 
+use super::functions::gelu;
+use super::panels::Group;
 use crate::encoder::Activation;
 
-/// A tile's weights over this many columns stay in the first-level cache.
-const DEPTH_BLOCK: usize = 384;
-/// Floats in a cache line.
-const LINE: usize = 16;
+/// Floats in a cache line, and in the widest vector.
+pub(super) const LINE: usize = 16;
 
 /// A matrix stored row by row.
 #[derive(Clone, Copy)]
-pub(crate) struct Matrix<'a> {
-    pub values: &'a [f32],
+pub(crate) struct Matrix<'a, T = f32> {
+    pub values: &'a [T],
     pub columns: usize,
 }
 
-impl Matrix<'_> {
+impl<T> Matrix<'_, T> {
     pub fn rows(&self) -> usize {
         self.values.len() / self.columns
     }
@@ -36,12 +36,41 @@ pub(crate) struct Finish<'a> {
     pub activation: Activation,
 }
 
-/// A matrix times every token of some panels.
-pub(crate) struct Product<'a> {
-    matrix: Matrix<'a>,
-    input: &'a [f32],
+/// The sums of some rows of a matrix for some vectors of tokens, held in registers.
+pub(super) type Tile<I, const ROWS: usize, const VECTORS: usize> = [[<I as Isa>::F32; VECTORS]; ROWS];
+
+/// What one tile is computed from.
+pub(super) struct Factors<'a, T, const ROWS: usize> {
+    pub weights: [&'a [T]; ROWS],
+    /// The same columns of one panel.
+    pub input: &'a [T],
+    pub width: usize,
+    pub first_row: usize,
+    pub first_token: usize,
+    /// Weights of a later tile. They come from main memory, in runs too short for the processor to see
+    /// coming, so the kernel asks for them as it goes.
+    pub ahead: [&'a [T]; 2],
+}
+
+/// The arithmetic of a product.
+pub(super) trait Kernel: Copy {
+    type Element: Copy;
+    /// The most columns that are summed in one pass over the output.
+    const DEPTH_BLOCK: usize;
+
+    fn tile<I: Isa, const ROWS: usize, const VECTORS: usize>(
+        self,
+        isa: I,
+        factors: &Factors<Self::Element, ROWS>,
+    ) -> Tile<I, ROWS, VECTORS>;
+}
+
+/// A matrix times every token of a group.
+pub(super) struct Product<'a, K: Kernel> {
+    kernel: K,
+    matrix: Matrix<'a, K::Element>,
+    input: Group<'a, K::Element>,
     output: &'a mut [f32],
-    width: usize,
     finish: Finish<'a>,
 }
 
@@ -59,13 +88,13 @@ pub(crate) fn native_width() -> usize {
     Width.dispatch()
 }
 
-impl SimdOp for Product<'_> {
+impl<K: Kernel> SimdOp for Product<'_, K> {
     type Output = ();
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         // The sums, one row of the panel and one weight fill 28 of 32 registers, or 15 of 16.
-        match self.width / isa.f32().len() {
+        match self.input.width / isa.f32().len() {
             3 => self.in_tiles::<I, 8, 3>(isa),
             2 => self.in_tiles::<I, 6, 2>(isa),
             _ => unreachable!("a panel is two or three vectors wide"),
@@ -73,97 +102,130 @@ impl SimdOp for Product<'_> {
     }
 }
 
-impl<'a> Product<'a> {
+impl<'a, K: Kernel> Product<'a, K> {
     pub fn new(
-        matrix: Matrix<'a>,
-        input: &'a [f32],
+        kernel: K,
+        matrix: Matrix<'a, K::Element>,
+        input: Group<'a, K::Element>,
         output: &'a mut [f32],
-        width: usize,
         finish: Finish<'a>,
     ) -> Self {
-        assert_eq!(input.len() * matrix.rows(), output.len() * matrix.columns, "the shapes must agree");
-        Self { matrix, input, output, width, finish }
+        assert_eq!(
+            input.values.len() * matrix.rows(),
+            output.len() * matrix.columns,
+            "the shapes must agree"
+        );
+        Self { kernel, matrix, input, output, finish }
     }
 
     #[inline(always)]
     fn in_tiles<I: Isa, const ROWS: usize, const VECTORS: usize>(self, isa: I) {
-        let Self { matrix, input, output, finish, .. } = self;
-        let (rows, depth, width) = (matrix.rows(), matrix.columns, VECTORS * isa.f32().len());
-        let panels = input.len() / (depth * width);
-        let block = depth.div_ceil(depth.div_ceil(DEPTH_BLOCK));
+        let Self { kernel, matrix, input, output, finish } = self;
+        let (rows, depth, lanes) = (matrix.rows(), matrix.columns, isa.f32().len());
+        let width = VECTORS * lanes;
+        let block = depth.div_ceil(depth.div_ceil(K::DEPTH_BLOCK));
         for start in (0..depth).step_by(block) {
             let end = depth.min(start + block);
-            for first in (0..rows).step_by(ROWS) {
-                // A tile that hangs over the last row repeats it, and stores only the real rows.
-                let row = |row: usize| &matrix.values[row.min(rows - 1) * depth..][start..end];
-                let weights: [&[f32]; ROWS] = std::array::from_fn(|index| row(first + index));
-                let last = rows.min(first + ROWS);
-                let bias = finish.bias.filter(|_| start == 0).map(|bias| &bias[first..last]);
-                for panel in 0..panels {
-                    if panel < ROWS && last < rows {
-                        prefetch(isa, row(last + panel));
+            // A tile that hangs over the last row repeats it, and stores only the real rows.
+            let row = |row: usize| &matrix.values[row.min(rows - 1) * depth..][start..end];
+            for first_row in (0..rows).step_by(ROWS) {
+                let last = rows.min(first_row + ROWS);
+                let mut weights = [&[][..]; ROWS];
+                for (index, weights) in weights.iter_mut().enumerate() {
+                    *weights = row(first_row + index);
+                }
+                let finish = Finish {
+                    bias: finish.bias.filter(|_| start == 0).map(|bias| &bias[first_row..last]),
+                    adds: finish.adds || start > 0,
+                    activation: if end == depth { finish.activation } else { Activation::Identity },
+                };
+                for panel in 0..input.tokens.div_ceil(width) {
+                    let factors = Factors {
+                        weights,
+                        input: &input.values[(panel * depth + start) * width..(panel * depth + end) * width],
+                        width,
+                        first_row,
+                        first_token: panel * width,
+                        ahead: [row(last + 2 * panel), row(last + 2 * panel + 1)],
+                    };
+                    let tile = &mut output[(panel * rows + first_row) * width..(panel * rows + last) * width];
+                    match (input.tokens - panel * width).div_ceil(lanes) {
+                        1 => store(isa, &kernel.tile::<I, ROWS, 1>(isa, &factors), finish, tile, width),
+                        2 => store(isa, &kernel.tile::<I, ROWS, 2>(isa, &factors), finish, tile, width),
+                        _ => store(isa, &kernel.tile::<I, ROWS, VECTORS>(isa, &factors), finish, tile, width),
                     }
-                    let input = &input[(panel * depth + start) * width..(panel * depth + end) * width];
-                    let tile = &mut output[(panel * rows + first) * width..(panel * rows + last) * width];
-                    let sums = sums::<I, ROWS, VECTORS>(isa, &weights, input);
-                    store(isa, &sums, bias, finish.adds || start > 0, tile);
-                    if end == depth {
-                        activate(isa, finish.activation, tile);
-                    }
+                    activate(isa, finish.activation, tile);
                 }
             }
         }
     }
 }
 
-/// Weights come from main memory, in runs too short for the processor to see coming.
-#[inline(always)]
-fn prefetch<I: Isa>(isa: I, weights: &[f32]) {
-    for line in weights.chunks(LINE) {
-        isa.f32().prefetch(line.as_ptr());
+/// Multiply-adds in f32.
+#[derive(Clone, Copy)]
+pub(super) struct Floats;
+
+impl Kernel for Floats {
+    type Element = f32;
+    /// A tile's weights stay in the first-level cache, and a group's inputs in the second.
+    const DEPTH_BLOCK: usize = 384;
+
+    #[inline(always)]
+    fn tile<I: Isa, const ROWS: usize, const VECTORS: usize>(
+        self,
+        isa: I,
+        factors: &Factors<f32, ROWS>,
+    ) -> Tile<I, ROWS, VECTORS> {
+        let ops = isa.f32();
+        let (depth, weights) = factors.trimmed();
+        let mut sums = [[ops.zero(); VECTORS]; ROWS];
+        for (column, tokens) in (0..depth).zip(factors.input.chunks_exact(factors.width)) {
+            factors.ahead.iter().for_each(|row| ops.prefetch(row.as_ptr().wrapping_add(column)));
+            add_products(isa, &mut sums, |row| weights[row][column], tokens);
+        }
+        sums
     }
 }
 
+impl<'a, T, const ROWS: usize> Factors<'a, T, ROWS> {
+    /// The number of columns, and the rows cut to it, which lets the compiler drop a loop's bounds checks.
+    #[inline(always)]
+    pub fn trimmed(&self) -> (usize, [&'a [T]; ROWS]) {
+        let (depth, mut weights) = (self.input.len() / self.width, self.weights);
+        for row in &mut weights {
+            *row = &row[..depth];
+        }
+        (depth, weights)
+    }
+}
+
+/// Adds each row's weight times the first vectors of `tokens`.
 #[inline(always)]
-fn sums<I: Isa, const ROWS: usize, const VECTORS: usize>(
+pub(super) fn add_products<I: Isa, const ROWS: usize, const VECTORS: usize>(
     isa: I,
-    weights: &[&[f32]; ROWS],
-    input: &[f32],
-) -> [[I::F32; VECTORS]; ROWS] {
+    sums: &mut Tile<I, ROWS, VECTORS>,
+    weight: impl Fn(usize) -> f32,
+    tokens: &[f32],
+) {
     let ops = isa.f32();
-    let width = VECTORS * ops.len();
-    // Cutting every row to one length lets the compiler drop the loop's bounds checks.
-    let depth = input.len() / width;
-    let mut weights = *weights;
-    for row in &mut weights {
-        *row = &row[..depth];
-    }
-    let mut sums = [[ops.zero(); VECTORS]; ROWS];
-    for (column, tokens) in (0..depth).zip(input.chunks_exact(width)) {
-        let mut vectors = [ops.zero(); VECTORS];
-        for (index, vector) in vectors.iter_mut().enumerate() {
-            *vector = ops.load(&tokens[index * ops.len()..]);
-        }
-        for row in 0..ROWS {
-            let weight = ops.splat(weights[row][column]);
-            for index in 0..VECTORS {
-                sums[row][index] = ops.mul_add(weight, vectors[index], sums[row][index]);
-            }
+    let vectors = load_vectors::<I, VECTORS>(isa, tokens);
+    for (row, sums) in sums.iter_mut().enumerate() {
+        let weight = ops.splat(weight(row));
+        for (sum, &vector) in sums.iter_mut().zip(&vectors) {
+            *sum = ops.mul_add(weight, vector, *sum);
         }
     }
-    sums
 }
 
 #[inline(always)]
 fn store<I: Isa, const ROWS: usize, const VECTORS: usize>(
     isa: I,
-    sums: &[[I::F32; VECTORS]; ROWS],
-    bias: Option<&[f32]>,
-    adds: bool,
+    sums: &Tile<I, ROWS, VECTORS>,
+    Finish { bias, adds, .. }: Finish,
     tile: &mut [f32],
+    width: usize,
 ) {
     let ops = isa.f32();
-    let width = VECTORS * ops.len();
     for (row, sums) in sums.iter().enumerate() {
         let Some(slots) = tile.get_mut(row * width..(row + 1) * width) else { return };
         let bias = ops.splat(bias.map_or(0.0, |bias| bias[row]));
@@ -179,10 +241,42 @@ fn store<I: Isa, const ROWS: usize, const VECTORS: usize>(
 fn activate<I: Isa>(isa: I, activation: Activation, tile: &mut [f32]) {
     match activation {
         Activation::Identity => {}
-        Activation::Gelu => apply(isa, Gelu {}, tile),
+        Activation::Gelu => {
+            let rest = apply_gelu::<I, 6>(isa, tile);
+            apply_gelu::<I, 1>(isa, rest);
+        }
         Activation::ApproximateGelu => apply(isa, ApproxGelu {}, tile),
         Activation::Tanh => apply(isa, Tanh {}, tile),
         Activation::Relu => tile.iter_mut().for_each(|value| *value = value.max(0.0)),
+    }
+}
+
+/// Takes `N` vectors at a time, and returns those that are left.
+#[inline(always)]
+fn apply_gelu<I: Isa, const N: usize>(isa: I, tile: &mut [f32]) -> &mut [f32] {
+    let mut chunks = tile.chunks_exact_mut(N * isa.f32().len());
+    for slots in &mut chunks {
+        store_vectors(isa, &gelu::<I, N>(isa, load_vectors(isa, slots)), slots);
+    }
+    chunks.into_remainder()
+}
+
+#[inline(always)]
+pub(super) fn load_vectors<I: Isa, const N: usize>(isa: I, values: &[f32]) -> [I::F32; N] {
+    let ops = isa.f32();
+    let (mut vectors, values) = ([ops.zero(); N], &values[..N * ops.len()]);
+    for (index, vector) in vectors.iter_mut().enumerate() {
+        *vector = ops.load(&values[index * ops.len()..]);
+    }
+    vectors
+}
+
+#[inline(always)]
+pub(super) fn store_vectors<I: Isa, const N: usize>(isa: I, vectors: &[I::F32; N], slots: &mut [f32]) {
+    let ops = isa.f32();
+    let slots = &mut slots[..N * ops.len()];
+    for (index, &vector) in vectors.iter().enumerate() {
+        ops.store(vector, &mut slots[index * ops.len()..]);
     }
 }
 

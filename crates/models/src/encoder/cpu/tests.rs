@@ -5,9 +5,12 @@ use falsum_testkit::assert_close;
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
 
-use super::rowwise::{LayerNorm, Softmax};
+use super::int8::{BLOCK, SIGN_BITS};
+use super::product::{load_vectors, store_vectors};
 use super::*;
 use crate::encoder::parts::Norm;
+use crate::files::{Config, Files, Weights};
+use crate::synthetic::{self, Shape};
 
 /// Both tile shapes run on every set, so the one that AVX-512 uses is tested without it too.
 macro_rules! on_every_isa {
@@ -29,6 +32,10 @@ macro_rules! on_every_isa {
 
 fn random(count: usize, rng: &mut Rng) -> Vec<f32> {
     (0..count).map(|_| rng.normal() as f32).collect()
+}
+
+fn dot(first: &[f32], second: &[f32]) -> f64 {
+    first.iter().zip(second).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
 }
 
 #[track_caller]
@@ -62,19 +69,16 @@ fn check_product<I: Isa>(isa: I, width: usize) {
         let finish = Finish { bias: (case % 3 > 0).then_some(&bias[..]), adds: case % 2 == 0, activation };
         let (panels, mut output) =
             (Panels::from_vectors(&input, columns, width), Panels::from_vectors(&before, rows, width));
-        Product::new(
-            Matrix { values: &weights, columns },
-            panels.values(),
-            output.values_mut(),
-            width,
-            finish,
-        )
-        .eval(isa);
+        let matrix = Matrix { values: &weights, columns };
+        Product::new(Floats, matrix, panels.whole(), output.values_mut(), finish).eval(isa);
         for (token, vector) in input.chunks(columns).enumerate() {
             let expected = weights.chunks(columns).enumerate().map(|(row, weights)| {
-                let dot: f64 = weights.iter().zip(vector).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum();
                 let residual = if finish.adds { before[token * rows + row] } else { 0.0 };
-                plain(dot + f64::from(finish.bias.map_or(0.0, |bias| bias[row])) + f64::from(residual))
+                plain(
+                    dot(weights, vector)
+                        + f64::from(finish.bias.map_or(0.0, |bias| bias[row]))
+                        + f64::from(residual),
+                )
             });
             assert_token(&output, token, expected, 1e-4);
         }
@@ -111,23 +115,161 @@ fn layer_norm_equals_its_definition() {
     on_every_isa!(check_layer_norm);
 }
 
-fn check_softmax<I: Isa>(isa: I, width: usize) {
-    let rng = &mut Rng::new(3);
-    for (keys, spread) in [(1, 1.0), (5, 1.0), (257, 3.0), (33, 100.0)] {
-        let scores: Vec<f32> = random(keys * width, rng).iter().map(|score| score * spread).collect();
-        let mut panels = Panels::from_vectors(&scores, keys, width);
-        Softmax { panel: panels.values_mut(), width }.eval(isa);
-        for (query, scores) in scores.chunks(keys).enumerate() {
-            let weights = || scores.iter().map(|&score| f64::from(score).exp());
-            let sum: f64 = weights().sum();
-            assert_token(&panels, query, weights().map(|weight| weight / sum), 2e-6);
+fn check_functions<I: Isa>(isa: I, _: usize) {
+    let mut output = vec![0.0; isa.f32().len()];
+    let mut at = |function: fn(I, [I::F32; 1]) -> [I::F32; 1], x: f32| {
+        output.fill(x);
+        store_vectors(isa, &function(isa, load_vectors(isa, &output)), &mut output);
+        f64::from(output[0])
+    };
+    for x in (-12_000..12_000).map(|step| step as f32 / 997.0) {
+        let (gelu, power) = (f64::from(x) * falsum_stats::normal_cdf(x.into()), f64::from(10.0 * x).exp2());
+        assert_close(at(functions::gelu, x), gelu, 2e-7 * gelu.max(1.0) + 5e-8);
+        assert_close(at(functions::exp2, 10.0 * x) / power, 1.0, 3e-7);
+    }
+    assert!(at(functions::gelu, 1e30) == f64::from(1e30f32) && at(functions::gelu, -1e30).abs() < 1e-8);
+    assert!(at(functions::gelu, f32::NAN).is_nan());
+}
+
+#[test]
+fn gelu_and_powers_of_two_are_right_to_their_last_bits() {
+    on_every_isa!(check_functions);
+}
+
+fn check_attention<I: Isa>(isa: I, width: usize) {
+    let (rng, workspace) = (&mut Rng::new(3), &mut Workspace::default());
+    let lengths = [1, 97, 5, 48, 17, 33];
+    let (spans, tokens) = (Span::end_to_end(lengths.into_iter()), lengths.iter().sum::<usize>());
+    for (heads, size, spread, tolerance) in [(1, 1, 1.0, 1e-5), (3, 13, 1.0, 1e-5), (2, 8, 100.0, 3e-4)] {
+        let hidden = heads * size;
+        let [queries, keys, values] = [(); 3].map(|()| random(tokens * hidden, rng));
+        let queries: Vec<f32> = queries.iter().map(|query| query * spread).collect();
+        let [mut mixed, key_panels, value_panels] =
+            [&queries, &keys, &values].map(|vectors| Panels::from_vectors(vectors, hidden, width));
+        Attention {
+            heads,
+            distance_bias: None,
+            spans: &spans,
+            queries: &mut mixed,
+            keys: &key_panels,
+            values: &value_panels,
+            workspace,
+        }
+        .eval(isa);
+        for (span, query) in
+            spans.iter().flat_map(|span| span.queries.clone().map(move |query| (span, query)))
+        {
+            let expected = (0..hidden).map(|feature| {
+                let head = |token: usize| token * hidden + feature / size * size;
+                let score =
+                    |key| dot(&queries[head(query)..][..size], &keys[head(key)..]) / (size as f64).sqrt();
+                let highest = span.keys.clone().map(score).fold(f64::MIN, f64::max);
+                let weights = || span.keys.clone().map(|key| (key, (score(key) - highest).exp()));
+                weights().map(|(key, weight)| weight * f64::from(values[key * hidden + feature])).sum::<f64>()
+                    / weights().map(|(_, weight)| weight).sum::<f64>()
+            });
+            assert_token(&mixed, query, expected, tolerance);
         }
     }
 }
 
 #[test]
-fn softmax_equals_its_definition_even_for_huge_scores() {
-    on_every_isa!(check_softmax);
+fn attention_equals_its_definition_even_for_huge_scores() {
+    on_every_isa!(check_attention);
+}
+
+/// A vector as int8 holds it, with the Hadamard matrix written out.
+fn turned_and_rounded(vector: &[f32]) -> Vec<f32> {
+    let turn = |block: &[f32], row: usize| -> f32 {
+        let flips = |column: usize| (row & column).count_ones() + (SIGN_BITS >> column & 1) as u32;
+        (0..block.len())
+            .map(|column| if flips(column) % 2 == 0 { block[column] } else { -block[column] })
+            .sum()
+    };
+    let turned: Vec<f32> =
+        vector.chunks(BLOCK).flat_map(|block| (0..BLOCK).map(move |row| turn(block, row))).collect();
+    let largest = turned.iter().fold(1e-30, |largest, value| value.abs().max(largest));
+    turned.iter().map(|value| (value * (127.0 / largest)).round_ties_even() * largest / 127.0).collect()
+}
+
+fn int8_product<I: Isa>(isa: I, vnni: Vnni, weights: &[f32], input: &Panels) -> Panels {
+    let (matrix, mut rounded) =
+        (Matrix { values: weights, columns: input.features() }, RoundedTokens::default());
+    let mut output = Panels::default();
+    output.reshape(matrix.rows(), input.tokens(), input.width());
+    rounded.of(input.whole()).eval(isa);
+    RoundedMatrix::new(matrix).times(&rounded, vnni, output.values_mut(), Finish::default()).eval(isa);
+    output
+}
+
+fn check_int8<I: Isa>(isa: I, width: usize) {
+    let rng = &mut Rng::new(4);
+    for (rows, columns, tokens) in
+        [(1, 1, 1), (5, 3, 17), (7, 385, 49), (50, 128, 33), (13, 1600, 2), (9, 127, 97)]
+    {
+        // Sixteenths are turned without error, so that both sides round the same numbers.
+        let [weights, mut input] = [rows, tokens].map(|count| {
+            random(count * columns, rng).iter().map(|value| (value * 16.0).round() / 16.0).collect::<Vec<_>>()
+        });
+        input[columns..].iter_mut().take(columns).for_each(|value| *value = 0.0);
+        let panels = Panels::from_vectors(&input, columns, width);
+        let rounded_rows: Vec<_> = weights.chunks(columns).map(turned_and_rounded).collect();
+        let [plain, best] = [Vnni::NONE, Vnni::best()].map(|vnni| int8_product(isa, vnni, &weights, &panels));
+        for (token, vector) in input.chunks(columns).enumerate() {
+            let rounded = turned_and_rounded(vector);
+            assert_token(
+                &plain,
+                token,
+                rounded_rows.iter().map(|row| dot(row, &rounded) / BLOCK as f64),
+                1e-4,
+            );
+            let exact = weights.chunks(columns).map(|row| dot(row, vector));
+            assert_token(&plain, token, exact, 0.05 * (columns as f64).sqrt());
+            assert!(best.token(token).eq(plain.token(token)));
+        }
+    }
+}
+
+#[test]
+fn int8_products_equal_plain_sums_of_rounded_numbers_with_and_without_vnni() {
+    on_every_isa!(check_int8);
+}
+
+fn check_int8_damage<I: Isa>(isa: I, width: usize) {
+    for damage in [f32::NAN, f32::INFINITY] {
+        let mut vectors = random(2 * 300, &mut Rng::new(5));
+        vectors[7] = damage;
+        let output = int8_product(isa, Vnni::best(), &vectors, &Panels::from_vectors(&vectors, 300, width));
+        assert!(output.token(0).all(f32::is_nan) && output.token(1).map(f32::is_finite).eq([false, true]));
+    }
+}
+
+#[test]
+fn rounding_hides_no_damaged_number_and_spreads_it_to_no_other_token() {
+    on_every_isa!(check_int8_damage);
+}
+
+#[test]
+fn a_whole_model_in_int8_is_near_f32_and_gives_the_same_bits_in_any_batch() {
+    let folder = tempfile::tempdir().unwrap();
+    Shape { hidden: 35, heads: 5, layers: 2, ..synthetic::EMBEDDER }.save(folder.path(), 7).unwrap();
+    let config = Config::read(&mut Files::locate(folder.path().to_str(), "").unwrap()).unwrap();
+    let weights = Weights::open(&folder.path().join("model.safetensors")).unwrap();
+    let mut rng = Rng::new(6);
+    let sequences = [201, 49, 17, 2].map(|length| Sequence {
+        ids: (0..length).map(|_| rng.below(config.sizes.vocab_size) as u32).collect(),
+        second_from: length,
+        pooled_from: 0,
+    });
+    for pooling in [Pooling::First, Pooling::Mean] {
+        let load = || Packed::new(Bert::load(&config, &weights).unwrap(), pooling, native_width());
+        let (int8, buffers) = (load().in_int8(), &mut Buffers::default());
+        let together = int8.forward(&sequences.each_ref(), buffers);
+        assert_eq!(sequences.each_ref().map(|one| int8.forward(&[one], buffers)).concat(), together);
+        let exact = load().forward(&sequences.each_ref(), buffers);
+        assert_ne!(together, exact);
+        together.iter().zip(exact).for_each(|(&near, exact)| assert_close(near.into(), exact.into(), 0.06));
+    }
 }
 
 #[test]
