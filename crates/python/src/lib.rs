@@ -1,1 +1,33 @@
-//! The native half of the Python package.
+//! The native half of the Python package: `falsum._native`, which `python/falsum/_native.pyi` describes.
+//!
+//! It carries values across, and keeps Python responsive while Falsum works. What a command does and
+//! takes is in [`falsum::call`].
+
+mod call;
+mod error;
+mod given;
+mod queries;
+mod reply;
+mod stats;
+mod table;
+mod values;
+mod work;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+#[pyo3(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use crate::{
+        call::{catalogue, keep_models_loaded, main, run},
+        given::{Given, Run},
+        queries::read_queries,
+        reply::Reply,
+        stats::{bootstrap, cohens_d, pairs_needed, permutation},
+        table::Table,
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -38,10 +38,10 @@ impl Bootstrap {
         Self { resamples, ..self }
     }
 
-    /// Whether an interval from this many clusters can have its confidence. No resampled mean leaves
+    /// Whether an interval from these clusters can have its confidence. No resampled mean leaves
     /// the sample's range, and n values all fall on one side of their centre with a chance of 2 / 2ⁿ.
-    pub fn has_enough(&self, clusters: usize) -> bool {
-        clusters as f64 >= (2.0 / self.alpha).log2()
+    pub fn has_enough(&self, clusters: &Clusters) -> bool {
+        clusters.balance().effective_count() as f64 >= (2.0 / self.alpha).log2()
     }
 
     /// The interval of the mean of independent values.
@@ -72,7 +72,7 @@ impl Bootstrap {
             });
             centre + total / rows
         };
-        self.interval(self.each_stream(|| (), resampled_mean), clusters.count())
+        self.interval(self.each_stream(|| (), resampled_mean), clusters.balance().effective_count())
     }
 
     /// The interval of any statistic of the resampled rows. Resamples on which it is undefined are left out.
@@ -81,7 +81,10 @@ impl Bootstrap {
         clusters: &Clusters,
         statistic: impl Fn(&[usize]) -> Option<f64> + Sync,
     ) -> Option<[f64; 2]> {
-        self.interval(self.replicates(clusters, statistic).into_iter().flatten(), clusters.count())
+        self.interval(
+            self.replicates(clusters, statistic).into_iter().flatten(),
+            clusters.balance().effective_count(),
+        )
     }
 
     /// What `statistic` makes of each resample's rows, which come in no order and with repeats.
@@ -128,7 +131,7 @@ impl Bootstrap {
     ) -> Vec<T> {
         let one =
             |scratch: &mut S, index: usize| resample(scratch, &mut Rng::stream(self.seed, index as u64));
-        (0..self.resamples).into_par_iter().map_init(scratch, one).collect()
+        (0..self.resamples).into_par_iter().panic_fuse().map_init(scratch, one).collect()
     }
 }
 

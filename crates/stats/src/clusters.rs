@@ -55,10 +55,59 @@ impl Clusters {
         (0..self.count()).map(|cluster| self.members(cluster))
     }
 
+    /// How evenly the rows are shared among them.
+    pub fn balance(&self) -> Balance {
+        Balance::of(self.iter().map(<[usize]>::len))
+    }
+
     /// Each cluster's total of `values`, which has one value a row.
     pub fn totals(&self, values: &[f64]) -> Vec<f64> {
         assert_eq!(values.len(), self.rows(), "there is one value a row");
         self.iter().map(|rows| sum(rows.iter().map(|&row| values[row]))).collect()
+    }
+}
+
+/// How evenly rows are shared among clusters.
+///
+/// A large cluster pulls the mean toward itself, so its residual looks small, and the usual
+/// cluster-robust interval can cover a quarter of the time. Where one holds over a tenth of the rows,
+/// residuals are therefore the jackknife's (MacKinnon, Nielsen and Webb 2023), and the clusters count
+/// as Kish's effective number. Neither changes anything for clusters of one size.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Balance {
+    count: usize,
+    rows: usize,
+    /// Kish's number, where the clusters are lopsided.
+    effective: Option<usize>,
+}
+
+impl Balance {
+    /// Clusters of these sizes. Empty ones don't count.
+    pub fn of(sizes: impl IntoIterator<Item = usize>) -> Self {
+        let (mut count, mut rows, mut largest, mut squares) = (0, 0, 0, 0.0);
+        for size in sizes.into_iter().filter(|&size| size > 0) {
+            (count, rows, largest) = (count + 1, rows + size, largest.max(size));
+            squares += (size as f64).powi(2);
+        }
+        let is_lopsided = 10 * largest > rows && largest * count > rows;
+        let kish = || (((rows as f64).powi(2) / squares).round() as usize).max(2);
+        Self { count, rows, effective: is_lopsided.then(kish) }
+    }
+
+    /// How many clusters there are.
+    pub fn count(self) -> usize {
+        self.count
+    }
+
+    /// How many clusters of one size would tell as much. Two or more never count as one.
+    pub fn effective_count(self) -> usize {
+        self.effective.unwrap_or(self.count)
+    }
+
+    /// What the residual of a cluster with this many rows is multiplied by.
+    pub fn inflation(self, size: usize) -> f64 {
+        let jackknife = || (1.0 - 1.0 / self.count as f64) / (1.0 - size as f64 / self.rows as f64);
+        if self.effective.is_some() && size > 0 { jackknife() } else { 1.0 }
     }
 }
 
@@ -73,5 +122,20 @@ mod tests {
         assert_eq!(clusters.totals(&[1.0, 2.0, 4.0, 8.0]), [5.0, 2.0, 8.0]);
         assert_eq!(Clusters::from_labels(0..3), Clusters::singletons(3));
         assert_eq!(Clusters::singletons(0).count(), 0);
+    }
+
+    #[test]
+    fn the_error_of_lopsided_clusters_is_that_of_leaving_each_out() {
+        let labels = [0, 0, 0, 0, 0, 0, 0, 1, 2, 2];
+        let values = [3.0, 1.0, 4.0, 1.0, 5.0, 9.0, 2.0, 6.0, 8.0, 7.0];
+        let without = |left_out| {
+            let kept: Vec<_> =
+                (0..10).filter(|&row| labels[row] != left_out).map(|row| values[row]).collect();
+            crate::mean(&kept).unwrap()
+        };
+        let variance = 2.0 / 3.0 * sum((0..3).map(|left_out| (without(left_out) - 4.6).powi(2)));
+        let estimate = crate::MeanEstimate::new(&values, &Clusters::from_labels(labels)).unwrap();
+        falsum_testkit::assert_close(estimate.standard_error, variance.sqrt(), 1e-12);
+        assert_eq!(estimate.freedom, 1);
     }
 }

@@ -28,6 +28,7 @@ impl Rng {
     }
 
     /// The stream with this index. Every resample begins here, so this is where an interrupt ends them.
+    /// A parallel loop over many streams needs `panic_fuse`, or rayon would unwind from each in turn.
     pub fn stream(seed: u64, index: u64) -> Self {
         checkpoint();
         Self(Xoshiro256PlusPlus::seed_from_u64(scrambled(scrambled(seed) ^ index)))

@@ -10,7 +10,7 @@ pub struct MeanEstimate {
     pub mean: f64,
     /// Its standard error, which allows for the clusters.
     pub standard_error: f64,
-    /// The degrees of freedom: one fewer than there are clusters.
+    /// The degrees of freedom: one fewer than the clusters' effective count.
     pub freedom: usize,
     /// The skewness of the mean's own distribution.
     skewness: f64,
@@ -20,12 +20,15 @@ impl MeanEstimate {
     /// The mean of one value a row, with the cluster-robust standard error of Liang and Zeger. For
     /// [`Clusters::singletons`] that is the usual one. It needs two clusters.
     pub fn new(values: &[f64], clusters: &Clusters) -> Option<Self> {
-        let freedom = clusters.count().checked_sub(1).filter(|&freedom| freedom > 0)?;
+        let (count, balance) = (clusters.count(), clusters.balance());
+        let freedom = balance.effective_count().checked_sub(1).filter(|&freedom| freedom > 0)?;
         let mean = mean(values)?;
-        let residuals = clusters.totals(&values.iter().map(|value| value - mean).collect::<Vec<_>>());
+        let mut residuals = clusters.totals(&values.iter().map(|value| value - mean).collect::<Vec<_>>());
+        for (residual, rows) in residuals.iter_mut().zip(clusters.iter()) {
+            *residual *= balance.inflation(rows.len());
+        }
         let squares = sum(residuals.iter().map(|residual| residual * residual));
-        let standard_error =
-            (squares * clusters.count() as f64 / freedom as f64).sqrt() / values.len() as f64;
+        let standard_error = (squares * count as f64 / (count - 1) as f64).sqrt() / values.len() as f64;
         Some(Self { mean, standard_error, freedom, skewness: skewness_of_total(&residuals) })
     }
 

@@ -259,6 +259,6 @@ impl<'a> Columns<'a> {
             let changes = self.expectations(&touched.into_iter().map(change).collect::<Row>());
             [0, 1].map(|null| by_part[part][null] + changes[null])
         };
-        rankings.par_iter().enumerate().map(of_row).collect()
+        rankings.par_iter().panic_fuse().enumerate().map(of_row).collect()
     }
 }

@@ -94,6 +94,6 @@ impl Sampler<'_> {
         let one = |golds: &mut Vec<u32>, index: usize| {
             total(golds, &mut Rng::stream(seed, index as u64)) / queries as f64
         };
-        (0..count).into_par_iter().map_init(|| vec![0; queries], one).collect()
+        (0..count).into_par_iter().panic_fuse().map_init(|| vec![0; queries], one).collect()
     }
 }

@@ -1,0 +1,129 @@
+"""Python's values as the arguments of a call."""
+
+import contextlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._catalogue import Argument
+from ._native import Given
+from ._plain import is_path, library_of, simplified
+from ._tables import to_table
+from .errors import InputError, UsageError
+from .result import Result
+
+#: The members of a report that another command reads as a file.
+_DOCUMENTS = ("policy", "lock", "anchor", "certificate")
+
+
+def given(argument: Argument, value: Any) -> Given:
+    if argument.kind in ("run", "qrels") and argument.takes_names:
+        return _systems(argument, list(value) if argument.is_list and _is_several(value) else [value])
+    if argument.kind not in ("file", "table", "qrels", "path"):
+        if callable(value):
+            raise UsageError(f"`{argument.name}` can't be a function here", _remedy_for_function(argument))
+        return Given.plain(value)
+    if argument.takes_names and isinstance(value, Mapping):
+        return Given.named([(str(name), _one(argument, item)) for name, item in value.items()])
+    if argument.is_list and isinstance(value, list | tuple):
+        return Given.several([_one(argument, item) for item in value])
+    return _one(argument, value)
+
+
+def _remedy_for_function(argument: Argument) -> str:
+    if argument.name == "measure":
+        return "Only `gate` takes one. Score each query with it, and give those to `compare(scores=...)`."
+    if argument.name == "with" or argument.kind == "run":
+        return "Make its run with `falsum.run_retriever`."
+    return f"{argument.help}."
+
+
+def _is_several(value: Any) -> bool:
+    return isinstance(value, tuple) or isinstance(value, list) and all(map(_is_system, value))
+
+
+def _is_system(value: Any) -> bool:
+    """Whether this is a whole run, and not one query's hits."""
+    if isinstance(value, Mapping) and not isinstance(value, Result):
+        return any(isinstance(hits, Mapping | list | tuple | set) or _rank(hits) for hits in value.values())
+    return is_path(value) or isinstance(value, Result) or callable(value) or _rank(value) == 2
+
+
+def _rank(value: Any) -> int:
+    return len(getattr(value, "shape", ()))
+
+
+def _has_names(value: Any) -> bool:
+    """Tells `{name: run}` from `{query: hits}`. Of a large run, the first query settles it."""
+    if not isinstance(value, Mapping) or isinstance(value, Result):
+        return False
+    return _is_system(next((item for item in value.values() if not isinstance(item, dict) or item), None))
+
+
+def _systems(argument: Argument, values: list[Any]) -> Given:
+    values = [item for value in values for item in (value if _is_several(value) and value else [value])]
+    if not any(map(_has_names, values)):
+        systems = [_one(argument, value) for value in values]
+        return Given.several(systems) if argument.is_list else systems[0]
+    named: list[tuple[Any, Any]] = []
+    for value in values:
+        name = Path(value).stem if is_path(value) else f"{argument.kind} {len(named) + 1}"
+        named += value.items() if _has_names(value) else [(name, value)]
+    return Given.named([(str(name), _one(argument, value)) for name, value in named])
+
+
+def _one(argument: Argument, value: Any) -> Given:
+    if isinstance(value, str):
+        return Given.plain(value)
+    if is_path(value):
+        return Given.path(value)
+    if argument.kind == "path":
+        return Given.plain(value)
+    if callable(value):
+        raise UsageError(f"`{argument.name}` can't be a function", _remedy_for_function(argument))
+    if isinstance(value, bytes):
+        return Given.content(value)
+    if argument.kind in ("run", "qrels"):
+        return _rankings(argument, value)
+    if argument.kind == "file" and (
+        isinstance(value, Mapping) or argument.name == "join" and _rank(value) == 1
+    ):
+        return _document(value)
+    return Given.table(to_table(value, argument.name))
+
+
+def _rankings(argument: Argument, value: Any) -> Given:
+    if isinstance(value, Result):
+        value = value.to_run()
+    if library_of(value) == "numpy" and not value.dtype.names:
+        value = _by_position(value, argument.name)
+    if not isinstance(value, Mapping):
+        return Given.table(to_table(value, argument.name))
+    if argument.kind == "run":
+        # pytrec_eval's shape goes straight across. Any other is read as its JSON would be.
+        with contextlib.suppress(TypeError):
+            return Given.run(_native.Run(dict(value)))
+    return Given.plain(value)
+
+
+def _by_position(array: Any, name: str) -> dict[int, list[Any]]:
+    """Row i holds the ids of query i. FAISS pads a short row with -1."""
+    if array.dtype.kind not in "iuUO" or array.ndim not in (1, 2):
+        remedy = "Give one row of ids a query, such as `np.argsort(-scores)[:, :k]`."
+        raise InputError(f"the array holds {array.dtype}, in the shape {array.shape}", remedy, f"<{name}>")
+    rows = (array[:, None] if array.ndim == 1 else array).tolist()
+    return {query: [id for id in row if id != -1] for query, row in enumerate(rows)}
+
+
+def _document(value: Any) -> Given:
+    if isinstance(value, Result):
+        command, value = value.command, next((value[key] for key in _DOCUMENTS if value.get(key)), None)
+        if value is None:
+            raise UsageError(f"this result of `{command}` holds no file", "Print it to see why.")
+    if not hasattr(value, "items"):
+        raise InputError("scores to join have no ids", "Give {id: score}, or a pandas series.")
+    # Python's own JSON keeps NaN, which the probes must see.
+    members = {str(key): member for key, member in value.items()}
+    return Given.content(json.dumps(members, default=simplified, indent=0).encode())

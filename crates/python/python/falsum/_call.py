@@ -1,0 +1,57 @@
+"""Running one command on Python's values."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from . import _critics, _native
+from ._arguments import given
+from ._catalogue import arguments_of
+from ._plain import library_of, name_of
+from .errors import FalsumError
+from .result import Result
+
+#: Each is shown every result. The pytest plugin is one.
+WATCHERS: list[Callable[[Result], None]] = []
+
+
+def call(command: str, options: dict[str, Any], cutoff: int | None = None) -> Result:
+    """`cutoff` is how many ids a measure that is a function reads."""
+    options = {name: value for name, value in options.items() if value is not None}
+    if _critics.has_function(options.get("critic")):
+        result = _critics.call_with_critics(_call, command, options)
+    else:
+        result = _call(command, options, cutoff)
+    table = options.get("table")
+    if isinstance(table, Result):
+        result._index = table._index
+    elif library_of(table) == "pandas":
+        result._index = getattr(table, "index", None)
+    for watcher in WATCHERS:
+        watcher(result)
+    return result
+
+
+def _call(command: str, options: dict[str, Any], cutoff: int | None = None) -> Result:
+    arguments, measure = arguments_of(command), None
+    if command == "gate" and callable(function := options.get("measure")):
+        options, measure = {**options, "measure": None}, (name_of(function), cutoff, function)
+    values = [(arguments[name], value) for name, value in options.items() if value is not None]
+    try:
+        reply = _native.run(command, [(one.name, given(one, value)) for one, value in values], measure)
+    except FalsumError as error:
+        cause, remedy = without_flags(error.cause, command), without_flags(error.remedy, command)
+        raise type(error)(cause, remedy, error.file, error.line) from None
+    return Result(command, reply)
+
+
+def without_flags(text: str, command: str) -> str:
+    """Says `stop_label` where the command line says --stop-label. Quoted text is left as it is."""
+
+    def renamed(found: re.Match[str]) -> str:
+        flag = {"-o": "output"}.get(found[0], found[0].lstrip("-").replace("-", "_"))
+        return next(
+            (f"`{name}`" for name, one in arguments_of(command).items() if one.name == flag), found[0]
+        )
+
+    return re.sub(r"`[^`]*`|(?<![\w-])--?[a-z][\w-]*", renamed, text)

@@ -1,0 +1,47 @@
+"""Why there is no result. A FAIL is a result, and raises nothing until `Result.check` is called."""
+
+__all__ = [
+    "BlockedError",
+    "CheckFailed",
+    "DriftError",
+    "FalsumError",
+    "InputError",
+    "UnexpectedError",
+    "UsageError",
+]
+
+
+class FalsumError(Exception):
+    """What went wrong, what to do about it, and the file and the line if there are any."""
+
+    def __init__(self, cause: str, remedy: str, file: str | None = None, line: int | None = None) -> None:
+        super().__init__(cause, remedy, file, line)
+        self.cause, self.remedy, self.file, self.line = cause, remedy, file, line
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}"]))
+        return f"{place}{': ' if place else ''}{self.cause.rstrip('.')}. {self.remedy}"
+
+
+class InputError(FalsumError, ValueError):
+    """A file or a value is missing, malformed or ambiguous."""
+
+
+class UsageError(FalsumError, ValueError):
+    """The call contradicts itself, or names something that doesn't exist."""
+
+
+class BlockedError(FalsumError, RuntimeError):
+    """A model, server, data set, device or package that the work needs isn't available."""
+
+
+class DriftError(FalsumError, RuntimeError):
+    """Something that was locked has changed."""
+
+
+class UnexpectedError(FalsumError, RuntimeError):
+    """A fault that the input doesn't explain."""
+
+
+class CheckFailed(AssertionError):
+    """A result didn't pass. The message has the reasons and the report."""

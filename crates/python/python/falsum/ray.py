@@ -1,0 +1,240 @@
+"""Embedding and scoring on Ray Data, from Parquet to Parquet. It needs the extra `falsum[ray]`.
+
+Each worker loads its model once. Ray replaces one that dies, and gives its batch out again.
+"""
+
+import os
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from ._call import call
+from ._catalogue import arguments_of
+from .errors import BlockedError, FalsumError, InputError, UsageError
+from .inputs import FilePath, Several
+from .result import Finding, Result
+
+try:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+    import ray
+except ImportError as error:
+    raise ImportError("falsum.ray needs Ray Data. Run `pip install 'falsum[ray]'`.") from error
+
+__all__ = ["Summary", "embed", "score"]
+
+#: They belong to one file, or to one process.
+_NOT_SHARED = {"table", "id", "html", "replies", "rows", "sheet", "header", "no_header"}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What was written.
+
+    Attributes:
+        output: The file or the folder.
+        rows: How many rows it has.
+        workers: The last report of each process that loaded a model. Its `timings` cover all its batches.
+        findings: What the workers noticed. A line that one names is counted within its batch.
+    """
+
+    output: str
+    rows: int
+    workers: list[dict[str, Any]]
+    findings: list[Finding]
+
+
+def embed(
+    table: Several[FilePath],
+    *,
+    text: Several[str],
+    output: FilePath,
+    workers: int = 2,
+    batch_size: int = 1024,
+    threads: int = 1,
+    progress: Callable[[int], object] | None = None,
+    **options: Any,
+) -> Summary:
+    """Write the table with one more column, `embedding`.
+
+    Args:
+        table: Parquet files, or folders of them.
+        text: The column of text. Several are joined by a space.
+        output: A name that ends in `.parquet` is one file, in the table's order, written whole or not at
+            all. Any other is a new folder, which the workers write to directly, in no order.
+        workers: How many processes run a model.
+        batch_size: How many rows a worker is given at a time.
+        threads: How many cores each worker uses. With `device="cuda"`, it takes a GPU too.
+        progress: It is told how many rows of one file are written so far.
+        options: Those of `falsum.embed`, such as `model` and `prompt`.
+    """
+    options = {**options, "text": text, "threads": threads}
+    return _run("embed", table, output, workers, batch_size, progress, options)
+
+
+def score(
+    table: Several[FilePath],
+    *,
+    critic: Any,
+    output: FilePath,
+    workers: int = 2,
+    batch_size: int = 1024,
+    threads: int = 1,
+    progress: Callable[[int], object] | None = None,
+    **options: Any,
+) -> Summary:
+    """Write the table with a column for each critic. `options` are those of `falsum.score`; see `embed`."""
+    options = {**options, "critic": critic, "threads": threads}
+    return _run("score", table, output, workers, batch_size, progress, options)
+
+
+class _Log:
+    """What the workers have to say. It outlives any one of them."""
+
+    def __init__(self) -> None:
+        self._reports: dict[str, dict[str, Any]] = {}
+        self._findings: dict[tuple[str, str], Finding] = {}
+        self._error: FalsumError | None = None
+
+    def note(self, worker: str, report: dict[str, Any], findings: list[Finding]) -> None:
+        self._reports[worker] = report
+        self._findings |= {(worker, finding.code): finding for finding in findings}
+
+    def fail(self, error: FalsumError) -> None:
+        self._error = self._error or error
+
+    def read(self) -> tuple[list[dict[str, Any]], list[Finding], FalsumError | None]:
+        return list(self._reports.values()), list(dict.fromkeys(self._findings.values())), self._error
+
+
+class _Worker:
+    def __init__(self, command: str, options: dict[str, Any], log: Any) -> None:
+        _native.keep_models_loaded()
+        self._command, self._options, self._log, self._name = command, options, log, uuid.uuid4().hex
+
+    def __call__(self, batch: Any) -> Any:
+        if batch.num_rows == 0:
+            return batch
+        try:
+            result, columns = self._compute(batch)
+        except FalsumError as error:
+            ray.get(self._log.fail.remote(error))
+            raise
+        ray.get(self._log.note.remote(self._name, result.to_dict(), result.findings))
+        # The table's own columns never leave Arrow, so they keep their types.
+        for name, cells in columns.items():
+            place = batch.schema.get_field_index(name)
+            batch = batch.append_column(name, cells) if place < 0 else batch.set_column(place, name, cells)
+        return batch
+
+    def _compute(self, batch: Any) -> tuple[Result, dict[str, Any]]:
+        result = call(self._command, {**self._options, "table": batch})
+        if self._command == "embed":
+            vectors = result.to_numpy()
+            return result, {"embedding": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
+        columns = result.to_columns()
+        new = [name for name in columns if name not in batch.column_names or name in result["critics"]]
+        return result, {name: pa.array(columns[name], pa.float64()) for name in new}
+
+
+def _run(
+    command: str,
+    table: Several[FilePath],
+    output: FilePath,
+    workers: int,
+    batch_size: int,
+    progress: Callable[[int], object] | None,
+    options: dict[str, Any],
+) -> Summary:
+    for name in options.keys() - (arguments_of(command).keys() - _NOT_SHARED):
+        raise TypeError(f"{command}() got an unexpected keyword argument {name!r}")
+    if min(workers, batch_size, options["threads"]) < 1:
+        raise UsageError("`workers`, `batch_size` or `threads` is under 1", "Give each 1 or more.")
+    resources = _resources(workers, options["threads"], options.get("device") == "cuda")
+    paths = [_address(path) for path in ([table] if isinstance(table, str | os.PathLike) else table)]
+    output = _address(output)
+    _check_files(paths, output)
+
+    rows = ray.data.read_parquet(paths)
+    if (count := rows.count()) == 0:
+        raise InputError("the table has no rows", "Check that these are the right files.", paths[0])
+    if command == "embed" and "embedding" in rows.schema().names:
+        raise InputError("it already has a column `embedding`", "Rename it.", paths[0])
+    rows.context.execution_options.preserve_order = is_one_file = output.endswith(".parquet")
+    log = ray.remote(num_cpus=0)(_Log).remote()
+    rows = rows.repartition(target_num_rows_per_block=batch_size).map_batches(
+        _Worker,
+        fn_constructor_args=(command, options, log),
+        batch_size=None,
+        batch_format="pyarrow",
+        compute=ray.data.ActorPoolStrategy(size=workers),
+        **resources,
+    )
+    try:
+        if is_one_file:
+            _write_file(rows, Path(output), progress)
+        else:
+            rows.write_parquet(output)
+    except Exception as failure:
+        raise ray.get(log.read.remote())[2] or failure from None
+    reports, findings, _ = ray.get(log.read.remote())
+    return Summary(output, count, reports, findings)
+
+
+def _address(path: FilePath) -> str:
+    """A worker has a working directory of its own."""
+    return str(path) if "://" in str(path) else os.path.abspath(path)
+
+
+def _resources(workers: int, threads: int, needs_gpu: bool) -> dict[str, float]:
+    """What each worker reserves. Ray waits for ever if that leaves it no core to read with."""
+    if not ray.is_initialized():
+        raise BlockedError(
+            "Ray isn't running", "Call `ray.init()` first, with your cluster's address if any."
+        )
+    cluster = ray.cluster_resources()
+    if needs_gpu and cluster.get("GPU", 0) < workers:
+        raise BlockedError(f"the cluster has fewer than {workers} GPUs", "Give `workers` one for each GPU.")
+    share = max(cluster.get("CPU", 0) - 1, 0) / workers
+    # Ray takes a fraction of a core only under one.
+    cores = min(threads, int(share)) if share >= 1 else int(100 * share) / 100
+    return {"num_cpus": cores, "num_gpus": int(needs_gpu)}
+
+
+def _check_files(paths: list[str], output: str) -> None:
+    for path in paths:
+        if "://" not in path and not os.path.exists(path):
+            raise InputError("there is no such file", "Check the path.", path)
+    if output in paths:
+        raise UsageError("the output would replace the table", "Give `output` another name.", output)
+    if output.endswith(".parquet") and not os.path.isdir(os.path.dirname(output)):
+        raise InputError(
+            "its folder doesn't exist here", "Create it, or name a folder as the output.", output
+        )
+    if (
+        os.path.isdir(output)
+        and os.listdir(output)
+        or os.path.isfile(output)
+        and not output.endswith(".parquet")
+    ):
+        raise UsageError("this is already there", "Name a new folder, or a .parquet file.", output)
+
+
+def _write_file(rows: Any, output: Path, progress: Callable[[int], object] | None) -> None:
+    partial, writer, written = output.with_name(f".falsum-{uuid.uuid4().hex}"), None, 0
+    try:
+        for batch in rows.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            if batch.num_rows:
+                writer = writer or pq.ParquetWriter(partial, batch.schema)
+                writer.write_table(batch)
+                written += batch.num_rows
+                if progress:
+                    progress(written)
+        if writer:
+            writer.close()
+        partial.replace(output)
+    finally:
+        partial.unlink(missing_ok=True)

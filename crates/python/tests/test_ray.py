@@ -1,0 +1,88 @@
+"""Two workers on a local Ray give what one process gives."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import falsum
+
+HERE = Path(__file__).parent
+ROWS = 192
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, models, repository):
+    folder = tmp_path_factory.mktemp("ray")
+    answers = pd.read_csv(repository / "datasets/demo/answers.csv")
+    rows = answers.sample(ROWS, replace=True, random_state=1).reset_index(drop=True)
+    rows["source"] += [f" Note {number}." for number in range(ROWS)]
+    rows.loc[5, "answer"] = None
+    rows.assign(number=range(ROWS), at=pd.Timestamp("2026-01-02", tz="UTC")).to_parquet(
+        folder / "rows.parquet"
+    )
+
+    # Even with usage statistics off, Ray asks the clouds' metadata servers where it is unless this file says.
+    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    environment = {
+        name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")
+    } | {
+        "HOME": str(folder),
+        "HF_HOME": os.environ.get("HF_HOME", str(cache / "huggingface")),
+        "HF_HUB_OFFLINE": "1",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        # On any system, this keeps Ray on loopback.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "PYTHONPATH": str(HERE / "loopback"),
+        "LOOPBACK_LOG": str(folder / "hosts.log"),
+    }
+    # A socket's path is limited to about 100 bytes, which pytest's own folders exceed.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as short:
+        subprocess.run(
+            [sys.executable, HERE / "on_ray.py", short], cwd=folder, env=environment, check=True, timeout=900
+        )
+    return folder
+
+
+@pytest.fixture
+def happened(folder):
+    return json.loads((folder / "happened.json").read_text())
+
+
+def test_embeddings_equal_one_processs_with_one_model_a_worker(folder, happened):
+    embedded = pd.read_parquet(folder / "embedded").sort_values("number")
+    alone = falsum.embed(folder / "rows.parquet", text="source").to_numpy()
+    np.testing.assert_array_equal(np.stack(embedded["embedding"]), alone)
+    # A model counts its own items, so one that was loaded for each batch would report only 16.
+    counts = [report["timings"]["items"] for report in happened["embedded"]["workers"]]
+    assert len(counts) <= 2 and sum(counts) == happened["embedded"]["rows"] == ROWS
+
+
+def test_scores_equal_one_processs_though_a_worker_is_killed_midway(folder, happened):
+    [killed] = happened["killed"]
+    assert killed["workers"] == 2 and killed["written"] < ROWS / 2
+    assert len(happened["scored"]["workers"]) == 3
+    critics, rows = ["unsupported", "distance", "keywords"], pd.read_parquet(folder / "rows.parquet")
+    alone = falsum.score(rows, critic=critics, source="source", candidate="answer").to_pandas()[critics]
+    pd.testing.assert_frame_equal(
+        pd.read_parquet(folder / "scored.parquet"), rows.join(alone), check_exact=True
+    )
+    assert "unscored" in [code for _, code, _ in happened["scored"]["findings"]]
+
+
+def test_a_workers_error_is_falsums_own_and_leaves_no_file(folder, happened):
+    assert "Did you mean `answer`?" in happened["refusal"]
+    assert not [*folder.glob("never*"), *folder.glob(".falsum-*")]
+
+
+def test_ray_named_no_other_host(folder):
+    lines = (folder / "hosts.log").read_text().splitlines()
+    assert any("dashboard.py" in line for line in lines) and any("worker.py" in line for line in lines)
+    assert [line for line in lines if not line.startswith("watching")] == []

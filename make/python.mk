@@ -1,0 +1,19 @@
+WHEELS := $(TARGET)/wheels
+
+.PHONY: wheel python-package test-python python-stubs
+
+test: test-python
+
+# maturin builds the release profile with the binary's features, so it compiles only the package's own crate.
+wheel: python ## Build the Python package's wheel, into target/wheels
+	rm -f $(WHEELS)/falsum-*.whl
+	CARGO_TARGET_DIR=$(TARGET) $(VENV)/bin/maturin build --interpreter $(PYTHON) --out $(WHEELS)
+
+python-package: wheel
+	$(PYTHON) -m pip install --quiet --force-reinstall --no-deps $(WHEELS)/falsum-*.whl
+
+test-python: python-package ## Test the Python package, as installed from its wheel
+	$(PYTHON) -m pytest --quiet
+
+python-stubs: python-package ## Write the Python package's types again, after a command or a flag has changed
+	$(PYTHON) crates/python/write_stubs.py
