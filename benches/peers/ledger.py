@@ -69,7 +69,7 @@ def main(falsum: str, folder: Path) -> None:
     audits: dict[str, Command] = {}
     for items in (ITEMS // 2, ITEMS, 2 * ITEMS):
         train, test = (write_items(folder / f"{part}-{items}.txt", items // 2) for part in ("train", "test"))
-        audits[f"{items:,} items"] = [falsum, "audit", "--train", train, "--test", test]
+        audits[f"{items:,} items"] = [falsum, "audit", "--train-items", train, "--test-items", test]
     print_ratios("Leakage between two halves", interleave(audits))
 
 

@@ -39,7 +39,7 @@ impl Sampling {
     pub fn new(rows: impl ExactSizeIterator<Item = u32>, cluster_of: Option<&[u32]>, alpha: f64) -> Self {
         let count = rows.len();
         let clusters = cluster_of.map(|of| Clusters::from_labels(rows.map(|row| of[row as usize])));
-        let critical = match clusters.as_ref().map(Clusters::count) {
+        let critical = match clusters.as_ref().map(|clusters| clusters.balance().effective_count()) {
             None => Some(-normal_quantile(alpha / 2.0)),
             Some(0 | 1) => None,
             Some(count) => Some(-t_quantile(alpha / 2.0, count - 1)),

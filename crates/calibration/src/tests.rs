@@ -77,6 +77,33 @@ fn clustered_intervals_cover_the_truth_when_every_row_is_there_four_times() {
 }
 
 #[test]
+fn a_few_clusters_of_any_sizes_keep_the_coverage() {
+    const TRIALS: u64 = 1000;
+    for sizes in
+        [&[50, 50][..], &[50; 3], &[50; 5], &[100, 50, 33, 25], &[400, 10, 10], &[400, 10, 10, 10, 10]]
+    {
+        let clusters: Vec<u32> = (0..).zip(sizes).flat_map(|(cluster, &size)| vec![cluster; size]).collect();
+        // Each cluster has its own stop rate, even on [0.1, 0.9]. Stopping everything is right at that rate.
+        let covers = |trial| {
+            let mut rng = Rng::stream(11, trial);
+            let rates: Vec<_> = sizes.iter().map(|_| 0.1 + 0.8 * rng.uniform()).collect();
+            let labels: Vec<_> = clusters.iter().map(|&of| Some(rng.chance(rates[of as usize]))).collect();
+            let scores = vec![Some(0.9); labels.len()];
+            let assessed =
+                Sample::new(&labels, &scores).assess(&Method { clusters: Some(&clusters), ..METHOD }).ci;
+            let estimated =
+                crate::estimate::estimate(&labels, &scores, Some(&clusters), METHOD.alpha).unwrap();
+            [(assessed.accuracy, 0.5), (assessed.brier, 0.41), (estimated.combined.ci, 0.5)]
+                .map(|(ci, truth)| ci.is_some_and(|[low, high]| (low..=high).contains(&truth)))
+        };
+        let covered: Vec<_> = (0..TRIALS).into_par_iter().map(covers).collect();
+        let counts = [0, 1, 2].map(|figure| covered.iter().filter(|trial| trial[figure]).count());
+        println!("{sizes:?}: {counts:?} of {TRIALS}");
+        assert!(counts.iter().all(|&count| count >= 925), "{sizes:?}: {counts:?}");
+    }
+}
+
+#[test]
 fn the_brier_score_is_the_sum_of_its_parts_and_every_interval_holds_its_figure() {
     for index in 0..300 {
         let mut rng = Rng::stream(3, index);

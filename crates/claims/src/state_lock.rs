@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
+use falsum_data::json::Versioned;
 use falsum_evidence::{Error, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// The version of the lock file.
-const FORMAT: u32 = 1;
+const FILE: Versioned = Versioned { kind: "state lock", format: 1, written_by: "falsum lock DIR -o FILE" };
 
 /// What a lock file holds. It has no time stamp, so that the same state gives the same bytes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -67,26 +67,12 @@ impl Drift {
 impl StateLock {
     /// A lock on these files.
     pub fn new(files: BTreeMap<String, FileState>, git: Option<GitState>, score: Option<f64>) -> Self {
-        Self { format: FORMAT, git, score, files }
+        Self { format: FILE.format, git, score, files }
     }
 
     /// Reads the text of a lock file.
     pub fn parse(text: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-        let malformed = |error: serde_json::Error| {
-            let remedy = "Give the file that `falsum lock DIR -o FILE` wrote.";
-            Error::input(format!("this is not a state lock: {error}"), remedy).at_line(error.line() as u64)
-        };
-        match serde_json::from_str::<Version>(text).map_err(malformed)?.format {
-            FORMAT => serde_json::from_str(text).map_err(malformed),
-            other => Err(Error::input(
-                format!("the lock has format {other}, and this Falsum reads format {FORMAT}"),
-                "Upgrade Falsum.",
-            )),
-        }
+        FILE.parse(text)
     }
 
     /// How `files` differ from the locked ones.

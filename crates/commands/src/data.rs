@@ -19,12 +19,14 @@ pub struct ListRequest {}
 pub struct GetRequest {
     /// Their names in the catalogue.
     pub names: Vec<String>,
+    /// A folder to copy the files into. Several sets get a folder each inside it.
+    pub output: Option<PathBuf>,
 }
 
 impl GetRequest {
     /// A request for these data sets.
     pub fn new<S: Into<String>>(names: impl IntoIterator<Item = S>) -> Self {
-        Self { names: names.into_iter().map(Into::into).collect() }
+        Self { names: names.into_iter().map(Into::into).collect(), output: None }
     }
 }
 
@@ -104,7 +106,14 @@ pub fn get(request: &GetRequest) -> Result<Report> {
         return Err(Error::usage("no data set is named", "See `falsum data list`."));
     }
     let sets = request.names.iter().map(|name| catalogue::named(name)).collect::<Result<Vec<_>>>()?;
-    Ok(report(sets.into_iter().map(|set| Ok(describe(set, Some(set.get()?)))).collect::<Result<_>>()?))
+    let get = |set: &&catalogue::DataSet| {
+        let (place, found) = set.get()?;
+        let own =
+            request.output.as_ref().map(|own| if sets.len() > 1 { own.join(&set.name) } else { own.clone() });
+        own.as_deref().map(|own| set.copy(&found, own)).transpose()?;
+        Ok(describe(set, Some((place, own.unwrap_or(found)))))
+    };
+    Ok(report(sets.iter().map(get).collect::<Result<_>>()?))
 }
 
 fn report(datasets: Vec<DataSet>) -> Report {

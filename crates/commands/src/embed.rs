@@ -1,9 +1,10 @@
 //! `falsum embed`: a vector for each row of a table.
 
+use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use falsum_data::embeddings;
+use falsum_data::embeddings::{self, Block};
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Error, Finding, Result};
@@ -14,7 +15,7 @@ use serde::Serialize;
 
 use crate::FORMAT;
 use crate::inputs::models::{ModelOptions, Provenance, Work};
-use crate::inputs::tables::TableInput;
+use crate::inputs::tables::{TableInput, gather_findings};
 
 /// What to embed, and where to write it.
 #[derive(Debug, Clone)]
@@ -92,33 +93,49 @@ pub fn run(request: &Request) -> Result<Report> {
         return Err(Error::usage("no column of text is named", "Name one with --text."));
     }
     request.output.as_deref().map(embeddings::check_output).transpose()?;
-    let table = request.table.read_expecting(&request.text.iter().map(String::as_str).collect::<Vec<_>>())?;
-    let columns = request.text.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
-    if table.is_empty() {
-        return Err(
-            Error::input("it has no rows", "Give a table with a text on each row.").in_file(table.name())
-        );
+    let mut batches =
+        request.table.alike_batches(&request.text.iter().map(String::as_str).collect::<Vec<_>>())?.peekable();
+    let columns =
+        |table: &Table| request.text.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>();
+    // A wrong column is refused before the model is fetched.
+    let mut text = Vec::new();
+    if let Some(Ok(first)) = batches.peek() {
+        text.extend(columns(first)?.iter().map(|column| column.name().to_owned()));
+        ids(first, request.id.as_deref(), 0)?;
     }
-    let texts: Vec<_> = (0..table.len()).map(|row| joined(&columns, row)).collect();
-    let ids = ids(&table, request.id.as_deref())?;
 
     let embedder = request.model.embedder()?;
-    let (mut blocks, mut vectors) = (embedder.blocks(request.prompt, &texts), Vec::new());
-    match &request.output {
-        Some(path) => embeddings::write(path, &ids, spooled(blocks, path)?)?,
-        None => blocks.try_for_each(|block| block.map(|block| vectors.extend(block)))?,
+    let mut spool = request.output.as_deref().map(Spool::new).transpose()?;
+    let (mut rows, mut vectors, mut findings, mut empty) = (0, Vec::new(), Vec::new(), None);
+    for table in batches {
+        let table = table?;
+        let columns = columns(&table)?;
+        let texts: Vec<_> = (0..table.len()).map(|row| joined(&columns, row)).collect();
+        let mut ids = ids(&table, request.id.as_deref(), rows)?.into_iter();
+        for block in embedder.blocks(request.prompt, &texts) {
+            let block = block?;
+            match &mut spool {
+                Some(spool) => spool.push((ids.by_ref().take(block.nrows()).collect(), block))?,
+                None => vectors.extend(block),
+            }
+        }
+        for row in (0..table.len()).filter(|&row| texts[row].trim().is_empty()) {
+            empty.get_or_insert(EmptyTexts { count: 0, first_line: table.line(row) }).count += 1;
+        }
+        gather_findings(&table, &mut findings);
+        rows += table.len();
     }
+    spool.map(|spool| spool.write(rows)).transpose()?;
 
-    let mut findings = table.findings().to_vec();
-    findings.extend(empty_texts(&table, &texts));
+    findings.extend(empty.map(EmptyTexts::finding));
     findings.extend(unused_prompts(&embedder, request.prompt));
     findings.extend(embedder.findings());
     Ok(Report {
         format: FORMAT,
         input: request.table.name(),
-        text: columns.iter().map(|column| column.name().to_owned()).collect(),
+        text,
         output: request.output.as_ref().map(|path| path.display().to_string()),
-        rows: texts.len(),
+        rows,
         dimensions: embedder.dimensions(),
         window: embedder.window(),
         prompt: embedder.prompt(request.prompt).into(),
@@ -129,26 +146,42 @@ pub fn run(request: &Request) -> Result<Report> {
     })
 }
 
-/// Holds every block in a file without a name, so that a run which is killed leaves nothing beside its output.
-fn spooled(
-    blocks: impl Iterator<Item = Result<Array2<f32>>>,
-    output: &Path,
-) -> Result<impl Iterator<Item = Result<Array2<f32>>>> {
-    let failed = move |error| Error::writing(output, &error);
-    let beside = tempfile::tempfile_in(Path::new(".").join(output).with_file_name(""));
-    let mut file = beside.or_else(|_| tempfile::tempfile()).map_err(failed)?;
-    let mut shapes = Vec::new();
-    for block in blocks {
-        let block = block?;
-        shapes.push(block.dim());
-        file.write_all(bytemuck::cast_slice(&block.into_raw_vec_and_offset().0)).map_err(failed)?;
+/// Holds the blocks on disk until all are done, so that a run which is killed leaves nothing beside its output.
+struct Spool<'a> {
+    output: &'a Path,
+    file: File,
+    /// The bytes of each block's ids, and the shape of its vectors.
+    sizes: Vec<(usize, (usize, usize))>,
+}
+
+impl<'a> Spool<'a> {
+    fn new(output: &'a Path) -> Result<Self> {
+        Ok(Self { output, file: falsum_data::output::spool_for(output)?, sizes: Vec::new() })
     }
-    file.rewind().map_err(failed)?;
-    Ok(shapes.into_iter().map(move |(rows, columns)| {
-        let mut values = vec![0f32; rows * columns];
-        file.read_exact(bytemuck::cast_slice_mut(&mut values)).map_err(failed)?;
-        Array2::from_shape_vec((rows, columns), values).map_err(Error::unexpected)
-    }))
+
+    fn push(&mut self, (ids, vectors): Block) -> Result<()> {
+        let ids = serde_json::to_vec(&ids).map_err(Error::unexpected)?;
+        self.sizes.push((ids.len(), vectors.dim()));
+        let values = vectors.into_raw_vec_and_offset().0;
+        let written =
+            self.file.write_all(&ids).and_then(|()| self.file.write_all(bytemuck::cast_slice(&values)));
+        written.map_err(|error| Error::writing(self.output, &error))
+    }
+
+    fn write(self, rows: usize) -> Result<()> {
+        let Self { output, mut file, sizes } = self;
+        let failed = |error| Error::writing(output, &error);
+        file.rewind().map_err(failed)?;
+        let blocks = sizes.into_iter().map(|(bytes, shape)| {
+            let (mut ids, mut values) = (vec![0; bytes], vec![0f32; shape.0 * shape.1]);
+            file.read_exact(&mut ids)
+                .and_then(|()| file.read_exact(bytemuck::cast_slice_mut(&mut values)))
+                .map_err(failed)?;
+            let ids = serde_json::from_slice(&ids).map_err(Error::unexpected)?;
+            Ok((ids, Array2::from_shape_vec(shape, values).map_err(Error::unexpected)?))
+        });
+        embeddings::write(output, rows, blocks)
+    }
 }
 
 fn joined(columns: &[Column], row: usize) -> std::borrow::Cow<'_, str> {
@@ -156,7 +189,8 @@ fn joined(columns: &[Column], row: usize) -> std::borrow::Cow<'_, str> {
     parts.reduce(|text, part| format!("{text} {part}").into()).unwrap_or_default()
 }
 
-fn ids(table: &Table, name: Option<&str>) -> Result<Vec<String>> {
+/// `before` rows came in earlier batches.
+fn ids(table: &Table, name: Option<&str>, before: usize) -> Result<Vec<String>> {
     let rows = 0..table.len();
     match name {
         Some(name) => {
@@ -165,20 +199,26 @@ fn ids(table: &Table, name: Option<&str>) -> Result<Vec<String>> {
         }
         None => Ok(match table.find(&["id"])? {
             Some(column) => column.texts().map(|id| id.trim().to_owned()).collect(),
-            None => rows.map(|row| row.to_string()).collect(),
+            None => rows.map(|row| (before + row).to_string()).collect(),
         }),
     }
 }
 
-fn empty_texts(table: &Table, texts: &[impl AsRef<str>]) -> Option<Finding> {
-    let empty: Vec<_> = (0..texts.len()).filter(|&row| texts[row].as_ref().trim().is_empty()).collect();
-    let message = format!(
-        "No text in {}, first on line {}. Each keeps its place and gets the vector of an empty text, which \
-         means nothing.",
-        counted(empty.len(), "row", "rows"),
-        table.line(*empty.first()?),
-    );
-    Some(Finding::warn("empty-texts", message))
+struct EmptyTexts {
+    count: usize,
+    first_line: u64,
+}
+
+impl EmptyTexts {
+    fn finding(self) -> Finding {
+        let message = format!(
+            "No text in {}, first on line {}. Each keeps its place and gets the vector of an empty text, which \
+             means nothing.",
+            counted(self.count, "row", "rows"),
+            self.first_line,
+        );
+        Finding::warn("empty-texts", message)
+    }
 }
 
 fn unused_prompts(embedder: &Embedder, chosen: Prompt) -> Option<Finding> {

@@ -4,10 +4,10 @@ use falsum_calibration::estimate::{self, Estimation, FEWEST_FOR_WEIGHT, SCARCE};
 use falsum_calibration::{Sample, VOTE_THRESHOLD};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
-use falsum_stats::Clusters;
 use serde::Serialize;
 
-use crate::inputs::labels::{Groups, LabelSource, LabelledTable};
+use crate::inputs::labels::{LabelSource, LabelledTable};
+use crate::inputs::{SliceKey, slices};
 use crate::{FORMAT, Settings};
 
 /// Asks for the share of items that should be stopped.
@@ -38,7 +38,7 @@ pub struct Report {
     /// The version of this report's layout.
     pub format: u32,
     /// Where the labels came from.
-    pub input: LabelSource,
+    pub labels: LabelSource,
     /// The critic's name.
     pub critic: String,
     /// The column that grouped related rows.
@@ -86,10 +86,9 @@ pub struct Figures {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Slice {
-    /// The column.
-    pub column: String,
-    /// The value.
-    pub value: String,
+    /// What its rows have in common.
+    #[serde(flatten)]
+    pub key: SliceKey,
     /// The figures for those rows.
     #[serde(flatten)]
     pub figures: Figures,
@@ -121,18 +120,16 @@ pub fn run(request: &Request) -> Result<Report> {
     findings.extend(reversal.map(|error| Finding::warn("critic-reversed", error.to_string())));
     findings.extend(caveats(&critic.name, &overall, &estimation));
 
-    let mut slices = Vec::new();
-    for column in &request.by {
-        slices.extend(rows.slices(
-            column,
-            Groups::of(&labelled.table.column(column)?),
-            request.settings.alpha,
-        ));
-    }
+    let slice = |(key, members): (SliceKey, Vec<usize>)| Slice {
+        key,
+        figures: rows.only(&members).figures(request.settings.alpha).0,
+    };
+    let slices: Vec<_> =
+        slices::of(&labelled.table, &request.by, &mut findings)?.into_iter().map(slice).collect();
     findings.extend(undefined_slices(&slices));
     Ok(Report {
         format: FORMAT,
-        input: request.input.provenance(),
+        labels: request.input.provenance(),
         critic: critic.name,
         cluster: request.cluster.clone(),
         settings: request.settings,
@@ -172,18 +169,12 @@ impl Rows {
         (figures, estimation)
     }
 
-    fn slices(&self, column: &str, groups: Groups, alpha: f64) -> Vec<Slice> {
+    fn only(&self, rows: &[usize]) -> Self {
         fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
             rows.iter().map(|&row| values[row]).collect()
         }
-        let slice = |rows: &[usize]| {
-            let clusters = self.clusters.as_deref().map(|clusters| pick(clusters, rows));
-            let within =
-                Self { labels: pick(&self.labels, rows), p_stop: pick(&self.p_stop, rows), clusters };
-            let value = groups.names[groups.of_row[rows[0]] as usize].clone();
-            Slice { column: column.to_owned(), value, figures: within.figures(alpha).0 }
-        };
-        Clusters::from_labels(&groups.of_row).iter().map(slice).collect()
+        let clusters = self.clusters.as_deref().map(|clusters| pick(clusters, rows));
+        Self { labels: pick(&self.labels, rows), p_stop: pick(&self.p_stop, rows), clusters }
     }
 
     fn selection_warning(&self) -> Option<Finding> {
@@ -238,8 +229,7 @@ fn caveats(critic: &str, figures: &Figures, estimation: &Estimation) -> Vec<Find
 
 fn undefined_slices(slices: &[Slice]) -> Option<Finding> {
     let is_undefined = |slice: &&Slice| slice.figures.ci.is_none() || slice.figures.critic_mean.is_none();
-    let names: Vec<_> =
-        slices.iter().filter(is_undefined).map(|slice| format!("{}={}", slice.column, slice.value)).collect();
+    let names: Vec<_> = slices.iter().filter(is_undefined).map(|slice| slice.key.to_string()).collect();
     let message =
         format!("Some figures are undefined for {}, for lack of labels or of scores.", listed(&names));
     (!names.is_empty()).then(|| Finding::info("slice-undefined", message))

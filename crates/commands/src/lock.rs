@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use falsum_claims::state_lock::hash_folder;
 pub use falsum_claims::state_lock::{Drift, FileState, GitState, StateLock};
-use falsum_data::{input, output};
+use falsum_data::{input, json, output};
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Outcome, Result};
 use serde::Serialize;
@@ -117,10 +117,7 @@ pub fn run(request: &Request) -> Result<Report> {
     request.output.as_deref().map(check_output).transpose()?;
     let git = git_state(&request.folder, request.repository.as_deref())?;
     let lock = StateLock::new(hash_folder(&request.folder, request.output.as_deref())?, git, request.score);
-    if let Some(path) = &request.output {
-        let text = serde_json::to_string_pretty(&lock).map_err(Error::unexpected)? + "\n";
-        output::write_bytes(path, text.as_bytes())?;
-    }
+    request.output.as_deref().map(|path| json::write(path, &lock)).transpose()?;
 
     let mut findings = Vec::new();
     if lock.files.is_empty() {

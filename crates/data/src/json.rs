@@ -1,8 +1,12 @@
-//! JSON as other programs really write it.
+//! JSON as other programs really write it, and the versioned files that Falsum writes for later.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use falsum_evidence::{Error, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// How deep lists and objects may nest.
 pub const DEEPEST: usize = 100;
@@ -61,6 +65,63 @@ pub fn syntax_error(error: &serde_json::Error) -> Error {
         false => "Mend it there. JSON has no comments, no single quotes and no comma after the last item.",
     };
     Error::input(cause, remedy).at_line(error.line().max(1) as u64)
+}
+
+/// Indented JSON that ends in a line break.
+pub fn pretty(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string_pretty(value).map(|text| text + "\n").map_err(Error::unexpected)
+}
+
+/// Writes [`pretty`] JSON, whole or not at all.
+pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
+    crate::output::write_bytes(path, pretty(value)?.as_bytes())
+}
+
+/// Refuses what a newer Falsum wrote, whose fields may mean something else.
+pub fn refuse_newer(format: Option<u64>, newest: u64) -> Result<()> {
+    let Some(format) = format.filter(|&format| format > newest) else { return Ok(()) };
+    let cause = format!("this is in format {format}, and this Falsum reads up to format {newest}");
+    Err(Error::input(cause, "Upgrade Falsum."))
+}
+
+/// A kind of file that holds one object with a `format` version.
+#[derive(Debug, Clone, Copy)]
+pub struct Versioned {
+    /// What messages call it. A file that has a `kind` must have this one.
+    pub kind: &'static str,
+    /// The version that is written, and the newest that is read.
+    pub format: u32,
+    /// The command that writes one.
+    pub written_by: &'static str,
+}
+
+impl Versioned {
+    /// Checks the kind and the version before any other field.
+    pub fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<T> {
+        let foreign = || {
+            let remedy = format!("Give the file that `{}` wrote.", self.written_by);
+            Error::input(format!("this is not a {}", self.kind), remedy)
+        };
+        if !text.trim_start().starts_with('{') {
+            return Err(foreign());
+        }
+        let outline: Value = serde_json::from_str(text).map_err(|error| syntax_error(&error))?;
+        let is_ours = outline.get("kind").is_none_or(|kind| kind == self.kind);
+        let format = outline["format"].as_u64().filter(|_| is_ours).ok_or_else(foreign)?;
+        refuse_newer(Some(format), self.format.into())?;
+        // Every report has a `format` too, and is easily given in place of the file that it describes.
+        let is_report = outline.get("findings").is_some();
+        serde_json::from_value(outline)
+            .map_err(|error| if is_report { foreign() } else { self.damaged(error) })
+    }
+
+    /// The error for a file of this kind whose fields are wrong.
+    pub fn damaged(&self, cause: impl std::fmt::Display) -> Error {
+        Error::input(
+            format!("the {} is damaged: {cause}", self.kind),
+            format!("Run `{}` again.", self.written_by),
+        )
+    }
 }
 
 #[cfg(test)]

@@ -39,6 +39,9 @@ pub enum Outcome {
     Inconclusive,
     /// Something that the work needs isn't available.
     Blocked,
+    /// A claim passes only under terms that were loosened after a result was seen. That waits on a
+    /// person rather than on data, so nothing that lets INCONCLUSIVE through lets this through.
+    Amended,
     /// Something locked has drifted or been tampered with.
     Drift,
     /// The verdict is FAIL.
@@ -53,7 +56,7 @@ impl Outcome {
         match self {
             Self::Done => 0,
             Self::Unexpected => 1,
-            Self::BadInput | Self::Inconclusive | Self::Blocked => 2,
+            Self::BadInput | Self::Inconclusive | Self::Blocked | Self::Amended => 2,
             Self::Drift => 3,
             Self::Fail => 10,
             Self::Refused => 11,

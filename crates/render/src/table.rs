@@ -149,15 +149,20 @@ impl Cell {
 
     /// The cell as people see it, without its mark. Views use it to put a figure in a sentence.
     pub fn shown(&self) -> String {
+        match self.shown_apart() {
+            (value, Some(interval)) => format!("{value} {interval}"),
+            (value, None) => value,
+        }
+    }
+
+    /// The value, and its interval.
+    pub(crate) fn shown_apart(&self) -> (String, Option<String>) {
         let value = match &self.value {
             Value::Text(text) => text.clone(),
             Value::Count(count) => count.to_string(),
             Value::Figure(figure) => self.rounded(figure.unwrap_or(f64::NAN)),
         };
-        match self.interval {
-            Some([low, high]) => format!("{value} [{}, {}]", self.rounded(low), self.rounded(high)),
-            None => value,
-        }
+        (value, self.interval.map(|[low, high]| format!("[{}, {}]", self.rounded(low), self.rounded(high))))
     }
 
     fn rounded(&self, figure: f64) -> String {

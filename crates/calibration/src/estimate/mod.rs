@@ -8,7 +8,7 @@
 //! at the number of labels that would give the same variance without a critic.
 
 use falsum_stats::binomial::wilson_of_rate;
-use falsum_stats::{Clusters, mean, normal_quantile, sum, t_quantile, variance};
+use falsum_stats::{Balance, Clusters, mean, normal_quantile, sum, t_quantile, variance};
 
 use crate::route::Profile;
 
@@ -158,7 +158,7 @@ impl<'a> Rows<'a> {
         let effective_labels =
             n / if weight > 0.0 { share.min(1.0) } else { 1.0 } / self.design_effect(&terms, variance);
 
-        let critical = match self.labelled_clusters() {
+        let critical = match self.balance().map(Balance::effective_count) {
             Some(0 | 1) => None,
             Some(count) => Some(-t_quantile(alpha / 2.0, count - 1)),
             None if weight > 0.0 => Some(-t_quantile(alpha / 2.0, self.labelled - 2)),
@@ -172,18 +172,25 @@ impl<'a> Rows<'a> {
         Rate { value, ci, effective_labels }
     }
 
-    fn labelled_clusters(&self) -> Option<usize> {
-        let has_label = |rows: &&[usize]| rows.iter().any(|&row| self.labels[row].is_some());
-        Some(self.clusters.as_ref()?.iter().filter(has_label).count())
+    fn labels_in(&self, rows: &[usize]) -> usize {
+        rows.iter().filter(|&&row| self.labels[row].is_some()).count()
+    }
+
+    /// How the labels are shared among the clusters.
+    fn balance(&self) -> Option<Balance> {
+        Some(Balance::of(self.clusters.as_ref()?.iter().map(|rows| self.labels_in(rows))))
     }
 
     /// How much related rows multiply the variance. Where no label differs, each cluster counts once.
     fn design_effect(&self, terms: &[f64], independent: f64) -> f64 {
-        let (Some(clusters), Some(count)) = (&self.clusters, self.labelled_clusters()) else { return 1.0 };
+        let (Some(clusters), Some(balance)) = (&self.clusters, self.balance()) else { return 1.0 };
+        let count = balance.count();
         if count < 2 || self.stops == 0 || self.stops == self.labelled {
             return self.labelled as f64 / count as f64;
         }
-        let clustered = sum(clusters.totals(terms).iter().map(|total| total * total));
+        let totals = clusters.totals(terms).into_iter().zip(clusters.iter());
+        let clustered =
+            sum(totals.map(|(total, rows)| (total * balance.inflation(self.labels_in(rows))).powi(2)));
         (clustered / independent * count as f64 / (count - 1) as f64).max(1.0)
     }
 }

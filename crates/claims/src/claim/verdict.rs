@@ -241,7 +241,15 @@ fn failures(criteria: &[Check]) -> Option<String> {
     let failure = |Check { criterion, observed, .. }: &Check| {
         let Criterion { metric, direction, threshold } = criterion;
         let relation = if *direction == Direction::Equals { String::new() } else { format!("{direction} ") };
-        format!("{metric} is {}, and had to be {relation}{}", shown(observed), shown(threshold))
+        // Four decimals, unless they would hide the miss.
+        let is_clear = |figure: &f64| threshold.as_f64().is_some_and(|bar| (figure - bar).abs() > 1e-3);
+        let rounded = observed
+            .as_f64()
+            .filter(|figure| observed.is_f64() && (0.01..1e9).contains(&figure.abs()))
+            .filter(is_clear);
+        let observed =
+            rounded.map_or_else(|| shown(observed), |figure| shown(&((figure * 1e4).round() / 1e4).into()));
+        format!("{metric} is {observed}, and had to be {relation}{}", shown(threshold))
     };
     let failures: Vec<_> = criteria.iter().filter(|check| check.holds == Some(false)).map(failure).collect();
     (!failures.is_empty()).then(|| failures.join("; ") + ".")

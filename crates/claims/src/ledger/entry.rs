@@ -1,5 +1,5 @@
 use falsum_data::hash;
-use falsum_evidence::{Error, Result};
+use falsum_evidence::Result;
 
 use crate::json::{Fields, Object, Style};
 use crate::time::{self, Timestamp};
@@ -70,11 +70,5 @@ pub fn is_sealed(fields: &Object) -> bool {
 
 /// Refuses what a newer Falsum wrote, whose fields may mean something else.
 pub(super) fn check_format(fields: &Object) -> Result<()> {
-    match fields.count(FORMAT_KEY) {
-        Some(format) if format > FORMAT => Err(Error::input(
-            format!("this was written in format {format}, and this Falsum reads up to format {FORMAT}"),
-            "Upgrade Falsum.",
-        )),
-        _ => Ok(()),
-    }
+    falsum_data::json::refuse_newer(fields.count(FORMAT_KEY), FORMAT)
 }

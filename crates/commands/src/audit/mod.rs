@@ -47,7 +47,6 @@ pub struct Report {
     /// The ledger that was read.
     pub ledger: Option<String>,
     /// The tests' α, and the seed of the resamples.
-    #[serde(flatten)]
     pub settings: Settings,
     /// FAIL if any finding is, and INCONCLUSIVE if no probe could run.
     pub verdict: Verdict,
@@ -156,7 +155,7 @@ pub fn run(request: &Request) -> Result<Report> {
     if request.source.is_none() && request.items.train.is_none() && request.items.test.is_none() {
         return Err(Error::usage(
             "there is nothing to audit",
-            "Name a JSON file, or give --train and --test.",
+            "Name a JSON file, or give --train-items and --test-items.",
         ));
     }
     let inputs = read_inputs(request.source.as_ref(), &request.items)?;

@@ -99,7 +99,7 @@ fn of_slices(report: &Report) -> Option<Finding> {
         assessment.figures.auroc.is_none() || assessment.figures.precision.is_none()
     };
     let partial: Vec<_> = report.slices.iter().filter(|slice| slice.critics.iter().any(is_partial)).collect();
-    let names = listed(partial.iter().map(|slice| format!("{}={}", slice.column, slice.value)));
+    let names = listed(partial.iter().map(|slice| slice.key.to_string()));
     let message = format!("Some figures are undefined on slices that lack a class or a stop vote: {names}.");
     (!partial.is_empty()).then(|| Finding::info("slice-undefined", message))
 }

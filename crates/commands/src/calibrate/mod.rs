@@ -12,7 +12,8 @@ use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Finding, Result};
 use rayon::prelude::*;
 
-use crate::inputs::labels::{Groups, Labelled, LabelledTable, Scores};
+use crate::inputs::labels::{Labelled, LabelledTable, Scores};
+use crate::inputs::{SliceKey, slices};
 use crate::{FORMAT, Settings};
 pub use falsum_calibration::recalibration::Recalibrator;
 pub use falsum_calibration::{
@@ -98,7 +99,8 @@ pub fn run(request: &Request) -> Result<Report> {
     let shown = request.input.id.iter().chain(&request.text).map(|name| data.table.column(name));
     let work = Work { request, data: &data, method, shown: shown.collect::<Result<_>>()? };
 
-    let slices = request.by.iter().map(|column| work.slices(column)).collect::<Result<Vec<_>>>()?.concat();
+    let mut of_slices = Vec::new();
+    let slices = work.slices(&mut of_slices)?;
     let (critics, panel) = rayon::join(
         || data.critics.par_iter().map(|scores| work.critic(scores)).collect::<Vec<_>>(),
         || work.panel(),
@@ -114,7 +116,7 @@ pub fn run(request: &Request) -> Result<Report> {
 
     let mut report = Report {
         format: FORMAT,
-        input: request.input.provenance(),
+        labels: request.input.provenance(),
         bins: request.bins,
         cluster: request.cluster.clone(),
         settings: request.settings,
@@ -125,7 +127,14 @@ pub fn run(request: &Request) -> Result<Report> {
         panel,
         slices,
         output: request.output.as_ref().map(|path| path.display().to_string()),
-        findings: data.findings.iter().cloned().chain(data.unlabelled()).chain(noticed.concat()).collect(),
+        findings: data
+            .findings
+            .iter()
+            .cloned()
+            .chain(data.unlabelled())
+            .chain(noticed.concat())
+            .chain(of_slices)
+            .collect(),
     };
     report.findings.extend(findings::of_all(&report));
     Ok(report)
@@ -186,27 +195,19 @@ impl Work<'_> {
         Some(PanelReport { n: panel.rows(), agreement, best, naive, weighted })
     }
 
-    fn slices(&self, column: &str) -> Result<Vec<Slice>> {
-        let groups = Groups::of(&self.data.table.column(column)?);
-        if groups.names.len() > MOST_SLICES {
-            let cause = format!("{} has {} different values", quoted(column), groups.names.len());
+    fn slices(&self, findings: &mut Vec<Finding>) -> Result<Vec<Slice>> {
+        let slices = slices::of(&self.data.table, &self.request.by, findings)?;
+        if slices.len() > MOST_SLICES {
+            let cause = format!("{} has {} different values", quoted(&slices[0].0.column), slices.len());
             return Err(Error::usage(cause, format!("Give --by a column with at most {MOST_SLICES}.")));
         }
-        let mut rows = vec![Vec::new(); groups.names.len()];
-        groups.of_row.iter().enumerate().for_each(|(row, &group)| rows[group as usize].push(row));
-        let slice = |(value, rows): (String, Vec<usize>)| {
+        let slice = |(key, rows): (SliceKey, Vec<usize>)| {
             let assess = |scores: &Scores| {
                 let sample = Sample::of_rows(&self.data.labels, &scores.p_stop, rows.iter().copied());
                 (scores.name.clone(), sample.assess(&self.method))
             };
-            Slice {
-                column: column.to_owned(),
-                value,
-                critics: self.data.critics.iter().map(assess).collect(),
-            }
+            Slice { key, critics: self.data.critics.iter().map(assess).collect() }
         };
-        let mut slices: Vec<_> = groups.names.into_par_iter().zip(rows).map(slice).collect();
-        slices.sort_by(|a, b| a.value.cmp(&b.value));
-        Ok(slices)
+        Ok(slices.into_par_iter().map(slice).collect())
     }
 }

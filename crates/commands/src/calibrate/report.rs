@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Agreement, Assessment, Bin, Ensemble, Recalibrator, RiskPoint, Selection};
 use crate::Settings;
+use crate::inputs::SliceKey;
 use crate::inputs::labels::{LabelSource, Reading};
 
 /// How far each critic can be trusted.
@@ -14,7 +15,7 @@ pub struct Report {
     /// The version of this report's layout.
     pub format: u32,
     /// Where the labels came from.
-    pub input: LabelSource,
+    pub labels: LabelSource,
     /// How many bins ECE has.
     pub bins: usize,
     /// The column that groups related rows.
@@ -110,10 +111,9 @@ pub struct PanelReport {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Slice {
-    /// The column.
-    pub column: String,
-    /// The value.
-    pub value: String,
+    /// What its rows have in common.
+    #[serde(flatten)]
+    pub key: SliceKey,
     /// Each critic's figures on those rows.
     #[serde(serialize_with = "as_map")]
     pub critics: Vec<(String, Assessment)>,

@@ -8,7 +8,7 @@ use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, ErrorKind, Finding, Outcome, Result};
 use serde::Serialize;
 
-use super::{UNACCEPTED, report};
+use super::report;
 use crate::FORMAT;
 
 /// What to guard. Without a message, every claim is checked for a failure or drift.
@@ -43,7 +43,7 @@ pub struct GuardReport {
 report!(GuardReport, |report| match &report.claims[..] {
     [] => Outcome::Done,
     _ if report.checked_message => Outcome::Refused,
-    claims if claims.iter().all(|claim| claim.state == State::Amended) => UNACCEPTED,
+    claims if claims.iter().all(|claim| claim.state == State::Amended) => Outcome::Amended,
     _ => Outcome::Fail,
 });
 

@@ -7,7 +7,7 @@ use falsum_evidence::{Error, Finding, Outcome, Result};
 use serde::Serialize;
 
 use super::recompute::{Commands, Studies};
-use super::{UNACCEPTED, report};
+use super::report;
 use crate::FORMAT;
 
 /// A claim to start.
@@ -173,7 +173,7 @@ pub struct VerdictReport {
 report!(VerdictReport, |report| match report.judgement.verdict {
     Ruling::Pass => Outcome::Done,
     Ruling::Amended if report.accept_amended => Outcome::Done,
-    Ruling::Amended => UNACCEPTED,
+    Ruling::Amended => Outcome::Amended,
     Ruling::Fail => Outcome::Fail,
     _ => Outcome::Inconclusive,
 });

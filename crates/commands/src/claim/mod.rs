@@ -44,7 +44,3 @@ macro_rules! report {
     };
 }
 use report;
-
-/// How an AMENDED pass ends unless it is accepted. It exits 2, as INCONCLUSIVE does, but it waits on
-/// a person rather than on data, so `--on-inconclusive pass` must not let it through.
-const UNACCEPTED: falsum_evidence::Outcome = falsum_evidence::Outcome::Blocked;

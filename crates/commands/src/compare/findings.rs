@@ -5,7 +5,7 @@ use falsum_evidence::{Finding, Level, Verdict};
 use falsum_retrieval::compare::{Comparer, Correction, PairedFigures, Test};
 use falsum_stats::{binomial, sampled_p_value};
 
-use super::{Comparison, Group};
+use super::{Comparison, Slice};
 
 /// A finding spells out this many comparisons, and counts the rest.
 const MOST_NAMED: usize = 3;
@@ -41,11 +41,11 @@ pub(super) fn of_other_readings(comparisons: &[Comparison], judges_nonrelevant: 
             let advice = "Give the documents scores that tell them apart.";
             Finding::warn(
                 "ties-could-reverse",
-                format!("the order of tied scores alone could change a verdict: {cases}. {advice}"),
+                format!("The order of tied scores alone could change a verdict: {cases}. {advice}"),
             )
         }),
         by_judgements.map(|cases| {
-            Finding::new(level, "judged-only-differs", format!("on judged documents only, {cases}. {advice}"))
+            Finding::new(level, "judged-only-differs", format!("On judged documents only, {cases}. {advice}"))
         }),
     ];
     findings.into_iter().flatten().collect()
@@ -53,7 +53,7 @@ pub(super) fn of_other_readings(comparisons: &[Comparison], judges_nonrelevant: 
 
 pub(super) fn of_figures(
     comparisons: &[Comparison],
-    groups: &[Group],
+    groups: &[Slice],
     comparer: &Comparer,
     measures: usize,
 ) -> Vec<Finding> {
@@ -68,34 +68,34 @@ pub(super) fn of_figures(
     explain(
         "no-interval",
         |figures| figures.ci.is_none(),
-        "a single query, or a single cluster of them, gives no interval and no power.",
+        "A single query, or a single cluster of them, gives no interval and no power.",
     );
     explain(
         "no-spread",
         |figures| figures.cohens_d.is_none(),
-        "where every query differs by the same amount, Cohen's d, the queries needed and the detectable gain \
+        "Where every query differs by the same amount, Cohen's d, the queries needed and the detectable gain \
          are undefined.",
     );
     explain(
         "no-queries-needed",
         |figures| figures.cohens_d.is_some() && figures.ci.is_some() && figures.queries_needed.is_none(),
-        "no number of queries can find a gain of zero. Give --margin the smallest gain that matters.",
+        "No number of queries can find a gain of zero. Give --margin the smallest gain that matters.",
     );
     explain(
         "no-detectable-gain",
         |figures| figures.cohens_d.is_some() && figures.ci.is_some() && figures.detectable_gain.is_none(),
-        "there are too few queries to find any gain at this α.",
+        "There are too few queries to find any gain at this α.",
     );
     explain(
         "gain-could-be-zero",
         |figures| figures.queries_needed_range.is_some_and(|[_, most]| most.is_none()),
-        "where the interval holds zero, the true gain may be too small for any number of queries to find. \
+        "Where the interval holds zero, the true gain may be too small for any number of queries to find. \
          Give --margin to plan for the smallest gain that matters.",
     );
     explain(
         "no-bounds",
         |figures| figures.requirement.is_some_and(|check| check.bounds.is_none()),
-        "there are too few queries, or clusters of them, to bound the difference. Add more.",
+        "There are too few queries, or clusters of them, to bound the difference. Add more.",
     );
     findings
 }
@@ -110,7 +110,7 @@ fn too_few_resamples(comparisons: &[Comparison], comparer: &Comparer, measures: 
     };
     let lowest = factor as f64 * sampled_p_value(0, comparer.resamples);
     let message = format!(
-        "with {} resamples, the correction leaves the smallest p at {:.4}, which is above α. Give --resamples {} or more.",
+        "With {} resamples, the correction leaves the smallest p at {:.4}, which is above α. Give --resamples {} or more.",
         comparer.resamples,
         lowest.min(1.0),
         (10.0 * factor as f64 / comparer.alpha).ceil()

@@ -24,7 +24,7 @@ pub use falsum_retrieval::compare::{
     ComparisonVerdict, Correction, PairedFigures, Reading, Requirement, RequirementCheck, Test,
 };
 use falsum_stats::Bootstrap;
-pub use report::{Comparison, Group, Movement, Report, System};
+pub use report::{Comparison, Movement, Report, Slice, System};
 
 use self::runs::Runs;
 use crate::inputs::runs::{Measure, QrelsInput, QueryGroups, RunInput, RunOptions};
@@ -147,8 +147,12 @@ pub fn run(request: &Request) -> Result<Report> {
         runs.add_other_readings(&mut comparisons, &family, &comparer, &pairs, &scored.clusters);
         findings.extend(findings::of_other_readings(&comparisons, runs.judges_nonrelevant()));
     }
-    let groups = scored.groups(&Comparer { requirement: None, ..comparer }, &pairs);
-    findings.extend(findings::of_figures(&comparisons, &groups, &comparer, scored.panels.len()));
+    let slices = scored.slices(
+        request.groups.by.as_deref().unwrap_or_default(),
+        &Comparer { requirement: None, ..comparer },
+        &pairs,
+    );
+    findings.extend(findings::of_figures(&comparisons, &slices, &comparer, scored.panels.len()));
 
     let (qrels, scores) = match &request.subject {
         Subject::Runs(qrels, _) => (Some(qrels.name()), None),
@@ -164,7 +168,7 @@ pub fn run(request: &Request) -> Result<Report> {
         queries: scored.queries.len(),
         clusters: request.groups.cluster.is_some().then(|| scored.clusters.count()),
         comparisons,
-        groups,
+        slices,
         systems: scored.systems,
         measures: scored.measures,
         qrels,

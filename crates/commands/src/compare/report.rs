@@ -3,6 +3,7 @@ use falsum_retrieval::compare::{Correction, PairedFigures, Reading, Requirement,
 use serde::Serialize;
 
 use crate::Settings;
+use crate::inputs::SliceKey;
 use crate::inputs::runs::{Doubts, RunOptions};
 
 /// Every comparison of a call.
@@ -22,9 +23,9 @@ pub struct Report {
     pub clusters: Option<usize>,
     /// Pair by pair, and within a pair measure by measure.
     pub comparisons: Vec<Comparison>,
-    /// The same comparisons in each group of `by`. All the groups' p-values are adjusted together.
+    /// The same comparisons in each slice of `by`. All the slices' p-values are adjusted together.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub groups: Vec<Group>,
+    pub slices: Vec<Slice>,
     /// The systems, with the baseline first.
     pub systems: Vec<System>,
     /// The measures' names.
@@ -49,7 +50,7 @@ pub struct Report {
     /// The smallest difference that matters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub margin: Option<f64>,
-    /// The column that made the groups.
+    /// The column that made the slices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     /// The column that made the clusters.
@@ -79,14 +80,19 @@ impl crate::Report for Report {
 pub struct System {
     /// Its name, which no other system has.
     pub name: String,
-    /// Its mean on each measure, in the order of [`Report::measures`].
-    pub means: Vec<f64>,
+    /// Its mean on each measure, in the order of [`Report::measures`]. In JSON, by name.
+    #[serde(serialize_with = "by_measure")]
+    pub means: Vec<(String, f64)>,
     /// The judged queries that a run lacks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub missing_queries: Option<Vec<String>>,
     /// What could overturn a run's means.
     #[serde(flatten)]
     pub doubts: Option<Doubts>,
+}
+
+fn by_measure<S: serde::Serializer>(means: &[(String, f64)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(means.iter().map(|(measure, mean)| (measure, mean)))
 }
 
 /// One run against its baseline, on one measure.
@@ -134,10 +140,11 @@ pub struct Movement {
 /// The comparisons on the queries that share one value of a column.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
-pub struct Group {
-    /// That value.
-    pub name: String,
-    /// How many queries have it.
+pub struct Slice {
+    /// What its queries have in common.
+    #[serde(flatten)]
+    pub key: SliceKey,
+    /// How many there are.
     pub queries: usize,
     /// In the order of [`Report::comparisons`].
     pub comparisons: Vec<Comparison>,

@@ -228,7 +228,7 @@ fn repeated_ids(queries: &[String]) -> Option<Finding> {
     let mut seen = HashSet::new();
     let repeated = queries.iter().find(|id| !seen.insert(*id))?;
     let message = format!(
-        "query {} is on several rows, so the rows aren't independent and p is too small. Name the ids' column \
+        "Query {} is on several rows, so the rows aren't independent and p is too small. Name the ids' column \
          with --cluster.",
         quoted(repeated)
     );

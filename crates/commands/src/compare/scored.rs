@@ -3,7 +3,8 @@
 use falsum_retrieval::compare::{Comparer, Family, Pair, PairedFigures, Panel, differences};
 use falsum_stats::Clusters;
 
-use super::{Comparison, Group, Movement, System};
+use super::{Comparison, Movement, Slice, System};
+use crate::inputs::SliceKey;
 use crate::inputs::runs::Groups;
 
 /// How many of the queries that moved most are named, each way.
@@ -12,7 +13,7 @@ const MOVERS: usize = 3;
 const MOST_PLOTS: usize = 24;
 
 /// The queries with one value of `--by`.
-pub(super) struct Slice {
+pub(super) struct Members {
     name: String,
     positions: Vec<usize>,
     clusters: Clusters,
@@ -25,7 +26,7 @@ pub(super) struct Scored {
     /// One for each measure.
     pub panels: Vec<Panel>,
     pub clusters: Clusters,
-    pub slices: Vec<Slice>,
+    pub slices: Vec<Members>,
 }
 
 impl Scored {
@@ -41,11 +42,11 @@ impl Scored {
         let (measures, panels): (Vec<_>, Vec<_>) =
             measures.into_iter().map(|(name, scores)| (name, Panel::new(scores, clusters.clone()))).unzip();
         let system = |(system, name)| {
-            let means = panels.iter().map(|panel| panel.mean(system)).collect();
+            let means = measures.iter().cloned().zip(panels.iter().map(|panel| panel.mean(system))).collect();
             System { name, means, missing_queries: None, doubts: None }
         };
         let systems = names.into_iter().enumerate().map(system).collect();
-        let slice = |(name, positions): (String, Vec<usize>)| Slice {
+        let slice = |(name, positions): (String, Vec<usize>)| Members {
             name,
             clusters: groups.clusters(&picked(&numbers, &positions)),
             positions,
@@ -63,8 +64,8 @@ impl Scored {
     }
 
     /// All the slices are one family, since looking through many for a difference will find one.
-    pub fn groups(&self, comparer: &Comparer, pairs: &[Pair]) -> Vec<Group> {
-        let cut = |slice: &Slice, panel: &Panel| {
+    pub fn slices(&self, column: &str, comparer: &Comparer, pairs: &[Pair]) -> Vec<Slice> {
+        let cut = |slice: &Members, panel: &Panel| {
             let scores = (0..self.systems.len()).map(|system| picked(panel.scores(system), &slice.positions));
             Panel::new(scores.collect(), slice.clusters.clone())
         };
@@ -73,8 +74,8 @@ impl Scored {
             .iter()
             .flat_map(|slice| self.panels.iter().map(move |panel| cut(slice, panel)))
             .collect();
-        let empty = |slice: &Slice| Group {
-            name: slice.name.clone(),
+        let empty = |slice: &Members| Slice {
+            key: SliceKey { column: column.into(), value: slice.name.clone() },
             queries: slice.positions.len(),
             comparisons: Vec::new(),
         };

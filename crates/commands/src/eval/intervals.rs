@@ -53,7 +53,7 @@ pub(super) fn of(
 fn of_mean(values: &[f64], clusters: &Clusters, settings: Settings) -> Option<(IntervalMethod, [f64; 2])> {
     let bootstrap = Bootstrap::new(settings.seed, settings.alpha);
     Some(match clusters.count() {
-        count @ ..=MOST_TO_RESAMPLE if bootstrap.has_enough(count) => {
+        ..=MOST_TO_RESAMPLE if bootstrap.has_enough(clusters) => {
             (IntervalMethod::Bootstrap, bootstrap.clustered_mean(values, clusters)?)
         }
         _ => (

@@ -20,8 +20,9 @@ use falsum_retrieval::Evaluation;
 
 pub use floors::Floor;
 pub use intervals::IntervalMethod;
-pub use report::{Figures, Report, RunReport};
+pub use report::{Figures, Report, RunReport, Slice};
 
+use crate::inputs::SliceKey;
 use crate::inputs::runs::{
     Aggregation, ByMeasure, Doubts, Grade, Groups, Judged, JudgedInput, Measure, Qrels, QrelsInput,
     QueryGroups, RunInput, RunOptions,
@@ -107,7 +108,7 @@ pub fn run(request: &Request) -> Result<Report> {
         request.runs.iter().zip(runs).map(|(input, run)| bench.evaluate(input, run, &mut findings)).collect();
     match request.intervals {
         true => findings.extend(undefined_intervals(&runs)),
-        false => findings.push(Finding::info("no-interval", "no interval was asked for.")),
+        false => findings.push(Finding::info("no-interval", "No interval was asked for.")),
     }
     Ok(Report {
         format: FORMAT,
@@ -142,7 +143,8 @@ impl Bench<'_> {
         let slice = |(value, positions): (String, Vec<usize>)| {
             let queries: Vec<_> = positions.iter().map(|&position| queries[position]).collect();
             let scores = scores.map(|_, scores| positions.iter().map(|&position| scores[position]).collect());
-            (value, self.figures(&queries, &scores))
+            let key = SliceKey { column: self.request.groups.by.clone().unwrap_or_default(), value };
+            Slice { key, figures: self.figures(&queries, &scores) }
         };
         let of_query = |(position, &query): (usize, &usize)| {
             (self.qrels.queries().name(query as u32).to_owned(), scores.map(|_, scores| scores[position]))
@@ -150,7 +152,7 @@ impl Bench<'_> {
         RunReport {
             figures: self.figures(queries, &scores),
             doubts: Doubts::of(&judged.name, evaluation, self.measures, findings),
-            groups: self.groups.slices(queries).into_iter().map(slice).collect(),
+            slices: self.groups.slices(queries).into_iter().map(slice).collect(),
             per_query: self.request.per_query.then(|| queries.iter().enumerate().map(of_query).collect()),
             name: judged.name,
             file: input.path().map(|path| path.display().to_string()),
@@ -180,17 +182,17 @@ fn unreached_level(qrels: &Qrels, measures: &[Measure]) -> Option<Finding> {
     let highest = qrels.rows().map(|(_, _, grade)| grade).max()?;
     let measure = measures.iter().find(|measure| measure.relevance_level() > highest.max(1))?;
     let message =
-        format!("the highest grade is {highest}, so nothing is relevant to {measure}. Lower its level.");
+        format!("The highest grade is {highest}, so nothing is relevant to {measure}. Lower its level.");
     Some(Finding::warn("relevance-level-unreached", message))
 }
 
 fn undefined_intervals(runs: &[RunReport]) -> Vec<Finding> {
-    let all = runs.iter().flat_map(|run| run.groups.values().chain([&run.figures]));
+    let all = runs.iter().flat_map(|run| run.slices.iter().map(|slice| &slice.figures).chain([&run.figures]));
     let undefined = all.flat_map(|figures| figures.ci.iter()).filter(|(_, interval)| interval.is_none());
     let is_count = undefined.map(|(measure, _)| measure.aggregation() == Aggregation::Sum);
     let reasons = [
-        (true, "counts are totals over the queries, and have no interval."),
-        (false, "a figure from a single query, or a single cluster of them, has no interval."),
+        (true, "Counts are totals over the queries, and have no interval."),
+        (false, "A figure from a single query, or a single cluster of them, has no interval."),
     ];
     let given = reasons
         .into_iter()

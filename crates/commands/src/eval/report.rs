@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Floor, IntervalMethod};
 use crate::Settings;
+use crate::inputs::SliceKey;
 use crate::inputs::runs::{ByMeasure, Doubts, Grade, Measure, RunOptions};
 
 /// What `eval` found.
@@ -35,7 +36,6 @@ pub struct Report {
     /// How the files were read.
     pub options: RunOptions,
     /// The seed and the confidence of the intervals.
-    #[serde(flatten)]
     pub settings: Settings,
     /// What was noticed.
     pub findings: Vec<Finding>,
@@ -64,11 +64,23 @@ pub struct RunReport {
     /// How many of its queries aren't judged.
     pub skipped_queries: usize,
     /// Its figures for each value of the `by` column.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub groups: BTreeMap<String, Figures>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub slices: Vec<Slice>,
     /// Each query's scores, if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub per_query: Option<BTreeMap<String, ByMeasure<f64>>>,
+}
+
+/// A run's figures on the queries that share a value of the `by` column.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Slice {
+    /// What its queries have in common.
+    #[serde(flatten)]
+    pub key: SliceKey,
+    /// The figures.
+    #[serde(flatten)]
+    pub figures: Figures,
 }
 
 /// A run's figures on some queries.

@@ -40,7 +40,7 @@ pub struct Report {
     /// The version of this report.
     pub format: u32,
     /// The argument's file.
-    pub file: String,
+    pub input: String,
     /// The conclusion, in words.
     pub claim: String,
     /// FAIL for an over-claim.
@@ -98,7 +98,7 @@ pub fn run(request: &Request) -> Result<Report> {
         |premise| WeakPremise { premise: argument.name(premise).to_owned(), class: argument.class(premise) };
     Ok(Report {
         format: FORMAT,
-        file: request.file.display().to_string(),
+        input: request.file.display().to_string(),
         claim: argument.name(conclusion).to_owned(),
         verdict: if over_claim { Verdict::Fail } else { Verdict::Pass },
         claimed,

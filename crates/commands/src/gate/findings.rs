@@ -19,21 +19,21 @@ pub(super) fn of(ruling: &Ruling, gate: &Gate, measure: &GateMeasure, bench: &Be
 fn nothing_relevant(measure: &GateMeasure, bench: &Bench) -> Option<Finding> {
     let GateMeasure::BuiltIn(measure) = measure else { return None };
     let highest = bench.highest_grade();
-    let message = format!("the highest grade is {highest}, so nothing is relevant to {measure}.");
+    let message = format!("The highest grade is {highest}, so nothing is relevant to {measure}.");
     (highest < measure.relevance_level()).then(|| Finding::warn("relevance-level-unreached", message))
 }
 
 fn one_gold(ruling: &Ruling) -> Option<Finding> {
-    let message = "every query has the same gold, so a constant answer is perfect and no system can show that \
+    let message = "Every query has the same gold, so a constant answer is perfect and no system can show that \
                    it reads the query. Add queries with other answers.";
     (ruling.distinct_golds == 1).then(|| Finding::warn("one-gold", message))
 }
 
 fn sampled(ruling: &Ruling, gate: &Gate, measure: &GateMeasure) -> Option<Finding> {
     let which = match measure {
-        GateMeasure::BuiltIn(_) if gate.trials.is_some() => "the nulls are sampled, as --trials asks".into(),
-        GateMeasure::BuiltIn(_) => format!("null C is sampled, since {measure} has no closed form for it"),
-        _ => format!("the nulls are sampled, since {measure} is the caller's own measure"),
+        GateMeasure::BuiltIn(_) if gate.trials.is_some() => "The nulls are sampled, as --trials asks".into(),
+        GateMeasure::BuiltIn(_) => format!("Null C is sampled, since {measure} has no closed form for it"),
+        _ => format!("The nulls are sampled, since {measure} is the caller's own measure"),
     };
     let spread = if ruling.trials? == 1 { " One trial has no spread." } else { "" };
     let message = format!("{which}. The mean of {} trials carries sampling error.{spread}", ruling.trials?);
@@ -42,7 +42,7 @@ fn sampled(ruling: &Ruling, gate: &Gate, measure: &GateMeasure) -> Option<Findin
 
 fn too_few_shuffles(ruling: &Ruling, gate: &Gate) -> Option<Finding> {
     let message = format!(
-        "with {} shuffles, p can't be as low as α = {}, so no system could pass. Give --shuffles {} or more.",
+        "With {} shuffles, p can't be as low as α = {}, so no system could pass. Give --shuffles {} or more.",
         ruling.shuffles,
         gate.alpha,
         (10.0 / gate.alpha).ceil()
@@ -55,10 +55,10 @@ fn too_few_shuffles(ruling: &Ruling, gate: &Gate) -> Option<Finding> {
 fn published_rule(ruling: &Ruling, gate: &Gate) -> Option<Finding> {
     let doubt = match (gate.rule, ruling.perfect_delta) {
         (Rule::Published, Some(best)) if !gate.clears(best) => {
-            format!("even a perfect run would fail, with a Δ of {best:.4}")
+            format!("Even a perfect run would fail, with a Δ of {best:.4}")
         }
         _ if ruling.reason == Reason::MarginsAlone => {
-            format!("shuffled golds do as well with p = {:.4}, so the margins could be luck", ruling.p_value)
+            format!("Shuffled golds do as well with p = {:.4}, so the margins could be luck", ruling.p_value)
         }
         _ => return None,
     };
@@ -69,7 +69,7 @@ fn published_rule(ruling: &Ruling, gate: &Gate) -> Option<Finding> {
 }
 
 fn no_overlap(ruling: &Ruling) -> Option<Finding> {
-    let message = "no ranking scores against any query's gold. Check that the retrieved ids and the relevant ids \
+    let message = "No ranking scores against any query's gold. Check that the retrieved ids and the relevant ids \
                    are spelt alike.";
     let scores_nothing = ruling.real_mean == 0.0 && ruling.null_means[Null::Marginal] == 0.0;
     (scores_nothing && ruling.null_means[Null::Random] > 0.0).then(|| Finding::warn("no-overlap", message))

@@ -1,8 +1,12 @@
 //! The parts of a request that several commands share, and how each is read.
 
+pub(crate) mod few_clusters;
 pub(crate) mod foreign_options;
 pub mod labels;
 pub mod llm;
 pub mod models;
 pub mod runs;
+pub(crate) mod slices;
 pub mod tables;
+
+pub use slices::SliceKey;

@@ -1,11 +1,15 @@
 //! Tables, from a file or from memory.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use falsum_data::input::Input;
 use falsum_data::table::{self, ReadOptions, Table};
-use falsum_evidence::{Error, Result};
+use falsum_evidence::{Error, Finding, Result};
 use serde_json::Value;
+
+/// A file of more bytes than this may be worked through in batches.
+const LARGEST_HELD: u64 = 4 << 20;
 
 /// A table for a command to read: CSV, TSV, JSON, JSON Lines, Parquet, xlsx, or data in memory.
 ///
@@ -113,12 +117,50 @@ impl TableInput {
         Ok(table)
     }
 
-    /// The rows in batches, so that a file of Parquet or JSON Lines is never held whole.
+    /// A sentence that lists the columns, for a request that names none. It is empty if they can't be read.
+    pub(crate) fn choices(&self) -> String {
+        let is_piped = self.path().is_some_and(|path| !path.is_file());
+        let table = (!is_piped).then(|| self.batches(&[]).ok()?.next()?.ok()).flatten();
+        table.map_or_else(String::new, |table| {
+            format!(" The table has {}.", falsum_evidence::wording::listed(table.names()))
+        })
+    }
+
+    /// The rows in batches, so that a file is held whole only if its format leaves no choice.
     pub(crate) fn batches(&self, columns: &[&str]) -> Result<Box<dyn Iterator<Item = Result<Table>>>> {
         Ok(match &self.source {
             Source::File(path) => Box::new(table::batches(Input::open(path)?, &self.options(columns))?),
             Source::Memory(table) => Box::new(std::iter::once(Ok(table.clone()))),
         })
+    }
+
+    /// The file, if it is too large to hold lightly and can be read twice.
+    pub(crate) fn large_file(&self) -> Option<&Path> {
+        self.path()
+            .filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > LARGEST_HELD))
+    }
+
+    /// What [`Self::read_expecting`] gives, but a large file comes in batches that have the same columns.
+    /// It is read through once first, so that a bad row near its end wastes no work.
+    pub(crate) fn alike_batches(&self, columns: &[&str]) -> Result<Box<dyn Iterator<Item = Result<Table>>>> {
+        let whole = |table| -> Box<dyn Iterator<Item = _>> { Box::new(std::iter::once(Ok(table))) };
+        if self.large_file().is_none() {
+            return self.read_expecting(columns).map(whole);
+        }
+        let mut batches = self.batches(columns)?.peekable();
+        let first = batches.next().transpose()?.filter(|first| !first.is_empty());
+        let Some(first) = first else { return self.read_expecting(columns).map(whole) };
+        if batches.peek().is_none() {
+            return Ok(whole(first));
+        }
+        let mut names: Vec<_> = first.names().into_iter().map(str::to_owned).collect();
+        let mut known: HashSet<_> = names.iter().cloned().collect();
+        for batch in batches {
+            names.extend(
+                batch?.names().into_iter().map(str::to_owned).filter(|name| known.insert(name.clone())),
+            );
+        }
+        Ok(Box::new(self.batches(columns)?.map(move |batch| batch?.with_columns(&names))))
     }
 
     fn load(&self, columns: &[&str]) -> Result<Table> {
@@ -132,6 +174,13 @@ impl TableInput {
         let expected = columns.iter().map(|&column| column.to_owned()).collect();
         ReadOptions { rows: self.rows.clone(), sheet: self.sheet.clone(), header: self.header, expected }
     }
+}
+
+/// Adds the findings of a batch that no earlier batch had.
+pub(crate) fn gather_findings(batch: &Table, findings: &mut Vec<Finding>) {
+    let new: Vec<_> =
+        batch.findings().iter().filter(|finding| !findings.contains(finding)).cloned().collect();
+    findings.extend(new);
 }
 
 impl From<PathBuf> for TableInput {

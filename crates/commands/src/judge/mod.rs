@@ -10,23 +10,12 @@ mod run;
 
 use std::collections::BTreeMap;
 
-use falsum_data::table::Table;
 use falsum_evidence::{Error, Result};
 
 pub use agree::{AgreeReport, AgreeRequest, AgreeSlice, Agreement, Grades, SystemMeans, SystemOrder, agree};
 pub use check::{CheckReport, CheckRequest, CheckSlice, Checks, Swapped, check};
 pub use falsum_calibration::judge::Check;
 pub use run::{RunReport, RunRequest, Seal, run};
-
-/// The rows that share each combination of values in `columns`, by name. Without columns there are none.
-fn slices(table: &Table, columns: &[String]) -> Result<Vec<(String, Vec<usize>)>> {
-    let columns = columns.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>()?;
-    let mut slices = BTreeMap::<Vec<&str>, Vec<usize>>::new();
-    for row in (0..table.len()).filter(|_| !columns.is_empty()) {
-        slices.entry(columns.iter().map(|column| column.text(row).trim()).collect()).or_default().push(row);
-    }
-    Ok(slices.into_iter().map(|(values, rows)| (values.join(" / "), rows)).collect())
-}
 
 fn check_scale(scale: Option<[f64; 2]>) -> Result<()> {
     match scale {

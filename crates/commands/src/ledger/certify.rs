@@ -106,7 +106,6 @@ pub struct CertifyReport {
     /// Where it was saved.
     pub output: Option<String>,
     /// The probes' α and seed.
-    #[serde(flatten)]
     pub settings: Settings,
     /// Everything that the verdict rests on.
     pub findings: Vec<Finding>,
@@ -118,6 +117,7 @@ report!(CertifyReport, |report| match report.verdict {
     _ if !report.chain_ok => Outcome::Drift,
     Standing::Certified | Standing::CertifiedWithWarnings => Outcome::Done,
     Standing::Amended if report.accepts_amended => Outcome::Done,
+    Standing::Amended => Outcome::Amended,
     Standing::Rejected => Outcome::Fail,
     // Not INCONCLUSIVE, which --on-inconclusive could turn into a pass.
     _ => Outcome::Blocked,

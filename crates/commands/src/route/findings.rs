@@ -83,9 +83,8 @@ fn refused(report: &FitReport) -> Finding {
         promise.max_missed.map(|limit| format!(", and {} bad items without a miss", at_least(limit)));
     let split = format!(", apart from the {} rows learned from", report.learned_from);
     let message = format!(
-        "No policy is certified with {}; about {needed} would do, if the rates seen hold. At {} confidence, {} \
-         decided items without an error{}{}.",
-        counted(labelled, "label", "labels"),
+        "The {needed} labels needed assume that the rates seen hold. At {} confidence, {} decided items without \
+         an error{}{}.",
         percent(promise.confidence),
         at_least(promise.max_error),
         misses.unwrap_or_default(),

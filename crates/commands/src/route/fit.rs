@@ -2,16 +2,17 @@
 
 use falsum_calibration::Sample;
 use falsum_calibration::route::{Fit, Problem, Profile, Rows, Stage, StageTally, Tally, Trial};
-use falsum_evidence::wording::quoted;
+use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_stats::{Rng, derive_seed, wilson};
 use rayon::prelude::*;
 
-use super::policy::Scoring;
 use super::{Candidate, FitIntervals, FitReport, FitRequest, Policy, PolicyStage, StageReport, findings};
 use crate::FORMAT;
 use crate::inputs::labels::{Groups, Labelled, Reading, Scores};
-use crate::stored::{self, Stored};
+use crate::score::CriticOptions;
+use crate::score::setup::Setup;
+use crate::stored::Stored;
 
 /// Finds the cheapest policy, among those of about the best coverage, that the labels can certify.
 pub fn fit(request: &FitRequest) -> Result<FitReport> {
@@ -21,18 +22,37 @@ pub fn fit(request: &FitRequest) -> Result<FitReport> {
     let clusters = data.clusters(request.cluster.as_deref())?;
     check_critics(&data)?;
     let mut noticed: Vec<_> = data.findings.iter().cloned().chain(data.unlabelled()).collect();
-    let scoring = request.scoring.as_ref().map(|options| Scoring::of(options, &mut noticed)).transpose()?;
+    let scoring = setup(request, &mut noticed)?;
     let rows = independent_rows(&data, clusters.as_ref(), request.settings.seed, &mut noticed);
     noticed.extend(findings::not_random(&data, &rows));
 
     let fitted = Fitted { request, fit: problem.fit(&rows), problem, rows };
     let policy = fitted.fit.policy().map(|trial| fitted.policy(trial, scoring));
+    noticed.extend(policy.as_ref().and_then(assumed_defaults));
     let output = request.output.as_deref().filter(|_| policy.is_some());
-    policy.as_ref().zip(output).map(|(policy, path)| stored::write(policy, path)).transpose()?;
+    policy.as_ref().zip(output).map(|(policy, path)| falsum_data::json::write(path, policy)).transpose()?;
     let mut report = fitted.report(policy);
     report.output = output.map(|path| path.display().to_string());
     report.findings = [noticed, findings::of_fit(&fitted, &report)].concat();
     Ok(report)
+}
+
+/// How the built-in critics were run: as the request says, and otherwise as `score` recorded.
+fn setup(request: &FitRequest, noticed: &mut Vec<Finding>) -> Result<Setup> {
+    let mut options = request.scoring.clone().unwrap_or_else(|| CriticOptions::new(""));
+    if let Some(recorded) = Setup::beside(&request.input.table, noticed)? {
+        recorded.complete(&mut options, noticed)?;
+    }
+    Setup::of(&options, noticed)
+}
+
+fn assumed_defaults(policy: &Policy) -> Option<Finding> {
+    let message = format!(
+        "On raw text, the policy will run {} with the default models, prompts and patterns. If others scored \
+         this table, give `route fit` the flags that `score` had.",
+        listed(policy.stages.iter().filter_map(|stage| stage.built_in).map(|critic| critic.name()))
+    );
+    policy.scoring.as_ref()?.is_default().then(|| Finding::info("default-critics", message))
 }
 
 fn check_critics(data: &Labelled) -> Result<()> {
@@ -85,7 +105,7 @@ impl Fitted<'_> {
         &self.request.input.critics[critic].name
     }
 
-    fn policy(&self, trial: &Trial, scoring: Option<Scoring>) -> Policy {
+    fn policy(&self, trial: &Trial, scoring: Setup) -> Policy {
         let mut open: Vec<_> = (0..self.rows.len()).collect();
         let describe = |stage: &Stage| {
             let (column, scores) =
@@ -106,12 +126,12 @@ impl Fitted<'_> {
         };
         let stages: Vec<_> = trial.cascade.stages.iter().map(describe).collect();
         Policy {
-            kind: Policy::KIND.into(),
-            format: Policy::FORMAT,
+            kind: Policy::FILE.kind.into(),
+            format: Policy::FILE.format,
             promise: self.problem.promise,
             fitted_on: self.request.input.provenance(),
             seed: self.problem.seed,
-            scoring: scoring.filter(|_| stages.iter().any(|stage| stage.built_in.is_some())),
+            scoring: Some(scoring).filter(|_| stages.iter().any(|stage| stage.built_in.is_some())),
             stages,
         }
     }
@@ -141,7 +161,7 @@ impl Fitted<'_> {
             labels_needed: if chosen.is_some() { None } else { self.fit.labels_needed(&problem.promise) },
             promise: problem.promise,
             defer_cost: problem.defer_cost,
-            input: self.request.input.provenance(),
+            labels: self.request.input.provenance(),
             settings: self.request.settings,
             learned_from: self.fit.learned_from,
             tested_on: self.rows.len() - self.fit.learned_from,

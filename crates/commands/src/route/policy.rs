@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use falsum_calibration::route::Profile;
-use falsum_data::{hash, input};
+use falsum_data::hash;
+use falsum_data::json::Versioned;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Finding, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Promise;
 use crate::inputs::labels::{LabelSource, Reading};
-use crate::inputs::llm::TextInput;
-use crate::score::{Critic, CriticOptions};
+use crate::score::Critic;
+use crate::score::setup::Setup;
 use crate::stored::{self, Stored};
 
 /// A certified cascade.
@@ -26,8 +27,8 @@ pub struct Policy {
     pub fitted_on: LabelSource,
     /// The seed of the fit.
     pub seed: u64,
-    /// How the built-in critics were run, where the fit was told.
-    pub(super) scoring: Option<Scoring>,
+    /// How the built-in critics were run, if it has any.
+    pub(super) scoring: Option<Setup>,
     /// The stages, in the order that an item meets them. What the last hands on is deferred.
     pub stages: Vec<PolicyStage>,
 }
@@ -53,19 +54,6 @@ pub struct PolicyStage {
     pub built_in: Option<Critic>,
     /// The scores that reached it in the fit.
     pub(super) fitted_scores: Profile,
-}
-
-/// What decides a built-in critic's scores. A server's address is left out, since a key is sent there:
-/// only the person who runs `apply` may choose it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Scoring {
-    source: Option<String>,
-    candidate: String,
-    models: Vec<String>,
-    nli_labels: Vec<String>,
-    patterns: Option<String>,
-    prompt: Option<String>,
-    red_prompt: Option<String>,
 }
 
 /// A policy in a file or in memory.
@@ -106,9 +94,7 @@ impl PolicyInput {
 }
 
 impl Stored for Policy {
-    const KIND: &'static str = "routing policy";
-    const FORMAT: u32 = 1;
-    const WRITTEN_BY: &'static str = "falsum route fit";
+    const FILE: Versioned = Versioned { kind: "routing policy", format: 1, written_by: "falsum route fit" };
 
     fn fault(&self) -> Option<String> {
         let is_broken = |stage: &&PolicyStage| {
@@ -128,50 +114,5 @@ impl Policy {
     /// Names the policy in a report, wherever it was read from.
     pub(super) fn sha256(&self) -> String {
         hash::sha256(serde_json::to_string(self).unwrap_or_default().as_bytes())
-    }
-}
-
-impl Scoring {
-    pub fn of(options: &CriticOptions, findings: &mut Vec<Finding>) -> Result<Self> {
-        let mut text = |given: &Option<TextInput>| match given {
-            Some(TextInput::File(path)) => input::read_text(path, findings).map(Some),
-            Some(TextInput::Memory(text)) => Ok(Some(text.clone())),
-            None => Ok(None),
-        };
-        Ok(Self {
-            source: options.source.clone(),
-            candidate: options.candidate.clone(),
-            models: options.models.models.clone(),
-            nli_labels: options.models.nli_labels.clone(),
-            patterns: text(&options.patterns)?,
-            prompt: text(&options.prompt)?,
-            red_prompt: text(&options.red_prompt)?,
-        })
-    }
-
-    /// Fills in what `options` leaves open, and warns of whatever it sets otherwise.
-    pub fn complete(&self, options: &mut CriticOptions, findings: &mut Vec<Finding>) -> Result<()> {
-        if options.candidate.is_empty() {
-            options.candidate.clone_from(&self.candidate);
-        }
-        options.source = options.source.take().or_else(|| self.source.clone());
-        let models = &mut options.models;
-        for (given, saved) in [(&mut models.models, &self.models), (&mut models.nli_labels, &self.nli_labels)]
-        {
-            if given.is_empty() {
-                given.clone_from(saved);
-            }
-        }
-        let given = [&mut options.patterns, &mut options.prompt, &mut options.red_prompt];
-        for (given, saved) in given.into_iter().zip([&self.patterns, &self.prompt, &self.red_prompt]) {
-            *given = given.take().or_else(|| saved.clone().map(TextInput::Memory));
-        }
-        let now = Self::of(options, &mut Vec::new())?;
-        if (Self { source: self.source.clone(), candidate: self.candidate.clone(), ..now }) != *self {
-            let message = "The models, prompts or patterns aren't those that the policy records. Its promise \
-                           holds only for the ones that scored the rows it was fitted on.";
-            findings.push(Finding::warn("critics-changed", message));
-        }
-        Ok(())
     }
 }

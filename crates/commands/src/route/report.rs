@@ -34,7 +34,7 @@ pub struct FitReport {
     /// The cost of a deferral.
     pub defer_cost: Option<f64>,
     /// Where the labels came from.
-    pub input: LabelSource,
+    pub labels: LabelSource,
     /// The seed, and the significance level of the intervals.
     pub settings: Settings,
     /// How many labelled rows chose the critics and their thresholds.

@@ -46,7 +46,7 @@ impl Critic {
         }
     }
 
-    pub(super) fn kind_of_model(self) -> Option<&'static str> {
+    fn kind_of_model(self) -> Option<&'static str> {
         match self {
             Self::Keywords => None,
             Self::Distance => Some("embedder"),
@@ -116,6 +116,22 @@ impl CriticOptions {
     pub fn with_source(self, source: impl Into<String>) -> Self {
         Self { source: Some(source.into()), ..self }
     }
+
+    /// The model of each of `critics` that is given one.
+    pub(super) fn models_of(&self, critics: &[Critic]) -> Result<BTreeMap<Critic, &str>> {
+        let (users, kinds): (Vec<_>, Vec<_>) = critics
+            .iter()
+            .filter_map(|&critic| Some((critic, (critic.name(), critic.kind_of_model()?))))
+            .unzip();
+        let assigned = users.into_iter().zip(self.models.assign(&kinds)?);
+        let mut models: BTreeMap<_, _> =
+            assigned.filter_map(|(critic, model)| Some((critic, model?))).collect();
+        // The red team is the same LLM with another task, unless it has been given its own.
+        if let Some(&llm) = models.get(&Critic::Llm).filter(|_| critics.contains(&Critic::Red)) {
+            models.entry(Critic::Red).or_insert(llm);
+        }
+        Ok(models)
+    }
 }
 
 /// What one critic did.
@@ -146,14 +162,4 @@ pub struct CriticSummary {
     /// For `keywords`, the rows that each category was the first to stop.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub categories: BTreeMap<String, usize>,
-}
-
-impl CriticSummary {
-    /// The name of its model, local or not, if it used one.
-    pub fn model_name(&self) -> Option<&str> {
-        self.model
-            .as_ref()
-            .map(|model| model.name.as_str())
-            .or(self.llm.as_ref().map(|llm| llm.name.as_str()))
-    }
 }

@@ -13,21 +13,23 @@
 mod critic;
 mod engines;
 mod scorer;
+pub(crate) mod setup;
 pub(crate) mod texts;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use falsum_data::table::{self, Table};
+use falsum_data::table::{self, Appender, Table};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Finding, Result};
 use serde::Serialize;
 
 use crate::FORMAT;
 use crate::inputs::llm::Cost;
-use crate::inputs::tables::TableInput;
+use crate::inputs::tables::{TableInput, gather_findings};
 pub use critic::{Critic, CriticOptions, CriticSummary};
 pub(crate) use scorer::Scorer;
+use setup::Setup;
 
 /// What to score, and with which critics.
 #[derive(Debug, Clone)]
@@ -39,10 +41,13 @@ pub struct Request {
     pub critics: Vec<Critic>,
     /// Where the texts are, and how the critics are set up.
     pub options: CriticOptions,
-    /// Where to write the scored table. The report holds it either way.
+    /// Where to write the scored table.
     pub output: Option<PathBuf>,
     /// Whether a critic may overwrite a column that already has its name.
     pub replace: bool,
+    /// Whether the report must hold the scored table and the scores, even with an `output`. If not, a large
+    /// file goes there in batches, where the two formats allow it.
+    pub keep_rows: bool,
 }
 
 impl Request {
@@ -58,6 +63,7 @@ impl Request {
             options,
             output: None,
             replace: false,
+            keep_rows: true,
         }
     }
 
@@ -68,6 +74,14 @@ impl Request {
             self.critics.iter().enumerate().filter(is_first).map(|(_, &critic)| critic).collect();
         if critics.is_empty() {
             return Err(Error::usage("no critic is named", "Name one with --critic, such as `unsupported`."));
+        }
+        if self.options.candidate.is_empty() {
+            let flags =
+                "Name the one to judge with --candidate, and what it should be faithful to with --source.";
+            return Err(Error::usage(
+                "no column of texts is named",
+                format!("{flags}{}", self.table.choices()),
+            ));
         }
         let CriticOptions { patterns, prompt, red_prompt, .. } = &self.options;
         let own_texts = [
@@ -115,7 +129,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// A critic's P(stop) for each row, if it was asked. `None` marks an unscored row.
+    /// A critic's P(stop) for each row, if it was asked and the rows were kept. `None` marks an unscored row.
     pub fn scores(&self, critic: Critic) -> Option<&[Option<f64>]> {
         self.scores.get(&critic).map(Vec::as_slice)
     }
@@ -132,31 +146,60 @@ pub fn run(request: &Request) -> Result<Report> {
     let (critics, options) = (request.checked_critics()?, &request.options);
     request.output.as_deref().map(table::check_output).transpose()?;
     let columns: Vec<_> = options.source.iter().chain([&options.candidate]).map(String::as_str).collect();
-    let input = request.table.read_expecting(&columns)?;
+    let files = request.table.large_file().zip(request.output.as_deref()).filter(|_| !request.keep_rows);
+    let appender = files.map(|(input, output)| Appender::for_copy(input, output)).transpose()?.flatten();
+    let mut batches = match appender {
+        Some(_) => request.table.alike_batches(&columns)?,
+        None => Box::new(std::iter::once(request.table.read_expecting(&columns))),
+    };
+    let input = batches.next().ok_or_else(|| Error::unexpected("the table has no batch"))??;
     request.output.as_deref().map(|path| input.check_output(path)).transpose()?;
     check_room(&input, critics.iter().map(|critic| critic.name()), request.replace)?;
 
     let mut scorer = Scorer::new(&input, &critics, options)?;
-    let (mut table, mut scores) = (input.clone(), BTreeMap::new());
-    let rows = Vec::from_iter(0..input.len());
-    for critic in critics {
-        let column = scorer.score(critic, &rows)?;
-        table.set_numbers(critic.name(), column.iter().copied())?;
-        scores.insert(critic, column);
+    let setup = Setup::after(&request.table, &critics, options)?;
+    let (mut rows, mut findings) = (0, Vec::new());
+    let mut score = |mut table: Table| {
+        scorer.move_to(&table)?;
+        let (all, mut scores) = (Vec::from_iter(0..table.len()), BTreeMap::new());
+        for &critic in &critics {
+            let column = scorer.score(critic, &all)?;
+            table.set_numbers(critic.name(), column.iter().copied())?;
+            scores.insert(critic, column);
+        }
+        rows += table.len();
+        gather_findings(&table, &mut findings);
+        Ok::<_, Error>((table, scores))
+    };
+    let (table, scores) = match appender.zip(request.output.as_deref()) {
+        Some((mut appender, path)) => {
+            std::iter::once(Ok(input))
+                .chain(batches)
+                .try_for_each(|batch| appender.push(&score(batch?)?.0))?;
+            appender.finish()?;
+            (TableInput::file(path), BTreeMap::new())
+        }
+        None => {
+            let (table, scores) = score(input)?;
+            request.output.as_deref().map(|path| table.write(path)).transpose()?;
+            (TableInput::from_table(table), scores)
+        }
+    };
+    let mut scoring = scorer.finish();
+    if let Some(path) = &request.output {
+        scoring.findings.extend(setup.leave_beside(path)?);
     }
-    request.output.as_deref().map(|path| table.write(path)).transpose()?;
-    let scoring = scorer.finish();
     Ok(Report {
         format: FORMAT,
         input: request.table.name(),
         output: request.output.as_ref().map(|path| path.display().to_string()),
         source: options.source.clone(),
         candidate: options.candidate.clone(),
-        rows: rows.len(),
+        rows,
         critics: scoring.critics,
         timings: scoring.timings,
-        findings: [input.findings(), &scoring.findings].concat(),
-        table: TableInput::from_table(table),
+        findings: [findings, scoring.findings].concat(),
+        table,
         scores,
     })
 }

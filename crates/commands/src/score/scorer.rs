@@ -1,6 +1,6 @@
 //! Scoring chosen rows with one critic at a time, as `score` and `route apply` both do.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use falsum_critics::llm::Client;
@@ -45,7 +45,7 @@ struct Prepared<'a> {
 
 /// Some critics, set up on one table.
 pub(crate) struct Scorer<'a> {
-    table: &'a Table,
+    table: Table,
     critics: BTreeMap<Critic, Prepared<'a>>,
     engines: Engines<'a>,
     findings: Vec<Finding>,
@@ -53,23 +53,27 @@ pub(crate) struct Scorer<'a> {
 
 impl<'a> Scorer<'a> {
     /// Checks all that can be checked cheaply. No model is loaded, and no server asked, until a row needs it.
-    pub fn new(table: &'a Table, critics: &[Critic], options: &'a CriticOptions) -> Result<Self> {
-        let users: Vec<_> =
-            critics.iter().filter_map(|critic| Some((critic.name(), critic.kind_of_model()?))).collect();
-        let models: HashMap<_, _> =
-            users.iter().map(|user| user.0).zip(options.models.assign(&users)?).collect();
+    pub fn new(table: &Table, critics: &[Critic], options: &'a CriticOptions) -> Result<Self> {
+        let models = options.models_of(critics)?;
         let mut findings = Vec::new();
         let mut prepare = |&critic: &Critic| {
-            let model = models.get(critic.name()).copied().flatten();
-            // The red team is the same LLM with another task, unless it has been given its own.
-            let model = model.or_else(|| {
-                models.get(Critic::Llm.name()).copied().flatten().filter(|_| critic == Critic::Red)
-            });
+            let model = models.get(&critic).copied();
             Ok((critic, Prepared::new(critic, model, table, options, &mut findings)?))
         };
         let critics = critics.iter().map(&mut prepare).collect::<Result<_>>()?;
         let engines = Engines::new(options.models.runtime(), &options.models.nli_labels);
-        Ok(Self { table, critics, engines, findings })
+        Ok(Self { table: table.clone(), critics, engines, findings })
+    }
+
+    /// Goes on to the table's next batch. From here on, rows are counted within it.
+    pub fn move_to(&mut self, batch: &Table) -> Result<()> {
+        for prepared in self.critics.values_mut() {
+            prepared.gaps.leave(&self.table);
+            prepared.texts = prepared.texts.of(batch)?;
+        }
+        self.engines.nli.values_mut().for_each(NliPass::forget_rows);
+        self.table = batch.clone();
+        Ok(())
     }
 
     /// The P(stop) of each of `rows`, from one of the critics given to [`Self::new`]. `None` is unscored.
@@ -117,7 +121,7 @@ impl<'a> Scorer<'a> {
             };
             let new: Vec<_> = own.into_iter().filter(|finding| !findings.contains(finding)).collect();
             findings.extend(new.into_iter().chain(mapped_verdicts(&prepared.summary)));
-            findings.extend(prepared.gaps.findings(table, &quoted(critic.name()), "row"));
+            findings.extend(prepared.gaps.findings(&table, &quoted(critic.name()), "row"));
         }
         let timings = critics.iter().map(|(&critic, prepared)| (critic, prepared.cost)).collect();
         let critics = critics.into_iter().map(|(critic, prepared)| (critic, prepared.summary)).collect();

@@ -124,7 +124,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let chosen = search.chosen().map(|position| &steps[position]);
     let mut report = Report {
         format: FORMAT,
-        input: request.input.provenance(),
+        labels: request.input.provenance(),
         critic: critic.name,
         higher_is_better: critic.reading.higher_is_better,
         metric: request.metric,

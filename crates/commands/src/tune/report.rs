@@ -12,7 +12,7 @@ pub struct Report {
     /// The version of this report's layout.
     pub format: u32,
     /// Where the labels came from.
-    pub input: LabelSource,
+    pub labels: LabelSource,
     /// The critic's name.
     pub critic: String,
     /// If true, a score at or above a threshold passes. If false, it is stopped.

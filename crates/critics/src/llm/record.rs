@@ -108,9 +108,6 @@ fn parse(line: &str) -> Result<(Key, Reply)> {
     let foreign =
         |_| Error::input("this isn't a recorded reply", "Give --replies a file that it wrote, or a new one.");
     let json: serde_json::Value = serde_json::from_str(line).map_err(foreign)?;
-    if let Some(format) = json["format"].as_u64().filter(|&format| format > FORMAT.into()) {
-        let cause = format!("this reply is in format {format}, and this Falsum reads up to format {FORMAT}");
-        return Err(Error::input(cause, "Upgrade Falsum."));
-    }
+    falsum_data::json::refuse_newer(json["format"].as_u64(), FORMAT.into())?;
     serde_json::from_value(json).map(|line: Line<Key, Reply>| (line.key, line.reply)).map_err(foreign)
 }

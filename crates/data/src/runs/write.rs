@@ -112,7 +112,7 @@ fn as_table(path: &Path, run: &Run) -> Result<Table> {
     let mut table = Table::new(path);
     table.set_texts("query_id", hits(run).map(|(query, ..)| query))?;
     table.set_texts("doc_id", hits(run).map(|(_, document, ..)| document))?;
-    table.set_numbers("rank", hits(run).map(|(_, _, rank, _)| f64::from(rank)))?;
+    table.set_integers("rank", hits(run).map(|(_, _, rank, _)| rank.into()))?;
     table.set_numbers("score", hits(run).map(|(.., score)| score))?;
     Ok(table)
 }

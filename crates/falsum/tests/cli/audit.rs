@@ -108,8 +108,9 @@ fn leakage_reads_text_and_tables() {
     scratch.write("data/near.jsonl", r#"{"a": "What is the boiling point", "b": "of milk at sea level?"}"#);
     scratch.write("data/result.json", r#"{"train_items": "train.txt", "test_items": "test.csv"}"#);
     scratch.run("audit data/result.json").exits(10).prints("1 of 2 test items (50.0%)");
-    let near =
-        |flags: &str| scratch.run(&format!("audit --train data/train.txt --test data/near.jsonl {flags}"));
+    let near = |flags: &str| {
+        scratch.run(&format!("audit --train-items data/train.txt --test-items data/near.jsonl {flags}"))
+    };
     near("--text a,b").exits(0).prints("share 70% of their words").prints("training item 3");
     near("").is_refused(&["near.jsonl", "--text"]);
 }
@@ -118,8 +119,8 @@ fn leakage_reads_text_and_tables() {
 fn leakage_between_snlis_splits_is_what_comparing_every_pair_finds() {
     let split = |name: &str| falsum_testkit::data(&format!("snli/snli_1.0_{name}.jsonl.gz"));
     let Some((dev, test)) = split("dev").zip(split("test")) else { return };
-    let files = [dev.as_os_str(), "--test".as_ref(), test.as_os_str()];
-    let ran = Scratch::new().run_with("audit --text sentence2 --train", files);
+    let files = [dev.as_os_str(), "--test-items".as_ref(), test.as_os_str()];
+    let ran = Scratch::new().run_with("audit --text sentence2 --train-items", files);
     // The copies, the copies but for punctuation, and the near copies, by a product of sparse matrices.
     ran.exits(10).prints("FAIL 298 of 10000").prints("FAIL 91 of 10000").prints("WARN 887 of 10000");
 }

@@ -171,12 +171,12 @@ fn groups_and_clusters_come_from_the_scores_or_from_a_table_of_queries() {
     };
     let report = run("");
     assert_eq!(
-        (&report["clusters"], &report["groups"][1]["name"], &report["groups"][1]["queries"]),
+        (&report["clusters"], &report["slices"][1]["value"], &report["slices"][1]["queries"]),
         (&8.into(), &"hard".into(), &20.into())
     );
     // Eight families that all gain: 2 of 256 signings are as extreme.
     assert_eq!(each(&report, "p_value"), [2.0 / 256.0]);
-    assert_eq!(run("--queries scores.csv")["groups"], report["groups"]);
+    assert_eq!(run("--queries scores.csv")["slices"], report["slices"]);
 }
 
 #[test]

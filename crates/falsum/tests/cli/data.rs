@@ -114,3 +114,23 @@ fn the_users_own_folder_comes_first_and_is_checked() {
 fn a_mistyped_name_gets_the_nearest() {
     data(&Scratch::new(), "get scifcat", vec![]).is_refused(&["Did you mean `scifact`"]);
 }
+
+#[test]
+fn a_copy_has_the_catalogues_names_and_replaces_nothing() {
+    let (Some(_), Some(_)) = (falsum_testkit::data("begin-wow"), falsum_testkit::data(SET)) else { return };
+    let scratch = Scratch::new();
+    let get = |line: &str| {
+        let mut command = scratch.command();
+        Ran::of(command.env("FALSUM_DATA_MIRROR", mirror(vec![])).args(["data", "get"]).args(line.split(' ')))
+    };
+    for _ in 0..2 {
+        assert_eq!(get("begin-wow -o here --json").exits(0).json()["datasets"][0]["folder"], "here");
+        assert!(scratch.read("here/begin_test_wow.tsv").starts_with("model_name\t"));
+    }
+    get(&format!("begin-wow,{SET} -o both")).exits(0);
+    assert!(scratch.path("both").join(SET).join(FILES[0]).is_file());
+    scratch.write("mine/begin_test_wow.tsv", "my labels");
+    get("begin-wow -o mine").is_refused(&["begin_test_wow.tsv", "another folder"]);
+    assert_eq!(scratch.read("mine/begin_test_wow.tsv"), "my labels");
+    assert!(!scratch.path("mine/begin_dev_wow.tsv").exists());
+}

@@ -121,7 +121,7 @@ fn a_prompt_that_is_given_goes_before_each_text_once_it_is_chosen() {
         scratch.run_with(&line, ["--query-prompt", "what "]).exits(0).finding("prompt-not-chosen").is_some()
     );
     assert_eq!(
-        scratch.run_with(&line, ["--query-prompt", "what ", "--prompt", "query"]).json()["prompt"],
+        scratch.run_with(&line, ["--query-prompt", "what ", "--prompt-name", "query"]).json()["prompt"],
         "what "
     );
     let prompted = matrix(&scratch);
@@ -225,6 +225,33 @@ fn without_cuda_auto_says_why_and_cuda_is_blocked() {
         .run(&format!("{line} --precision f16"))
         .exits(0)
         .prints("f32 on cpu (this build has no CUDA support, and f16");
+}
+
+#[test]
+fn int8_is_near_f32_is_reported_and_has_its_own_cache() {
+    let (scratch, line) = (scratch(), format!("{EMBED} --model tiny"));
+    assert_eq!(computed(&scratch.run(&line)), 2);
+    let (exact, line) = (matrix(&scratch), line + " --precision int8");
+    let ran = scratch.run(&line);
+    assert_eq!((computed(&ran), ran.json()["model"]["precision"].as_str()), (2, Some("int8")));
+    let near = matrix(&scratch);
+    assert!(near != exact && near.iter().zip(exact).all(|(near, exact)| (near - exact).abs() < 0.02));
+    assert_eq!((computed(&scratch.run(&line)), matrix(&scratch)), (0, near));
+    scratch.run(&format!("{line} --device cuda")).is_refused(&["not int8"]);
+}
+
+#[test]
+fn a_large_file_goes_in_batches_and_is_checked_before_any_work() {
+    let scratch = scratch();
+    scratch.run(&format!("{EMBED} --model tiny --no-cache")).exits(0);
+    let (three, padding) = (matrix(&scratch), "x".repeat(1000));
+    let rows = format!("the water,{padding}\nsome people,{padding}\nthe water,{padding}\n").repeat(3000);
+    scratch.write("rows.csv", format!("body,more\n{rows}a,b,c\n"));
+    scratch.run(&format!("{EMBED} --model absent")).is_refused(&["9002", "3 cells"]);
+    scratch.write("rows.csv", format!("body,more\n{rows},b\n"));
+    let ran = scratch.run(&format!("{EMBED} --model tiny"));
+    assert!(ran.exits(0).finding("empty-texts").unwrap().contains("line 9002"));
+    assert!(matrix(&scratch)[..9000 * TINY.hidden] == three.repeat(3000));
 }
 
 #[test]

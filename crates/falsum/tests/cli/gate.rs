@@ -230,9 +230,11 @@ fn a_pool_is_a_list_or_a_corpus() {
         .write("partial.txt", "d0\nx\n")
         .write("wrong.txt", "D-0\nD-1\n");
     let run = |pool: &str| scratch.run(&format!("gate --bench bench.jsonl --json --pool {pool}"));
-    for pool in ["ids.txt", "ids.csv", "ids.json", "named.csv", "collection.tsv", "corpus.jsonl"] {
+    for pool in ["ids.txt", "ids.csv", "ids.json", "named.csv", "collection.tsv", "corpus.jsonl", "."] {
         assert_eq!(run(pool).exits(0).json()["pool_size"], 40, "{pool}");
     }
+    scratch.write("notes/a.md", "");
+    run("notes").is_refused(&["notes", "no corpus.jsonl", "--pool-size"]);
     assert!(run("partial.txt").finding("pool-incomplete").is_some());
     run("wrong.txt").is_refused(&["wrong.txt", "`D-0`", "`d0`"]);
 }

@@ -88,7 +88,9 @@ fn bad_input_is_refused_and_writes_nothing() {
     scratch.run("lock corpus -o corpus/a.txt").is_refused(&["a.txt", "not a lock"]);
     assert_eq!(scratch.read("corpus/a.txt"), "abc");
     scratch.write("torn.json", "{\n\"format\": 1,\n\"files\": {").write("later.json", r#"{"format": 2}"#);
-    scratch.run("lock corpus --check torn.json").is_refused(&["torn.json, line 3", "not a state lock"]);
+    scratch.run("lock corpus --check torn.json").is_refused(&["torn.json, line 3", "cut short"]);
+    scratch.write("report.json", scratch.run("lock corpus -o again.json --json").stdout);
+    scratch.run("lock corpus --check report.json").is_refused(&["report.json", "not a state lock"]);
     scratch.run("lock corpus --check later.json").is_refused(&["format 2", "Upgrade"]);
 }
 

@@ -161,3 +161,17 @@ fn a_corpus_of_chunks_is_also_the_gates_pool() {
     let report = scratch.run("gate golden.csv run.csv --pool corpus.csv --json").json();
     assert_eq!(number(&report, "/pool_size"), 3.0);
 }
+
+#[test]
+fn the_queries_can_be_picked_out_of_a_larger_file_and_ranks_are_whole() {
+    let scratch = help_pages();
+    scratch.write(
+        "all.json",
+        r#"{"pages": [{"id": "faq.md", "text": "parcels arrive"}],
+            "old": [{"id": "q0", "query": "parcels"}], "new": [{"id": "q1", "query": "parcels"}]}"#,
+    );
+    for flags in ["docs --rows new", "all.json --rows pages --query-rows new"] {
+        scratch.run(&format!("retrieve --with bm25 --queries all.json -o run.csv --corpus {flags}")).exits(0);
+        assert!(scratch.read("run.csv").lines().nth(1).unwrap().starts_with("q1,faq.md,1,"), "{flags}");
+    }
+}

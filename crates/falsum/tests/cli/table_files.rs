@@ -191,6 +191,14 @@ fn parquet_and_xlsx_from_pandas_are_read() {
         let bytes = std::fs::read(scratch.path(file)).unwrap();
         estimate(file, &bytes[..bytes.len() / 2], FLAGS).is_refused(&[file, "can't be read as"]);
     }
+    // Some damage makes the decoder panic, which must print nothing: every run checks for that.
+    let whole = std::fs::read(scratch.path("parquet.bin")).unwrap();
+    let decoder_gave_up = |at: usize| {
+        let mut bytes = whole.clone();
+        bytes[at] ^= 0x5a;
+        estimate("t.parquet", bytes, FLAGS).stderr.contains("gave up")
+    };
+    assert!((4..whole.len()).any(decoder_gave_up));
 }
 
 #[test]

@@ -89,7 +89,11 @@ fn table(table: &Table) -> String {
 }
 
 fn cell(cell: &Cell, kind: &str) -> String {
-    let mut text = escape_markup(&cell.shown());
+    // Where a table is too wide, an interval drops whole under its figure.
+    let mut text = match cell.shown_apart() {
+        (value, Some(interval)) => format!("{} <span>{}</span>", sentence(&value), escape_markup(&interval)),
+        (value, None) => sentence(&value),
+    };
     if cell.is_strong {
         text = format!("<b>{text}</b>");
     }

@@ -54,3 +54,17 @@ fn verbatim_lines_cannot_close_their_fence() {
     document.verbatim(["```", "# not a heading"]);
     assert!(document.print(Format::Markdown).ends_with("````\n```\n# not a heading\n````\n"));
 }
+
+#[test]
+fn intervals_go_under_their_figures_only_where_a_line_would_be_too_long() {
+    let printed = |measures: usize| {
+        let mut table = Table::new(vec!["m"; measures]);
+        table.row(vec![Cell::figure(0.5).within([0.4, 0.6]); measures]);
+        Document::new("").table(table).print(Format::Text)
+    };
+    assert!(printed(4).contains("0.5000 [0.4000, 0.6000]"));
+    let wide = printed(5);
+    let lines: Vec<_> = wide.lines().rev().collect();
+    assert_eq!(lines[0], "  [0.4000, 0.6000]".repeat(5));
+    assert_eq!(lines[1], "            0.5000".repeat(5));
+}

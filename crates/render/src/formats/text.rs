@@ -68,16 +68,38 @@ fn wrapped(text: &str, indent: usize) -> String {
     out
 }
 
+/// In a table too wide for the page, a row with several intervals has them on a line of their own.
 fn table(table: &Table) -> String {
     let header: Vec<_> = table.header.iter().map(|name| Cell::text(name).strong()).collect();
     let rows: Vec<_> = std::iter::once(&header).chain(&table.rows).collect();
+    let width_of = |cell: &Cell| 2 + cell.shown().width() + cell.mark.width();
+    let has_several = |row: &Vec<Cell>| row.iter().filter(|cell| cell.interval.is_some()).count() > 1;
+    let width =
+        || (0..header.len()).filter_map(|at| rows.iter().map(|row| width_of(&row[at])).max()).sum::<usize>();
+    let lines = if table.rows.iter().any(has_several) && width() > WIDTH {
+        let stacked: Vec<_> = rows.iter().flat_map(|row| stacked(row)).collect();
+        aligned(table, &Vec::from_iter(&stacked))
+    } else {
+        aligned(table, &rows)
+    };
+    lines_of(lines.into_iter().chain(table.note.iter().map(|note| format!("  {}", wrapped(note, 2)))))
+}
+
+/// A row's values, and under them its intervals if it has any.
+fn stacked(row: &[Cell]) -> impl Iterator<Item = Vec<Cell>> + use<> {
+    let values = row.iter().map(|cell| cell.clone().within(None)).collect();
+    let intervals = row.iter().map(|cell| Cell::text(cell.shown_apart().1.unwrap_or_default())).collect();
+    std::iter::once(values).chain(row.iter().any(|cell| cell.interval.is_some()).then_some(intervals))
+}
+
+fn aligned(table: &Table, rows: &[&Vec<Cell>]) -> Vec<String> {
     let mut lines = vec![String::new(); rows.len()];
-    for column in 0..header.len() {
+    for column in 0..table.header.len() {
         let texts: Vec<_> = rows.iter().map(|row| escape_terminal(&row[column].shown())).collect();
         let marks: Vec<_> = rows.iter().map(|row| escape_terminal(&row[column].mark)).collect();
         let widest = |texts: &[String]| texts.iter().map(|text| text.width()).max().unwrap_or(0);
         let (text_width, mark_width, is_numeric) = (widest(&texts), widest(&marks), table.is_numeric(column));
-        for (((line, row), text), mark) in lines.iter_mut().zip(&rows).zip(&texts).zip(&marks) {
+        for (((line, row), text), mark) in lines.iter_mut().zip(rows).zip(&texts).zip(&marks) {
             let cell = &row[column];
             let style = if cell.is_strong { colour(cell.tone).bold() } else { colour(cell.tone) };
             let (gap, after) = (" ".repeat(text_width - text.width()), " ".repeat(mark_width - mark.width()));
@@ -88,8 +110,7 @@ fn table(table: &Table) -> String {
             };
         }
     }
-    let note = table.note.iter().map(|note| format!("  {}", wrapped(note, 2)));
-    lines_of(lines.iter().map(|line| line.trim_end().to_owned()).chain(note))
+    lines.iter().map(|line| line.trim_end().to_owned()).collect()
 }
 
 fn lines_of(lines: impl Iterator<Item = String>) -> String {

@@ -18,6 +18,8 @@ pub struct Chart {
     x_label: String,
     y_label: String,
     series: Vec<Series>,
+    /// The names of the places 0, 1 and so on, where x is no quantity.
+    categories: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -41,7 +43,15 @@ enum Shape {
 impl Chart {
     /// A chart without series.
     pub fn new(title: impl Into<String>, x_label: impl Into<String>, y_label: impl Into<String>) -> Self {
-        Self { title: title.into(), x_label: x_label.into(), y_label: y_label.into(), series: Vec::new() }
+        let (series, categories) = Default::default();
+        Self { title: title.into(), x_label: x_label.into(), y_label: y_label.into(), series, categories }
+    }
+
+    /// Draws a bar of each height at 0, 1 and so on, with its name under it.
+    pub fn named_bars<'a>(&mut self, bars: impl IntoIterator<Item = (&'a str, f64)>) -> &mut Self {
+        let (names, heights): (Vec<_>, Vec<_>) = bars.into_iter().unzip();
+        self.categories = names.into_iter().map(Into::into).collect();
+        self.bars("", (0..).zip(heights).map(|(place, height)| [f64::from(place), height]))
     }
 
     /// Joins `[x, y]` points with a line. A series with an empty name stays out of the legend.
@@ -111,7 +121,10 @@ impl Chart {
 
     fn frame(&self, x: &Axis, y: &Axis) -> String {
         let mut shapes = String::new();
-        for (pixel, text) in x.ticks() {
+        for (place, name) in (0..).zip(&self.categories) {
+            shapes += &label(x.place(f64::from(place)), BOTTOM + 16.0, "middle", name, 12);
+        }
+        for (pixel, text) in x.ticks().filter(|_| self.categories.is_empty()) {
             shapes += &segment("grid", [pixel, TOP], [pixel, BOTTOM]);
             shapes += &label(pixel, BOTTOM + 16.0, "middle", &text, 12);
         }

@@ -13,7 +13,7 @@ const HEADLINE: [&str; 4] = ["accuracy", "Brier", "ECE", "AUROC"];
 
 impl View for Report {
     fn document(&self) -> Document {
-        let mut document = Document::new(format!("Critics on {}", self.input.table));
+        let mut document = Document::new(format!("Critics on {}", self.labels.table));
         let rows = counted(self.labelled, "labelled row", "labelled rows");
         document.paragraph(format!("{rows}, of which {} should be stopped.", self.to_stop));
         document.table(summary(self)).heading("Every figure").table(every_figure(self));
@@ -101,7 +101,7 @@ fn every_figure(report: &Report) -> Table {
         let chance = assessment.ece_if_calibrated;
         Cell::figure(chance.map(|ece| ece.expected)).within(chance.map(|ece| [0.0, ece.up_to]))
     });
-    let confidence = Cell::percent(1.0 - report.settings.alpha).shown().replace(".0%", "%");
+    let confidence = super::confidence(report.settings);
     let clusters =
         report.cluster.as_ref().map_or_else(String::new, |column| format!(", clustered by {column}"));
     table.note(format!(
@@ -171,7 +171,7 @@ fn slices(report: &Report) -> Table {
     let mut table = Table::new(["slice", "critic", "n"].into_iter().chain(HEADLINE));
     for slice in &report.slices {
         for (critic, assessment) in &slice.critics {
-            let name = format!("{}={}", slice.column, slice.value);
+            let name = slice.key.to_string();
             let lead = [Cell::text(name), Cell::text(critic), Cell::count(assessment.n)];
             table.row(lead.into_iter().chain(brief(assessment, HEADLINE)));
         }
@@ -225,7 +225,7 @@ fn shortened(text: &str) -> String {
 
 impl View for ApplyReport {
     fn document(&self) -> Document {
-        let mut document = Document::new(format!("Recalibrated {}", self.table));
+        let mut document = Document::new(format!("Recalibrated {}", self.input));
         let mut table = Table::new(["critic", "new column", "unscored"]);
         for column in &self.columns {
             table.row([Cell::text(&column.critic), Cell::text(&column.column), Cell::count(column.unscored)]);

@@ -7,7 +7,7 @@ use crate::{Cell, Document, Forest, Table, Tone, View};
 impl View for Report {
     fn document(&self) -> Document {
         let figures = &self.overall;
-        let mut document = Document::new(format!("The stop rate of {}", self.input.table));
+        let mut document = Document::new(format!("The stop rate of {}", self.labels.table));
         document.paragraph(summary(self));
 
         let mut table = Table::new(["from", "stop rate", "rows"]);
@@ -20,7 +20,7 @@ impl View for Report {
         table.note(format!(
             "Intervals have {} confidence if the labelled rows are a random sample. The critic's own figures \
              carry its bias, so they have none.",
-            Cell::percent(1.0 - self.settings.alpha).shown()
+            super::confidence(self.settings)
         ));
         document.table(table);
         if !self.slices.is_empty() {
@@ -51,20 +51,12 @@ fn summary(report: &Report) -> String {
 }
 
 fn slices(report: &Report) -> Table {
-    let mut table = Table::new([
-        "column",
-        "value",
-        "stop rate",
-        "labels only",
-        "critic's mean",
-        "labelled",
-        "unlabelled",
-    ]);
+    let mut table =
+        Table::new(["slice", "stop rate", "labels only", "critic's mean", "labelled", "unlabelled"]);
     for slice in &report.slices {
         let figures = &slice.figures;
         table.row([
-            Cell::text(&slice.column),
-            Cell::text(&slice.value),
+            Cell::text(&slice.key),
             combined(figures),
             labels_only(figures),
             Cell::percent(figures.critic_mean),
@@ -83,9 +75,10 @@ fn forest(report: &Report) -> Forest {
         ("labels only".to_owned(), figures.labels_only.zip(figures.labels_only_ci)),
         ("critic's mean score".to_owned(), figures.critic_mean.map(|mean| (mean, [mean; 2]))),
     ];
-    let slices = report.slices.iter().map(|slice| {
-        (format!("{} = {}", slice.column, slice.value), slice.figures.estimate.zip(slice.figures.ci))
-    });
+    let slices = report
+        .slices
+        .iter()
+        .map(|slice| (slice.key.to_string(), slice.figures.estimate.zip(slice.figures.ci)));
     let mut forest = Forest::new("Estimates of the stop rate", "share of items that should be stopped");
     for (name, row) in overall.into_iter().chain(slices) {
         if let Some((value, interval)) = row {

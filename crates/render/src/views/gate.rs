@@ -169,10 +169,8 @@ fn chart(report: &Report) -> Chart {
     let ruling = &report.ruling;
     let mut chart =
         Chart::new("The real mean and the nulls, which must stay under the dashed line", "", &report.measure);
-    chart.bars("real", [[0.0, ruling.real_mean]]);
-    for (null, place) in Null::ALL.into_iter().zip(1..) {
-        chart.bars(label(null), [[f64::from(place), ruling.null_means[null]]]);
-    }
+    let nulls = Null::ALL.map(|null| (label(null), ruling.null_means[null]));
+    chart.named_bars([("real", ruling.real_mean)].into_iter().chain(nulls));
     let highest_allowed = ruling.real_mean - report.tau;
     chart.guide([-0.5, highest_allowed], [4.5, highest_allowed]);
     chart

@@ -14,7 +14,7 @@ impl View for AgreeReport {
     fn document(&self) -> Document {
         let title = format!("Agreement with {} on {}", self.reference, counted(self.items, "item", "items"));
         let mut document = Document::new(title);
-        let slices = self.slices.iter().map(|slice| (Some(slice.name.as_str()), &slice.judges));
+        let slices = self.slices.iter().map(|slice| (Some(slice.key.value.as_str()), &slice.judges));
         let slice_column = (!self.slices.is_empty()).then_some("slice");
         let header = ["judge", "items", "same grade", "κ", "α", "ρ"];
         let mut table = Table::new(slice_column.into_iter().chain(header));
@@ -32,7 +32,7 @@ impl View for AgreeReport {
         table.note(format!(
             "Cohen's κ, Krippendorff's {} α and Spearman's ρ: 0 is chance, and 1 is perfect. Intervals are {}.",
             if self.ordinal { "ordinal" } else { "nominal" },
-            Cell::percent(1.0 - self.settings.alpha).shown().replace(".0%", "%")
+            super::confidence(self.settings)
         ));
         document.table(table).plot(forest);
         self.judges.iter().for_each(|judge| add_details(&mut document, judge, &self.scale));
@@ -85,7 +85,7 @@ impl View for CheckReport {
         let kind = if self.pairwise { "pairwise" } else { "rating" };
         let items = counted(self.overall.items, "item", "items");
         let mut document = Document::new(format!("Checks of a {kind} judge on {items} of {}", self.input));
-        let slices = self.slices.iter().map(|slice| (slice.name.as_str(), &slice.checks));
+        let slices = self.slices.iter().map(|slice| (slice.key.value.as_str(), &slice.checks));
         let slices: Vec<_> = [("all", &self.overall)].into_iter().chain(slices).collect();
         document.verdict(self.verdict, self.verdict, reason(self.verdict, &slices));
         document.table(if self.slices.is_empty() { by_check(&self.overall) } else { by_slice(&slices) });

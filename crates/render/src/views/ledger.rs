@@ -186,7 +186,11 @@ impl View for CertifyReport {
             self.verdict,
             format!("The evidence is {}: {meaning}.", self.evidence_class),
         );
-        document.findings(&self.findings).verbatim([self.certificate.to_string()]);
+        let seal = self.certificate["seal"].as_str().unwrap_or_default();
+        document.findings(&self.findings).paragraph(match &self.output {
+            Some(output) => format!("Wrote the certificate to {output}. Its seal is {seal}."),
+            None => "-o FILE saves the sealed certificate, and --json holds it.".into(),
+        });
         document
     }
 

@@ -24,9 +24,14 @@ mod tune;
 
 pub use report::research_pages;
 
-use falsum_commands::Report;
+use falsum_commands::{Report, Settings};
 
 use crate::{Document, Format};
+
+/// 1 − α as people write it: `95%`, `99.9%`.
+fn confidence(settings: Settings) -> String {
+    format!("{}%", (1e8 * (1.0 - settings.alpha)).round() / 1e6)
+}
 
 /// A report that people can read.
 pub trait View: Report {

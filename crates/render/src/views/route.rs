@@ -12,7 +12,7 @@ const MOST_ALTERNATIVES: usize = 8;
 
 impl View for FitReport {
     fn document(&self) -> Document {
-        let mut document = Document::new(format!("Routing fitted on {}", self.input.table));
+        let mut document = Document::new(format!("Routing fitted on {}", self.labels.table));
         match &self.policy {
             Some(policy) => {
                 document.verdict(Tone::Good, "CERTIFIED", headline(self)).table(stages(self, policy))

@@ -60,7 +60,7 @@ fn result(report: &Report, threshold: f64) -> Table {
          so they flatter it: quote the held-out figure.",
         report.metric,
         if report.positive == Class::Pass { "pass" } else { "stop" },
-        Cell::percent(1.0 - report.settings.alpha).shown(),
+        super::confidence(report.settings),
     ));
     table
 }

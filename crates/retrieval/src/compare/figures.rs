@@ -58,7 +58,7 @@ impl PairedFigures {
         let (wins, losses) = (count(|difference| difference > 0.0), count(|difference| difference < 0.0));
         let bootstrap = Bootstrap::new(comparer.seed, comparer.alpha).with_resamples(comparer.resamples);
         let estimate = MeanEstimate::new(&differences, &panel.clusters);
-        let ci = match bootstrap.has_enough(panel.clusters.count()) {
+        let ci = match bootstrap.has_enough(&panel.clusters) {
             true => bootstrap.clustered_mean(&differences, &panel.clusters),
             false => estimate.map(|estimate| estimate.one_sided_bounds(comparer.alpha / 2.0)),
         };

@@ -112,6 +112,12 @@ impl<'a> Spelling<'a> {
     fn family(&self) -> Result<&'static Family> {
         let is_named = |family: &&Family| family.names().any(|name| name.eq_ignore_ascii_case(&self.stem));
         FAMILIES.iter().find(is_named).ok_or_else(|| {
+            if let Some((_, level)) =
+                self.stem.rsplit_once("-l").filter(|(_, level)| level.parse::<u8>().is_ok())
+            {
+                return self
+                    .refused("is unknown", format!("Give the relevance level as in `AP(rel={level})`."));
+            }
             let at = if self.values.is_empty() { String::new() } else { format!("@{}", self.values) };
             let mut seen = foldhash::HashSet::default();
             let names =
@@ -174,6 +180,12 @@ impl<'a> Spelling<'a> {
             }
             Kind::SetF { .. } if !self.typed.contains('@') => {
                 return self.with_parameter(measure, family, &format!("beta={value}"));
+            }
+            // ranx writes the persistence so, and a cutoff in its place would be another figure.
+            Kind::Rbp { .. } if !self.typed.contains('@') => {
+                let remedy =
+                    format!("Write `RBP(p=0.{value})` for a persistence, or `RBP@{value}` for a cutoff.");
+                return Err(self.refused("could mean two things", remedy));
             }
             _ if family.at == At::Nothing => {
                 return Err(self.refused("takes no cutoff", "Leave it out; --depth cuts every ranking."));

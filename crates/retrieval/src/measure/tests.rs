@@ -47,6 +47,8 @@ fn bad_names_are_refused_with_a_remedy() {
         ("nDCG(rel=2)@10", "leave `rel` out"),
         ("Bpref@10", "takes no cutoff"),
         ("RBP(p=1)", "between 0 and 1"),
+        ("rbp.80", "`RBP(p=0.80)`"),
+        ("map-l2", "`AP(rel=2)`"),
         ("AP(rel=2", "is unknown"),
         ("AP(judged_only=True)", "has no parameter"),
         ("IPrec@nan", "from 0 to 1"),

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use falsum_data::{input, json, output};
+use falsum_data::input;
+use falsum_data::json::{self, Versioned};
 use falsum_evidence::{Error, Result};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
@@ -56,27 +57,16 @@ fn study_path(root: &Path, name: &str) -> PathBuf {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    #[derive(Deserialize)]
-    struct Version {
-        format: u32,
-    }
+    const FILE: Versioned = Versioned { kind: "study", format: FORMAT, written_by: "falsum report" };
     if !path.exists() {
         return Ok(None);
     }
-    let text = input::read_text(path, &mut Vec::new())?;
-    let malformed = |error| json::syntax_error(&error).in_file(path);
-    match serde_json::from_str::<Version>(&text).map_err(malformed)?.format {
-        FORMAT => serde_json::from_str(&text).map_err(malformed).map(Some),
-        other => {
-            Err(Error::input(format!("it has format {other}, not {FORMAT}"), "Upgrade Falsum.").in_file(path))
-        }
-    }
+    FILE.parse(&input::read_text(path, &mut Vec::new())?).map(Some).map_err(|error| error.in_file(path))
 }
 
 fn write(path: &Path, value: &impl Serialize) -> Result<()> {
     if let Some(folder) = path.parent() {
         std::fs::create_dir_all(folder).map_err(|error| Error::writing(folder, &error))?;
     }
-    let text = serde_json::to_string_pretty(value).map_err(Error::unexpected)? + "\n";
-    output::write_bytes(path, text.as_bytes())
+    json::write(path, value)
 }

@@ -107,7 +107,10 @@ fn meanings(
     if !stops.is_empty() && !passes.is_empty() {
         if let Some(class) = unnamed.next() {
             let cause = format!("the label {} means neither stop nor pass", quoted(classes.spellings[class]));
-            let remedy = format!("The labels found are {shown}. {SAY_WHICH}");
+            let remedy = format!(
+                "The labels found are {shown}. Add it to --stop-label or --pass-label, or empty the cell to leave \
+                 the row unlabelled."
+            );
             return Err(column.error(classes.first_row(class), cause, remedy));
         }
     } else {

@@ -11,6 +11,7 @@ use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use serde::{Deserialize, Serialize};
 
+use super::few_clusters::few_clusters;
 use super::tables::TableInput;
 pub(crate) use groups::Groups;
 pub(crate) use scores::Scores;
@@ -151,7 +152,8 @@ impl LabelledTable {
 
     fn check(&self) -> Result<()> {
         if self.critics.is_empty() {
-            return Err(Error::usage("no critic is named", "Name a column of scores with --critic."));
+            let remedy = format!("Name a column of scores with --critic.{}", self.table.choices());
+            return Err(Error::usage("no critic is named", remedy));
         }
         for (index, critic) in self.critics.iter().enumerate() {
             let name = quoted(&critic.name);
@@ -167,7 +169,13 @@ impl Labelled {
     /// The groups of related rows. Without a column for them, this warns if an id is repeated.
     pub fn clusters(&mut self, column: Option<&str>) -> Result<Option<Groups>> {
         if let Some(column) = column {
-            return Groups::complete(&self.table.column(column)?).map(Some);
+            let groups = Groups::complete(&self.table.column(column)?)?;
+            let mut labelled = vec![0; groups.names.len()];
+            for (label, &cluster) in self.labels.iter().zip(&groups.of_row) {
+                labelled[cluster as usize] += usize::from(label.is_some());
+            }
+            self.findings.extend(few_clusters(column, falsum_stats::Balance::of(labelled)));
+            return Ok(Some(groups));
         }
         let ids = match &self.id {
             Some(id) => Some(self.table.column(id)?),

@@ -7,6 +7,8 @@ use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::Qrels;
 use falsum_stats::Clusters;
 
+use crate::inputs::few_clusters::few_clusters;
+use crate::inputs::slices;
 use crate::inputs::tables::TableInput;
 
 /// The name of the slice for queries that have no value.
@@ -42,7 +44,10 @@ impl QueryGroups {
             (None, false) => {
                 let cause =
                     format!("there is no table of queries to take the column {} from", quoted(wanted[0]));
-                return Err(Error::usage(cause, "Give one with --queries FILE."));
+                return Err(Error::usage(
+                    cause,
+                    "Give one with --queries FILE, which may be the golden set itself.",
+                ));
             }
             (Some(_), true) => {
                 let remedy = "Name one of its columns with --by or --cluster, or leave it out.";
@@ -65,10 +70,16 @@ impl QueryGroups {
             }
             Ok(Some(labels))
         };
-        Ok(Groups {
+        let groups = Groups {
             by: read(&self.by, &format!("They are shown as {NO_VALUE}."))?,
             cluster: read(&self.cluster, "Each is resampled by itself.")?,
-        })
+        };
+        if let Some((column, labels)) = self.by.as_ref().zip(groups.by.as_ref()) {
+            findings.extend(slices::lookalikes(column, labels.iter().flatten().map(String::as_str)));
+        }
+        let balance = || groups.clusters(&Vec::from_iter(0..qrels.queries().len())).balance();
+        findings.extend(self.cluster.as_ref().and_then(|column| few_clusters(column, balance())));
+        Ok(groups)
     }
 }
 
@@ -76,11 +87,14 @@ impl QueryGroups {
 fn id_column(table: &Table, qrels: &Qrels) -> Result<Column> {
     let mut columns = query_columns(table, None)?;
     columns.push(table.column_at(0)?);
+    let found = listed(columns[0].texts().take(3));
     let matches =
         |column: &Column| column.texts().filter(|id| qrels.queries().find(id.trim()).is_some()).count();
     columns.into_iter().rev().max_by_key(matches).filter(|column| matches(column) > 0).ok_or_else(|| {
-        let cause =
-            format!("it has none of the judged queries, such as {}", listed(qrels.queries().iter().take(3)));
+        let cause = format!(
+            "it has ids such as {found}, and none of the judged queries, such as {}",
+            listed(qrels.queries().iter().take(3))
+        );
         Error::input(cause, "Put the qrels' query ids in a column named `query_id`.").in_file(table.name())
     })
 }

@@ -119,9 +119,13 @@ impl<'a> Comparison<'a> {
             None => Clusters::singletons(rows.len()),
         };
         let bootstrap = Bootstrap::new(settings.seed, settings.alpha).with_resamples(RESAMPLES);
+        if !bootstrap.has_enough(&clusters) {
+            return;
+        }
         let resampled =
             |drawn: &[usize]| figures(&Confusion::of(categories, drawn.iter().map(|&item| pairs[item])));
-        let intervals = bootstrap.intervals(&bootstrap.replicates(&clusters, resampled), clusters.count());
+        let intervals = bootstrap
+            .intervals(&bootstrap.replicates(&clusters, resampled), clusters.balance().effective_count());
         // Resamples of perfect agreement are all perfect, which says nothing of how sure that is.
         [agreement.kappa_ci, agreement.alpha_ci] =
             [0, 1].map(|index| intervals[index].filter(|[low, high]| low < high));
@@ -170,7 +174,8 @@ impl<'a> Comparison<'a> {
             }
             Agreement { kappa: None, .. } => "κ, α and ρ are undefined: both sides give one grade throughout",
             Agreement { kappa_ci: None, .. } | Agreement { alpha_ci: None, .. } => {
-                "an interval is undefined: every resample gives the same figure, or all items are in one cluster"
+                "an interval is undefined: every resample gives the same figure, or there are too few queries, \
+                 clusters or rows to resample"
             }
             Agreement { spearman: None, .. } if self.scale.is_ordered => {
                 "ρ is undefined: one side gives one grade throughout"
@@ -198,7 +203,7 @@ pub(super) fn reference_off_scale(reference: &Rater, scale: &Scale) -> Option<Fi
 
 pub(super) fn undefined_in_slices(slices: &[AgreeSlice]) -> Option<Finding> {
     let is_undefined = |slice: &&AgreeSlice| slice.judges.iter().any(|judge| judge.kappa_ci.is_none());
-    let names = listed(slices.iter().filter(is_undefined).map(|slice| &slice.name));
+    let names = listed(slices.iter().filter(is_undefined).map(|slice| slice.key.to_string()));
     let message = format!("Some figures are undefined in {names}, where grades are too few or don't vary.");
     (!names.is_empty()).then(|| Finding::info("undefined-figure", message))
 }

@@ -8,6 +8,8 @@ mod systems;
 use falsum_evidence::{Finding, Result};
 use serde::{Serialize, Serializer};
 
+use crate::inputs::SliceKey;
+use crate::inputs::few_clusters::few_clusters;
 use crate::inputs::runs::{Measure, QrelsInput, RunInput, RunOptions};
 use crate::inputs::tables::TableInput;
 use crate::{FORMAT, Settings};
@@ -109,8 +111,9 @@ pub struct AgreeReport {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct AgreeSlice {
-    /// The values that its rows share.
-    pub name: String,
+    /// What its rows have in common.
+    #[serde(flatten)]
+    pub key: SliceKey,
     /// Each judge, as given. In JSON, by name.
     #[serde(serialize_with = "by_name")]
     pub judges: Vec<Agreement>,
@@ -133,6 +136,11 @@ pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {
     let graded = Graded::read(request, &mut findings)?;
     let scale = Scale::new(request, &graded.reference)?;
     findings.extend(figures::reference_off_scale(&graded.reference, &scale));
+    findings.extend(scale::stray_grade(request, &graded.reference));
+    if let Some(labels) = &graded.clusters {
+        let balance = falsum_stats::Clusters::from_labels(labels).balance();
+        findings.extend(request.cluster.as_ref().and_then(|column| few_clusters(column, balance)));
+    }
     let comparisons: Vec<_> =
         graded.judges.iter().map(|judge| Comparison::new(&graded, judge, &scale)).collect();
     let figures = |rows: &[usize]| -> Vec<_> {
@@ -152,7 +160,7 @@ pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {
     let slices: Vec<_> = graded
         .slices
         .iter()
-        .map(|(name, rows)| AgreeSlice { name: name.clone(), judges: figures(rows) })
+        .map(|(key, rows)| AgreeSlice { key: key.clone(), judges: figures(rows) })
         .collect();
     findings.extend(figures::undefined_in_slices(&slices));
     Ok(AgreeReport {

@@ -117,7 +117,7 @@ impl Graded {
             reference: rater(reference)?,
             judges: judges.iter().map(rater).collect::<Result<_>>()?,
             clusters: request.cluster.as_ref().map(clusters).transpose()?,
-            slices: slices::of(&table, &request.by)?,
+            slices: slices::of(&table, &request.by, findings)?,
             qrels: None,
         })
     }

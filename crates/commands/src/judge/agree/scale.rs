@@ -1,7 +1,7 @@
 //! Which grades count. One off the scale is named, and never becomes a category of its own.
 
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{Error, Result};
+use falsum_evidence::{Error, Finding, Result};
 
 use super::AgreeRequest;
 use super::read::Rater;
@@ -51,6 +51,22 @@ impl Scale {
     pub fn place(&self, grade: &Grade) -> Option<usize> {
         self.grades.iter().position(|other| other == grade)
     }
+}
+
+/// Warns of a highest grade that is given once and lies far above the rest, as a row of totals does.
+pub(super) fn stray_grade(request: &AgreeRequest, reference: &Rater) -> Option<Finding> {
+    let seen = Grade::distinct(reference.grades.iter().flatten());
+    let numbers: Vec<_> = seen.iter().filter_map(Grade::number).collect();
+    let &[low, .., next, high] = &numbers[..] else { return None };
+    let given = reference.grades.iter().flatten().filter(|grade| grade.number() == Some(high)).count();
+    let message = format!(
+        "{} gives {high} once, and otherwise {low} to {next}. It counts as a grade: if it is a total or a slip, \
+         remove it, or give --scale {low}..{next}.",
+        quoted(&reference.name)
+    );
+    let is_stray =
+        given == 1 && high - next > next - low && request.scale.is_none() && request.order.is_empty();
+    is_stray.then(|| Finding::warn("stray-grade", message))
 }
 
 /// Whether these different values are too many to be the grades of a scale.

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Check;
 use crate::inputs::tables::TableInput;
+use crate::inputs::{SliceKey, slices};
 use crate::{FORMAT, Settings};
 pub(super) use columns::{RATING, RIVAL_RATING, SWAPPED_ANSWER, VERDICT, repeated};
 pub(super) use recorded::{Judgements, Recorded};
@@ -94,8 +95,9 @@ impl Checks {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct CheckSlice {
-    /// The values that its rows share.
-    pub name: String,
+    /// What its rows have in common.
+    #[serde(flatten)]
+    pub key: SliceKey,
     /// Its checks.
     #[serde(flatten)]
     pub checks: Checks,
@@ -130,13 +132,13 @@ impl CheckReport {
         input: String,
         recorded: &Recorded,
         rows: &[usize],
-        slices: Vec<(String, Vec<usize>)>,
+        slices: Vec<(SliceKey, Vec<usize>)>,
         settings: Settings,
         findings: Vec<Finding>,
     ) -> Self {
         let overall = recorded.checks(rows, settings);
-        let slice = |(name, rows): (String, Vec<usize>)| CheckSlice {
-            name,
+        let slice = |(key, rows): (SliceKey, Vec<usize>)| CheckSlice {
+            key,
             checks: recorded.checks(&rows, settings),
         };
         let slices: Vec<_> = slices.into_iter().map(slice).collect();
@@ -148,7 +150,10 @@ impl CheckReport {
                 .map(|check| &check.finding)
                 .filter(|found| found.level == Level::Fail);
             failed.map(|found| {
-                Finding::fail(&found.code, format!("In {}: {}", quoted(&slice.name), found.message))
+                Finding::fail(
+                    &found.code,
+                    format!("In {}: {}", quoted(&slice.key.to_string()), found.message),
+                )
             })
         });
         let checked = overall.checks.iter().map(|check| check.finding.clone()).chain(failed_in_slices);
@@ -181,6 +186,6 @@ pub fn check(request: &CheckRequest) -> Result<CheckReport> {
     let table = request.table.read_expecting(if named.is_empty() { &[VERDICT, RATING] } else { &named })?;
     let mut findings = table.findings().to_vec();
     let recorded = columns::read(&table, request, &mut findings)?;
-    let (rows, slices) = (Vec::from_iter(0..table.len()), super::slices(&table, &request.by)?);
+    let (rows, slices) = (Vec::from_iter(0..table.len()), slices::of(&table, &request.by, &mut findings)?);
     Ok(CheckReport::new(request.table.name(), &recorded, &rows, slices, request.settings, findings))
 }

@@ -15,6 +15,7 @@ use super::CheckReport;
 use super::check::{RATING, RIVAL_RATING, Recorded, SWAPPED_ANSWER, VERDICT, repeated};
 use crate::Settings;
 use crate::inputs::llm::{Cost, LlmOptions, LlmProvenance, TextInput};
+use crate::inputs::slices;
 use crate::inputs::tables::TableInput;
 use crate::score::check_room;
 use crate::score::texts::{Gaps, Texts};
@@ -176,7 +177,7 @@ pub fn run(request: &RunRequest) -> Result<RunReport> {
         request.replace || request.output.is_none(),
     )?;
     let systems = Recorded::read_systems(&input, request.systems.as_ref())?;
-    let mut slices = super::slices(&input, &request.by)?;
+    let mut slices = slices::of(&input, &request.by, &mut findings)?;
 
     let texts = Texts::new(
         &input,

@@ -162,7 +162,7 @@ impl<'a> Forms<'a> {
     pub fn finish(mut self) -> Result<Vec<Finding>> {
         let is_said = self.findings.iter().any(|finding| finding.code == "reversed-scores");
         if self.has_distances && !self.options.lower_is_better && !is_said {
-            let message = "a run's scores are named `distance`, yet the highest is ranked first. If the nearest \
+            let message = "A run's scores are named `distance`, yet the highest is ranked first. If the nearest \
                            is best, give --lower-is-better.";
             self.findings.push(Finding::warn("scores-named-distance", message));
         }

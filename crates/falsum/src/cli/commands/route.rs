@@ -7,6 +7,7 @@ use falsum::{Outcome, Result};
 use crate::cli::Context;
 use crate::cli::flags::critics::CriticFlags;
 use crate::cli::flags::labels::{JoinFlags, LabelFlags};
+use crate::cli::flags::share;
 use crate::cli::flags::tables::TableFlags;
 
 /// Send each item to the cheapest critic that can decide it, under a promise about errors
@@ -34,13 +35,13 @@ struct Fit {
     /// A random sample of the items, with a label and every critic's score
     table: PathBuf,
     /// The highest error rate among the items that are decided
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
     max_error: f64,
     /// The highest share of bad items that pass
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
     max_missed: Option<f64>,
     /// The confidence with which those bounds hold [default: 1 - alpha]
-    #[arg(long, value_name = "LEVEL")]
+    #[arg(long, value_name = "LEVEL", value_parser = share)]
     confidence: Option<f64>,
     /// Each critic's cost for one item, in any one unit [default: 1 each]
     #[arg(long, value_name = "CRITIC=COST", value_delimiter = ',', value_parser = cost)]
@@ -55,7 +56,7 @@ struct Fit {
     #[arg(long, value_name = "COLUMN")]
     cluster: Option<String>,
     /// The share of rows that choose the thresholds [default: 0.3, or 0 for a lone critic on few rows]
-    #[arg(long, value_name = "SHARE")]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
     learn_share: Option<f64>,
     /// Where to write the policy
     #[arg(short, long, value_name = "POLICY")]
@@ -110,7 +111,7 @@ impl Fit {
         request.promise.confidence = self.confidence.unwrap_or(1.0 - request.settings.alpha);
         (request.costs, request.defer_cost, request.fallback) = (self.cost, self.defer_cost, self.fallback);
         (request.cluster, request.learn_share) = (self.cluster, self.learn_share);
-        (request.scoring, request.output) = (Some(self.critics.partial_options()), self.output);
+        (request.scoring, request.output) = (Some(self.critics.options()), self.output);
         context.show(|| route::fit(&request))
     }
 }
@@ -119,7 +120,7 @@ impl Apply {
     fn run(self, context: &Context) -> Result<Outcome> {
         let mut request =
             ApplyRequest::new(self.policy, self.joins.input(self.tables.input(context.table(self.table))));
-        request.scoring = self.critics.partial_options();
+        request.scoring = self.critics.options();
         (request.output, request.replace) = (self.output, self.replace);
         context.show_with(|| route::apply(&request), |report| Product::of_table(&report.table))
     }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use falsum::call::Product;
 use falsum::score::{self, Critic, Request};
-use falsum::{Error, Outcome, Result};
+use falsum::{Outcome, Result};
 
 use crate::cli::Context;
 use crate::cli::flags::critics::CriticFlags;
@@ -42,14 +42,10 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let critics = self.critic.iter().map(|name| name.parse()).collect::<Result<Vec<Critic>>>()?;
-        let Some(options) = self.critics.options() else {
-            return Err(Error::usage(
-                "no column of texts is named",
-                "Name the one to judge with --candidate.",
-            ));
-        };
+        let options = self.critics.options();
         let mut request = Request::new(self.tables.input(context.table(self.table)), critics, options);
         (request.output, request.replace) = (self.output, self.replace);
+        request.keep_rows = !context.prints();
         context.show_with(|| score::run(&request), |report| Product::of_table(&report.table))
     }
 }

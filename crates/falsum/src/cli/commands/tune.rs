@@ -5,6 +5,7 @@ use falsum::{Outcome, Result};
 
 use crate::cli::Context;
 use crate::cli::flags::labels::LabelFlags;
+use crate::cli::flags::share;
 use crate::cli::flags::tables::TableFlags;
 
 /// Choose a critic's threshold on some rows, and score it on the others
@@ -28,7 +29,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 20)]
     steps: usize,
     /// The share of rows that is set aside at random, and takes no part in the choice
-    #[arg(long, value_name = "SHARE", default_value_t = 0.5, conflicts_with = "split_column")]
+    #[arg(long, value_name = "SHARE", value_parser = share, default_value_t = 0.5, conflicts_with = "split_column")]
     holdout: f64,
     /// The column that names each row's side: train or dev to tune on, test to hold out
     #[arg(long, value_name = "COLUMN")]

@@ -33,13 +33,8 @@ pub struct CriticFlags {
 }
 
 impl CriticFlags {
-    /// `None` without --candidate.
-    pub fn options(&self) -> Option<CriticOptions> {
-        self.candidate.is_some().then(|| self.partial_options())
-    }
-
-    /// The candidate is empty without --candidate, for a command that knows the columns from elsewhere.
-    pub fn partial_options(&self) -> CriticOptions {
+    /// The candidate is empty without --candidate.
+    pub fn options(&self) -> CriticOptions {
         let mut options = CriticOptions::new(self.candidate.clone().unwrap_or_default());
         options.source = self.source.clone();
         (options.models, options.llm) = (self.models.options(), self.llm.options());

@@ -105,3 +105,16 @@ fn senseless_requests_are_refused() {
         calibrate(table, &format!("--critic judge --bins {bins}")).is_refused(&["--bins"]);
     }
 }
+
+#[test]
+fn several_columns_slice_by_each_combination_as_they_do_in_estimate() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "stop,judge,a,b\n1,0.9,x,p\n0,0.2,x,q\n0,0.1,y,p\n1,0.8,x,p\n");
+    for command in ["calibrate", "estimate"] {
+        let report = scratch.run(&format!("{command} t.csv --critic judge --by a,b --json")).json();
+        let values: Vec<_> =
+            report["slices"].as_array().unwrap().iter().map(|slice| &slice["value"]).collect();
+        assert_eq!(values, ["x / p", "x / q", "y / p"]);
+        assert_eq!(report["slices"][0]["column"], "a / b");
+    }
+}

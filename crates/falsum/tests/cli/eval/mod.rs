@@ -77,19 +77,19 @@ fn huge_cutoffs_cost_nothing() {
 fn results_break_down_by_a_column_of_the_queries() {
     let scratch = bench();
     let report = scratch.run("eval qrels.txt run.txt -m RR --queries queries.csv --by KIND --json").json();
-    assert_eq!(number(&report, "/runs/0/groups/easy/means/RR"), 0.75);
-    assert_eq!(number(&report, "/runs/0/groups/hard/means/RR"), 0.125);
+    assert_eq!(report["runs"][0]["slices"][0]["value"], "easy");
+    assert_eq!(number(&report, "/runs/0/slices/0/means/RR"), 0.75);
+    assert_eq!(number(&report, "/runs/0/slices/1/means/RR"), 0.125);
     scratch.run("eval qrels.txt run.txt -m RR --queries queries.csv --by kind").prints("run hard 2 0.1250");
     scratch.run("eval qrels.txt run.txt --queries queries.csv --by kin").is_refused(&["`kind`"]);
     scratch.run("eval qrels.txt run.txt --by kind").is_refused(&["--queries"]);
 
     scratch.write("some.jsonl", r#"{"_id": "q1", "query": "why?", "meta": {"kind": "easy"}}"#);
     let ran = scratch.run("eval qrels.txt run.txt -m RR --queries some.jsonl --by meta.kind --json");
-    assert_eq!(number(&ran.json(), "/runs/0/groups/(none)/queries"), 3.0);
+    assert_eq!(ran.json()["runs"][0]["slices"][0]["value"], "(none)");
+    assert_eq!(number(&ran.json(), "/runs/0/slices/0/queries"), 3.0);
     assert!(ran.finding("ungrouped-queries").unwrap().contains("`q4`"));
-    assert!(
-        ran.json()["runs"][0]["groups"]["easy"]["ci"]["RR"].is_null() && ran.finding("no-interval").is_some()
-    );
+    assert!(ran.json()["runs"][0]["slices"][1]["ci"]["RR"].is_null() && ran.finding("no-interval").is_some());
 }
 
 #[test]

@@ -120,3 +120,34 @@ fn grades_that_cannot_be_compared_are_refused() {
         .run("judge agree graded.csv --label human --judge human --scale 5..1")
         .is_refused(&["from 5 to 1"]);
 }
+
+#[test]
+fn too_few_clusters_give_no_interval() {
+    let row = |row: usize| {
+        format!("{},{},{},{}\n", row % 2, usize::from(row % 7 < 5) * (row % 2), row / 24, row / 6)
+    };
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "human,judge,site,page\n".to_owned() + &(0..120).map(row).collect::<String>());
+    let agree =
+        |by| scratch.run(&format!("judge agree t.csv --label human --judge judge --cluster {by} --json"));
+    let (five, twenty) = (agree("site"), agree("page"));
+    assert!(five.exits(0).json()["judges"]["judge"]["kappa_ci"].is_null());
+    assert!(five.finding("few-clusters").unwrap().contains("only 5 clusters"));
+    assert!(
+        twenty.json()["judges"]["judge"]["kappa_ci"].is_array() && twenty.finding("few-clusters").is_none()
+    );
+}
+
+#[test]
+fn a_row_of_totals_and_a_slice_spelt_two_ways_are_noticed() {
+    let rows = "human,judge,topic\n".to_owned() + &"0,0,billing\n1,1,login\n2,1,login\n".repeat(4);
+    let agree = |table: &str| {
+        Scratch::new()
+            .write("t.csv", table)
+            .run("judge agree t.csv --label human --judge judge --by topic --json")
+    };
+    let (clean, saved) = (agree(&rows), agree(&format!("{rows}0,0,Billing.\n12,8,\n")));
+    assert_eq!([clean.finding("stray-grade"), clean.finding("similar-slices")], [None, None]);
+    assert!(saved.finding("stray-grade").unwrap().contains("--scale 0..2"));
+    assert!(saved.finding("similar-slices").unwrap().contains("`Billing.` and `billing`"));
+}

@@ -21,7 +21,7 @@ fn llmbar_has_its_published_counts_of_the_same_winner() {
         ("FairEval / ChatGPT", 12, 66, "FAIL"),
     ];
     for (name, same, items, level) in published {
-        let slice = report["slices"].as_array().unwrap().iter().find(|slice| slice["name"] == name).unwrap();
+        let slice = report["slices"].as_array().unwrap().iter().find(|slice| slice["value"] == name).unwrap();
         assert!(slice["same_winner"] == same && slice["items"] == items, "{slice}");
         assert_eq!(check(slice, "judge-swap")["level"], level);
     }

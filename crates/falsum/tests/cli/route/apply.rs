@@ -66,6 +66,29 @@ fn raw_text_is_scored_with_the_columns_and_patterns_that_the_policy_records() {
 }
 
 #[test]
+fn a_policy_learns_from_score_how_its_critics_were_set_up() {
+    const SCORE: &str = "score raw.csv --critic keywords --candidate answer -o t.csv";
+    let scratch = Scratch::new();
+    scratch
+        .write("raw.csv", "stop,answer\n".to_owned() + &"1,Buy a turnip\n0,We open at nine\n".repeat(50))
+        .write("own.txt", "turnip\n")
+        .write("new.csv", "answer\nA turnip\nOne weird trick\n");
+    scratch.run(&format!("{SCORE} --patterns own.txt")).exits(0).prints("t.csv.critics.json");
+    assert_eq!(scratch.read("t.csv.critics.json"), include_str!("critics-v1.json"));
+    let fit = || scratch.run(&format!("{FIT} --critic keywords --json"));
+    assert_eq!(fit().exits(0).finding("default-critics"), None);
+    scratch.run(APPLY).exits(0);
+    let out = scratch.read("out.csv");
+    assert_eq!(cells(&out).iter().map(|row| row[1]).collect::<Vec<_>>(), ["stop", "pass"]);
+
+    // The record must not outlive the scores that it describes.
+    scratch.write("raw.csv", scratch.read("raw.csv").replace("Buy a turnip", "One weird trick"));
+    scratch.run(SCORE).exits(0);
+    assert!(!scratch.path("t.csv.critics.json").exists());
+    assert!(fit().exits(0).finding("default-critics").is_some());
+}
+
+#[test]
 fn a_later_model_runs_only_on_the_items_that_reach_it() {
     // `keywords` stops half of the bad rows, and `unsupported` tells the rest.
     let rows = ["1,1,0.5\n", "1,0,0.95\n", "0,0,0.05\n", "1,1,0.6\n"].repeat(100).concat();

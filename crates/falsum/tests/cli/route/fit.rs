@@ -167,3 +167,14 @@ fn senseless_requests_are_refused() {
         scratch.run(&format!("route fit t.csv --critic cheap,dear {flags}")).is_refused(&[word]);
     }
 }
+
+#[test]
+fn a_share_may_be_a_percentage_and_a_missing_critic_gets_the_columns() {
+    let scratch = labelled(300, 0.5);
+    let fit = |flags| scratch.run(&format!("route fit t.csv --json {flags}"));
+    assert_eq!(
+        fit("--critic dear --max-error 7%").stdout,
+        fit("--critic dear --max-error 0.07").exits(0).stdout
+    );
+    fit("--max-error 7%").is_refused(&["--critic", "`cheap`"]);
+}

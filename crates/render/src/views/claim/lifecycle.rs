@@ -107,7 +107,7 @@ impl View for VerdictReport {
             judgement.attempts_allowed.map(|allowed| format!("{allowed} allowed")),
             (judgement.attempt != judgement.attempts)
                 .then(|| format!("this is attempt {}", judgement.attempt)),
-            judgement.alpha.map(|alpha| format!("tested at α = {}", Cell::small(alpha).shown())),
+            judgement.alpha.map(|alpha| format!("tested at α = {alpha}")),
             Some(format!("evidence {}", judgement.evidence_class)),
         ];
         table.note(notes.into_iter().flatten().collect::<Vec<_>>().join("; ") + ".");

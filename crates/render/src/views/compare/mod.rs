@@ -6,6 +6,7 @@ use falsum_commands::compare::{Comparison, ComparisonVerdict, Report, Requiremen
 use falsum_evidence::Verdict;
 use falsum_evidence::wording::counted;
 
+use super::confidence;
 use crate::{Cell, Document, Tone, View};
 
 /// With more comparisons than this, the queries that moved most are left to the JSON.
@@ -22,6 +23,9 @@ impl View for Report {
         }
         document.table(paper::table(self));
         document.heading("Differences").table(tables::differences(self)).plot(plots::forest(self));
+        for chart in plots::per_query(self) {
+            document.plot(chart);
+        }
         document.heading("What these queries can detect").table(tables::power(self));
         if self.qrels.is_some() {
             document
@@ -35,9 +39,6 @@ impl View for Report {
         let moved = |comparison: &Comparison| comparison.figures.wins + comparison.figures.losses > 0;
         if self.comparisons.len() <= MOST_WITH_MOVERS && self.comparisons.iter().any(moved) {
             document.heading("Queries that moved most").table(tables::movers(self));
-        }
-        for chart in plots::per_query(self) {
-            document.plot(chart);
         }
         document
     }
@@ -60,16 +61,13 @@ fn title(report: &Report) -> String {
 fn reason(comparison: &Comparison) -> String {
     let Comparison { run, baseline, measure, figures, .. } = comparison;
     let standing = match figures.verdict {
-        ComparisonVerdict::Hit => "is better than",
-        ComparisonVerdict::Worse => "is worse than",
-        ComparisonVerdict::UnderNs => "is ahead, but not significantly, of",
-        _ => "is no better, and not significantly worse, than",
+        ComparisonVerdict::Hit => format!("is better than {baseline}"),
+        ComparisonVerdict::Worse => format!("is worse than {baseline}"),
+        ComparisonVerdict::UnderNs => format!("is ahead of {baseline}, but not significantly"),
+        _ => format!("is no better than {baseline}, and not significantly worse"),
     };
     let difference = Cell::figure(figures.difference).signed().within(figures.ci).shown();
-    format!(
-        "{run} {standing} {baseline}: {measure} {difference}, p = {}.",
-        Cell::small(figures.p_adjusted).shown()
-    )
+    format!("{run} {standing}: {measure} {difference}, p = {}.", Cell::small(figures.p_adjusted).shown())
 }
 
 fn requirement_reason(report: &Report, verdict: Verdict, required: Requirement) -> String {
@@ -107,9 +105,4 @@ fn name(report: &Report, comparison: &Comparison) -> String {
     let baseline = if report.all_pairs { format!(" − {}", comparison.baseline) } else { String::new() };
     let measure = if report.measures.len() > 1 { format!(", {}", comparison.measure) } else { String::new() };
     format!("{}{baseline}{measure}", comparison.run)
-}
-
-/// Such as `95%`.
-fn confidence(report: &Report) -> String {
-    format!("{}%", (1e8 * (1.0 - report.settings.alpha)).round() / 1e6)
 }

@@ -12,9 +12,13 @@ pub(super) fn table(report: &Report) -> Table {
         Table::new(keys.into_iter().chain(["run"]).chain(report.measures.iter().map(String::as_str)));
     let marks = marks(report);
     for (place, system) in report.systems.iter().enumerate() {
-        let mean = |(measure, &mean): (usize, &f64)| {
+        let mean = |(measure, &(_, mean)): (usize, &(String, f64))| {
             let cell = Cell::figure(mean).marked(marks[place][measure].concat());
-            if report.systems.iter().all(|other| other.means[measure] <= mean) { cell.strong() } else { cell }
+            if report.systems.iter().all(|other| other.means[measure].1 <= mean) {
+                cell.strong()
+            } else {
+                cell
+            }
         };
         let names = keys.map(|_| key(report, place)).into_iter().chain([system.name.clone()]);
         table.row(names.map(Cell::text).chain(system.means.iter().enumerate().map(mean)));

@@ -4,8 +4,10 @@ use super::{confidence, name, tone};
 use crate::{Chart, Forest};
 
 pub(super) fn forest(report: &Report) -> Forest {
-    let mut forest =
-        Forest::new(format!("Differences, with {} intervals", confidence(report)), "run less baseline");
+    let mut forest = Forest::new(
+        format!("Differences, with {} intervals", confidence(report.settings)),
+        "run less baseline",
+    );
     for comparison in &report.comparisons {
         let figures = &comparison.figures;
         let interval = figures.ci.unwrap_or([figures.difference; 2]);
@@ -17,7 +19,10 @@ pub(super) fn forest(report: &Report) -> Forest {
 pub(super) fn per_query(report: &Report) -> impl Iterator<Item = Chart> {
     report.comparisons.iter().filter(|comparison| !comparison.sorted_differences.is_empty()).map(
         |comparison| {
-            let title = format!("{} less {}, query by query", comparison.run, comparison.baseline);
+            let title = format!(
+                "{}, query by query: {} less {}",
+                comparison.measure, comparison.run, comparison.baseline
+            );
             let mut chart = Chart::new(title, "queries, from the largest gain down", &comparison.measure);
             chart.bars(
                 "",

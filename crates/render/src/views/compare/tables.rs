@@ -45,7 +45,7 @@ pub(super) fn differences(report: &Report) -> Table {
     table.note(format!(
         "Brackets hold a {} interval, and d is Cohen's. HIT: better. UNDER-NS: ahead, but not \
          significantly. MISS: not better. WORSE: worse.",
-        confidence(report)
+        confidence(report.settings)
     ));
     table
 }
@@ -64,7 +64,7 @@ pub(super) fn bounds(report: &Report) -> Table {
             needed,
         ])
     });
-    table.note(format!("Each bound is one-sided, with {} confidence.", confidence(report)));
+    table.note(format!("Each bound is one-sided, with {} confidence.", confidence(report.settings)));
     table
 }
 
@@ -130,10 +130,13 @@ pub(super) fn doubts(report: &Report) -> Table {
 
 pub(super) fn groups(report: &Report, by: &str) -> Table {
     let mut table = Table::new([by, "queries", "run", "difference", "adjusted p", "verdict"]);
-    for group in &report.groups {
+    for group in &report.slices {
         for comparison @ Comparison { figures, .. } in &group.comparisons {
-            let names =
-                [Cell::text(&group.name), Cell::count(group.queries), Cell::text(name(report, comparison))];
+            let names = [
+                Cell::text(&group.key.value),
+                Cell::count(group.queries),
+                Cell::text(name(report, comparison)),
+            ];
             table.row(names.into_iter().chain([
                 difference(figures),
                 Cell::small(figures.p_adjusted),
@@ -141,7 +144,7 @@ pub(super) fn groups(report: &Report, by: &str) -> Table {
             ]));
         }
     }
-    table.note("These p-values are adjusted over all the groups together.");
+    table.note("These p-values are adjusted over all the slices together.");
     table
 }
 

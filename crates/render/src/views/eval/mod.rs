@@ -6,10 +6,10 @@ use falsum_commands::eval::{Figures, Report, RunReport};
 use falsum_commands::inputs::runs::{Aggregation, Measure};
 use falsum_evidence::Verdict;
 
-use super::View;
+use super::{View, confidence};
 use crate::{Cell, Document, Forest, Format, Table, Tone};
 
-/// More measures than this, with their intervals, are too wide for one line of a terminal.
+/// More measures than this go down the page.
 const MOST_ACROSS: usize = 4;
 
 impl View for Report {
@@ -96,15 +96,13 @@ fn figures_table(report: &Report, by: Option<&str>) -> Table {
 fn labelled_figures(run: &RunReport, is_grouped: bool) -> Vec<(Vec<Cell>, &Figures)> {
     let name = || Cell::text(&run.name);
     match is_grouped {
-        true => {
-            run.groups.iter().map(|(value, figures)| (vec![name(), Cell::text(value)], figures)).collect()
-        }
+        true => run
+            .slices
+            .iter()
+            .map(|slice| (vec![name(), Cell::text(&slice.key.value)], &slice.figures))
+            .collect(),
         false => vec![(vec![name()], &run.figures)],
     }
-}
-
-fn confidence(report: &Report) -> String {
-    format!("{}%", (1e6 * (1.0 - report.settings.alpha)).round() / 1e4)
 }
 
 fn interval_note(report: &Report) -> String {
@@ -114,14 +112,17 @@ fn interval_note(report: &Report) -> String {
         1 => "",
         _ => " Runs can differ even where they overlap: `falsum compare` pairs the queries.",
     };
-    format!("In brackets, {} intervals over {units}.{advice}", confidence(report))
+    format!("In brackets, {} intervals over {units}.{advice}", confidence(report.settings))
 }
 
 fn forest(report: &Report, measure: &Measure) -> Forest {
-    let mut forest =
-        Forest::new(format!("{measure}, with {} intervals", confidence(report)), measure.to_string());
+    let mut forest = Forest::new(
+        format!("{measure}, with {} intervals", confidence(report.settings)),
+        measure.to_string(),
+    );
     for run in &report.runs {
-        let groups = run.groups.iter().map(|(value, figures)| (format!("{}: {value}", run.name), figures));
+        let groups =
+            run.slices.iter().map(|slice| (format!("{}: {}", run.name, slice.key.value), &slice.figures));
         for (name, figures) in [(run.name.clone(), &run.figures)].into_iter().chain(groups) {
             match (figures.means.get(measure), figures.ci.get(measure)) {
                 (Some(&mean), Some(&Some(interval))) => forest.row(name, mean, interval, Tone::Plain),

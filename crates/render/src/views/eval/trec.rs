@@ -27,9 +27,8 @@ pub(super) fn print(report: &Report) -> String {
             text += &line("runid", "all", tag.unwrap_or(&run.name));
         }
         text += &lines("all", &run.figures.means, false);
-        let column = report.by.as_deref().unwrap_or_default();
         text.extend(
-            run.groups.iter().map(|(value, group)| lines(&format!("{column}={value}"), &group.means, false)),
+            run.slices.iter().map(|slice| lines(&slice.key.to_string(), &slice.figures.means, false)),
         );
     }
     text
