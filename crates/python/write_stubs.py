@@ -48,7 +48,8 @@ def annotation(command: str, parameter: Parameter, argument: Argument | None) ->
 
 
 def stub(command: str) -> str:
-    arguments, parts = arguments_of(command), []
+    arguments = arguments_of(command)
+    parts: list[str] = []
     for parameter in parameters_of(command):
         argument = arguments.get(parameter.name)
         if argument and argument.is_common:

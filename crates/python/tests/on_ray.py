@@ -1,26 +1,27 @@
-"""What `test_ray.py` runs on a local Ray. It leaves what happened in a file."""
+"""What `test_ray.py` runs on a local Ray. It leaves what happened in files."""
 
 import json
 import os
 import signal
 import sys
+from pathlib import Path
 
 import ray
-import ray._private.state
 
 import falsum.ray
 
-killed = []
+TRIES = Path("tries.txt").absolute()
 
 
-def kill_a_worker(written):
-    if not killed and written >= 16:
-        actors = ray._private.state.actors().values()
-        workers = [
-            one["Pid"] for one in actors if "_Worker" in one["ActorClassName"] and one["State"] == "ALIVE"
-        ]
-        os.kill(workers[0], signal.SIGKILL)
-        killed.append({"written": written, "workers": len(workers)})
+def length(row):
+    """A critic that kills its worker the first time that it meets the middle row."""
+    if row["number"] == 48:
+        is_first = not TRIES.exists()
+        with TRIES.open("a") as file:
+            print(os.getpid(), file=file)
+        if is_first:
+            os.kill(os.getpid(), signal.SIGKILL)
+    return len(row["source"]) / 1000
 
 
 ray.init(
@@ -31,24 +32,21 @@ ray.init(
     _node_ip_address="127.0.0.1",
     _temp_dir=sys.argv[1],
 )
+happened = {"progress": []}
 try:
-    embedded = falsum.ray.embed(
-        "rows.parquet", text="source", output="embedded", batch_size=16, no_cache=True
-    )
-    scoring = {"source": "source", "candidate": "answer", "batch_size": 4, "no_cache": True}
-    critics = ["unsupported", "distance", "keywords"]
-    scored = falsum.ray.score(
-        "rows.parquet", critic=critics, output="scored.parquet", progress=kill_a_worker, **scoring
+    options = {"batch_size": 8, "no_cache": True}
+    happened["embedded"] = vars(falsum.ray.embed("rows.parquet", text="source", output="embedded", **options))
+    options |= {"source": "source", "candidate": "answer", "progress": happened["progress"].append}
+    critics = [length, "unsupported", "distance", "keywords"]
+    happened["scored"] = vars(
+        falsum.ray.score("rows.parquet", critic=critics, output="scored.parquet", **options)
     )
     try:
         falsum.ray.score(
             "rows.parquet", critic="keywords", candidate="anser", output="never.parquet", workers=1
         )
     except falsum.FalsumError as error:
-        refusal = str(error)
+        happened["refusal"] = str(error)
 finally:
     ray.shutdown()
-with open("happened.json", "w") as file:
-    json.dump(
-        {"embedded": vars(embedded), "scored": vars(scored), "killed": killed, "refusal": refusal}, file
-    )
+Path("happened.json").write_text(json.dumps(happened))

@@ -164,6 +164,13 @@ def test_a_pool_and_joined_scores_may_be_in_memory(bench, labelled):
     assert joined["critics"]["dear"]["auroc"] == 1
 
 
+def test_patterns_may_be_a_list():
+    scored = falsum.score(
+        ["A turnip!", "text"], critic="keywords", candidate="text", patterns=["leek", "turnip"]
+    )
+    assert scored.to_columns()["keywords"] == [1, 0]
+
+
 def test_vectors_equal_those_in_the_file(models):
     texts = ["Tides follow the moon.", "Bread needs yeast."]
     falsum.embed({"text": texts}, text="text", output="vectors.npy")

@@ -14,7 +14,7 @@ import pytest
 import falsum
 
 HERE = Path(__file__).parent
-ROWS = 192
+ROWS = 96
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def folder(tmp_path_factory, models, repository):
     # A socket's path is limited to about 100 bytes, which pytest's own folders exceed.
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as short:
         subprocess.run(
-            [sys.executable, HERE / "on_ray.py", short], cwd=folder, env=environment, check=True, timeout=900
+            [sys.executable, HERE / "on_ray.py", short], cwd=folder, env=environment, check=True, timeout=600
         )
     return folder
 
@@ -60,17 +60,17 @@ def test_embeddings_equal_one_processs_with_one_model_a_worker(folder, happened)
     embedded = pd.read_parquet(folder / "embedded").sort_values("number")
     alone = falsum.embed(folder / "rows.parquet", text="source").to_numpy()
     np.testing.assert_array_equal(np.stack(embedded["embedding"]), alone)
-    # A model counts its own items, so one that was loaded for each batch would report only 16.
+    # A model counts its own items, so one that was loaded for each batch would report only 8.
     counts = [report["timings"]["items"] for report in happened["embedded"]["workers"]]
     assert len(counts) <= 2 and sum(counts) == happened["embedded"]["rows"] == ROWS
 
 
 def test_scores_equal_one_processs_though_a_worker_is_killed_midway(folder, happened):
-    [killed] = happened["killed"]
-    assert killed["workers"] == 2 and killed["written"] < ROWS / 2
-    assert len(happened["scored"]["workers"]) == 3
+    killed, successor = (folder / "tries.txt").read_text().split()
+    assert killed != successor and happened["progress"][-1] == ROWS
     critics, rows = ["unsupported", "distance", "keywords"], pd.read_parquet(folder / "rows.parquet")
     alone = falsum.score(rows, critic=critics, source="source", candidate="answer").to_pandas()[critics]
+    alone.insert(0, "length", rows["source"].str.len() / 1000)
     pd.testing.assert_frame_equal(
         pd.read_parquet(folder / "scored.parquet"), rows.join(alone), check_exact=True
     )

@@ -85,6 +85,8 @@ def _one(argument: Argument, value: Any) -> Given:
         raise UsageError(f"`{argument.name}` can't be a function", _remedy_for_function(argument))
     if isinstance(value, bytes):
         return Given.content(value)
+    if argument.name == "patterns":
+        return Given.content("\n".join(value).encode())
     if argument.kind in ("run", "qrels"):
         return _rankings(argument, value)
     if argument.kind == "file" and (

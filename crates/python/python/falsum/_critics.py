@@ -117,5 +117,10 @@ def _scored(table: _native.Table, scores: Mapping[str, list[float | None]], outp
         scored = sum(score is not None and score == score for score in column)
         critics[name] = {"scored": scored, "unscored": len(column) - scored}
         lines.append(f"`{name}` scored {scored} of {len(column)} rows.\n")
-    report = {"format": 1, "output": output and str(output), "critics": critics, "findings": []}
+    report: dict[str, Any] = {
+        "format": 1,
+        "output": output and str(output),
+        "critics": critics,
+        "findings": [],
+    }
     return Result("score", Saved(("DONE", 0), report, [], {"text": "".join(lines)}, table.columns()))

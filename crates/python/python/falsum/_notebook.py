@@ -12,6 +12,7 @@ _FITTING = """
 font-family: system-ui, sans-serif; line-height: 1.5;
 h1 { margin: 0.4rem 0; font-size: 1.15rem; }
 h2 { margin: 1.2rem 0 0; font-size: 1rem; }
+td.text { min-width: 3.5rem; }
 table { margin: 0; table-layout: auto; }
 """
 

@@ -107,7 +107,9 @@ def _cells(column: Any, name: str) -> list[Any]:
 def _of_rows(rows: list[Any], name: str) -> Columns:
     if rows and all(isinstance(row, str | int) for row in rows):
         return [("text", rows)]
-    records = [row if isinstance(row, dict | str | float | list) else simplified(row) for row in rows]
+    records: list[Any] = [
+        row if isinstance(row, dict | str | float | list) else simplified(row) for row in rows
+    ]
     if records and all(isinstance(record, int) for record in records):
         return [("text", records)]
     for number, record in enumerate(records, 1):

@@ -19,7 +19,7 @@ class FalsumError(Exception):
         self.cause, self.remedy, self.file, self.line = cause, remedy, file, line
 
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [self.file, self.line and f"line {self.line}"]))
+        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else None]))
         return f"{place}{': ' if place else ''}{self.cause.rstrip('.')}. {self.remedy}"
 
 

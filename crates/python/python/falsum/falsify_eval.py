@@ -44,7 +44,7 @@ class _Tokens:
         except TypeError:
             # Lists and sets as labels have no hash. An array's repr leaves out its middle.
             whole = value.tolist() if hasattr(value, "tolist") else value
-            token = self._tokens.setdefault((type(value), repr(whole)), token)
+            token = self._tokens.setdefault((id(type(value)), repr(whole)), token)
         self.objects.setdefault(token, value)
         return token
 

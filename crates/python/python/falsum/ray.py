@@ -38,7 +38,7 @@ class Summary:
         output: The file or the folder.
         rows: How many rows it has.
         workers: The last report of each process that loaded a model. Its `timings` cover all its batches.
-        findings: What the workers noticed. A line that one names is counted within its batch.
+        findings: Each worker's last finding of each kind. One about rows counts them within its batch.
     """
 
     output: str
@@ -69,7 +69,7 @@ def embed(
         batch_size: How many rows a worker is given at a time.
         threads: How many cores each worker uses. With `device="cuda"`, it takes a GPU too.
         progress: It is told how many rows of one file are written so far.
-        options: Those of `falsum.embed`, such as `model` and `prompt`.
+        options: Those of `falsum.embed`, such as `model` and `device`.
     """
     options = {**options, "text": text, "threads": threads}
     return _run("embed", table, output, workers, batch_size, progress, options)
