@@ -12,7 +12,7 @@ install-check: wheel ## Install the last commit with cargo and with pip, outside
 lint-workflows: ## Run actionlint on the workflows and the action, and shellcheck on the scripts
 	@PATH="$$PATH:$(WORKFLOW_LINTERS)/bin"; \
 	if command -v actionlint >/dev/null && command -v shellcheck >/dev/null; then \
-	  set -x; actionlint && shellcheck .ci/run scripts/*.sh; \
+	  set -x; actionlint .github/workflows/*.yml && shellcheck .ci/run scripts/*.sh; \
 	else \
 	  echo 'SKIPPED lint-workflows: it needs actionlint and shellcheck. `make workflow-linters` installs them.' >&2; \
 	  [ -z "$(FALSUM_STRICT)" ]; \

@@ -52,12 +52,12 @@ jobs:
         run: |
           falsum doctor
           falsum demo
-          falsum retrieve --corpus datasets/demo/corpus.jsonl --queries datasets/demo/questions.csv --with bm25 -o bm25.run
+          falsum retrieve --corpus datasets/demo/corpus.jsonl --queries datasets/demo/questions.csv --with dense -o dense.jsonl
       - name: Try the action
         uses: ./
         with:
           qrels: datasets/demo/questions.csv
-          run: bm25.run
+          run: dense.jsonl
           measure: nDCG@5
       - uses: actions/upload-artifact@v6
         with:

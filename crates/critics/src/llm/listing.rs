@@ -36,12 +36,9 @@ impl Listing {
         Ok(Some(Self { api, url, models: body.and_then(|body| names(api, &body)) }))
     }
 
-    /// Whether the list has this model. To Ollama, a name without a tag means `latest`.
+    /// Whether the list has this model. To Ollama, under any API, a name without a tag means `latest`.
     pub fn has(&self, model: &str) -> bool {
-        let is_it = |name: &String| {
-            name == model || (self.api == Api::Ollama && name.strip_suffix(":latest") == Some(model))
-        };
-        self.models.iter().flatten().any(is_it)
+        self.models.iter().flatten().any(|name| name == model || name.strip_suffix(":latest") == Some(model))
     }
 }
 
