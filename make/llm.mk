@@ -1,19 +1,28 @@
-# A real LLM server on loopback: llama.cpp from conda-forge, with SmolLM2 converted from the hub.
-# It needs micromamba, or LLAMA set to a prefix that has bin/llama-server and bin/llama-quantize.
+# Real LLM servers on loopback: llama.cpp and Ollama from conda-forge, with SmolLM2 converted from the hub.
+# They need micromamba, or prefixes of your own: LLAMA with bin/llama-server and bin/llama-quantize, and
+# OLLAMA with bin/ollama.
 
 LLAMA ?= $(TARGET)/llama.cpp
+OLLAMA ?= $(TARGET)/ollama
 LLM ?= SmolLM2-360M-Instruct
 LLM_TYPE ?= Q8_0
 GGUF := $(TARGET)/gguf/$(LLM)-$(LLM_TYPE).gguf
-WITH_LLM := scripts/with_llama_server.sh $(LLAMA)/bin/llama-server $(GGUF)
+WITH_LLAMA := scripts/with_llama_server.sh $(LLAMA)/bin/llama-server $(GGUF)
+WITH_OLLAMA := scripts/with_ollama.sh $(OLLAMA)/bin/ollama $(GGUF)
+LLM_TEST := $(CARGO) test --release --locked --workspace --test cli -- --ignored --nocapture a_real_server
 
 .PHONY: llm-check llm-run
 
-llm-check: $(GGUF) ## Test the LLM critics and `judge run` against a real llama-server
-	$(WITH_LLM) $(CARGO) test --release --locked --workspace --test cli -- --ignored --nocapture a_real_server
+llm-check: $(GGUF) $(OLLAMA)/bin/ollama ## Test the LLM critics and `judge run` against a real llama-server and Ollama
+	$(WITH_LLAMA) $(LLM_TEST)
+	LLM_NAME=tiny $(WITH_OLLAMA) $(LLM_TEST)
 
-llm-run: $(GGUF) ## Run CMD while llama-server serves LLM at $LLM_URL
-	$(WITH_LLM) sh -c "$$CMD"
+# conda-forge's Ollama chooses its instructions at run time, and its llama.cpp uses no AVX.
+llm-run: $(GGUF) $(OLLAMA)/bin/ollama ## Run CMD while Ollama serves LLM at $LLM_URL
+	$(WITH_OLLAMA) sh -c "$$CMD"
+
+$(OLLAMA)/bin/ollama:
+	micromamba create --yes --quiet --prefix $(OLLAMA) --channel conda-forge 'ollama=*=cpu*'
 
 $(LLAMA)/bin/llama-server:
 	micromamba create --yes --quiet --prefix $(LLAMA) --channel conda-forge 'llama.cpp=*=cpu*'

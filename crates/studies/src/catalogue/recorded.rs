@@ -12,7 +12,6 @@ pub(super) const PUBLISHED_CRITICS: [Critic; 4] =
 
 pub(super) struct Llm {
     name: &'static str,
-    api: Api,
     /// Its file in `reports/replies/`.
     record: &'static str,
     /// How to serve it and record its replies.
@@ -21,14 +20,12 @@ pub(super) struct Llm {
 
 pub(super) const SMOLLM: Llm = Llm {
     name: "SmolLM2-1.7B-Instruct-Q4_0",
-    api: Api::OpenAi,
     record: "smollm2-1.7b.jsonl",
     remedy: "Run `make replies` in Falsum's repository.",
 };
 
 pub(super) const QWEN: Llm = Llm {
     name: "qwen2.5:3b",
-    api: Api::Ollama,
     record: "qwen2.5-3b.jsonl",
     remedy: "With Ollama running, type `ollama pull qwen2.5:3b` and then `falsum report critics/qwen --model qwen2.5:3b`.",
 };
@@ -62,7 +59,7 @@ impl Llm {
         options.models.models = vec![self.name.to_owned()];
         options.llm = lab.llm.clone();
         // A recorded reply is found by these too. A verdict or a confidence is a few tokens.
-        (options.llm.api, options.llm.max_tokens, options.llm.temperature) = (Some(self.api), 8, None);
+        (options.llm.api, options.llm.max_tokens, options.llm.temperature) = (Some(Api::Ollama), 12, None);
         options
     }
 }

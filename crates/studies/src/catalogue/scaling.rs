@@ -68,7 +68,7 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
             name: "llm-cost",
             title: "What the LLM critics really cost",
             rows: "critic",
-            method: "Time for an item on the 16 candidates, with SmolLM2-1.7B-Instruct (Q4_0) in llama.cpp on the same \
+            method: "Time for an item on the 16 candidates, with SmolLM2-1.7B-Instruct (Q4_0) in Ollama on the same \
                      processor.",
             work: Work::Timing,
             measure: |lab, sheet| {
