@@ -36,21 +36,20 @@ pub fn check_output(path: &Path) -> Result<()> {
     is_npy(path).and_then(|_| output::check_writable(path))
 }
 
-/// Writes one vector for each id, from blocks of consecutive rows. Parquet gets the columns `id` and
-/// `embedding`, and a row group for each block; `.npy` gets the float32 matrix alone.
-pub fn write(
-    path: &Path,
-    ids: &[String],
-    blocks: impl IntoIterator<Item = Result<Array2<f32>>>,
-) -> Result<()> {
+/// Consecutive rows: their ids, and a vector for each.
+pub type Block = (Vec<String>, Array2<f32>);
+
+/// Writes so many rows. Parquet gets the columns `id` and `embedding`, and a row group for each block;
+/// `.npy` gets the float32 matrix alone.
+pub fn write(path: &Path, rows: usize, blocks: impl IntoIterator<Item = Result<Block>>) -> Result<()> {
     let is_npy = is_npy(path)?;
     let failed = |error: io::Error| Error::writing(path, &error);
     output::write_atomically(path, |file| {
         if is_npy {
             let mut is_started = false;
-            each_block(ids, blocks, |_, block| {
+            each_block(rows, blocks, |_, block| {
                 if !std::mem::replace(&mut is_started, true) {
-                    file.write_all(&npy_header(ids.len(), block.ncols())).map_err(failed)?;
+                    file.write_all(&npy_header(rows, block.ncols())).map_err(failed)?;
                 }
                 block.iter().try_for_each(|value| file.write_all(&value.to_le_bytes())).map_err(failed)
             })?;
@@ -61,28 +60,28 @@ pub fn write(
         let properties = WriterProperties::builder().set_dictionary_enabled(false).build();
         let mut writer =
             SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties)).map_err(failed)?;
-        each_block(ids, blocks, |ids, block| write_group(&mut writer, ids, block).map_err(failed))?;
+        each_block(rows, blocks, |ids, block| write_group(&mut writer, ids, block).map_err(failed))?;
         writer.close().map(drop).map_err(failed)
     })
 }
 
 /// Hands each block over with its ids, and checks that the blocks make one matrix with a row an id.
 fn each_block(
-    mut ids: &[String],
-    blocks: impl IntoIterator<Item = Result<Array2<f32>>>,
+    mut rows: usize,
+    blocks: impl IntoIterator<Item = Result<Block>>,
     mut write: impl FnMut(&[String], &Array2<f32>) -> Result<()>,
 ) -> Result<()> {
     let misfit = || Error::unexpected("the embeddings don't make a matrix with one row a text");
     let mut width = None;
     for block in blocks {
-        let block = block?;
-        let own = ids.split_off(..block.nrows()).ok_or_else(misfit)?;
-        if *width.get_or_insert(block.ncols()) != block.ncols() {
+        let (ids, block) = block?;
+        rows = rows.checked_sub(ids.len()).ok_or_else(misfit)?;
+        if block.dim() != (ids.len(), *width.get_or_insert(block.ncols())) {
             return Err(misfit());
         }
-        write(own, &block)?;
+        write(&ids, &block)?;
     }
-    if ids.is_empty() { Ok(()) } else { Err(misfit()) }
+    if rows == 0 { Ok(()) } else { Err(misfit()) }
 }
 
 /// Version 1.0 of the format that `numpy.lib.format` documents.
@@ -127,7 +126,8 @@ mod tests {
         let ids = ["007", "b", "c"].map(String::from);
         let paths = ["e.npy", "e.parquet"].map(|name| folder.path().join(name));
         for path in &paths {
-            write(path, &ids, [Ok(array![[1.0, 2.0], [3.0, 4.5]]), Ok(array![[5.0, -6.0]])]).unwrap();
+            let first = (ids[..2].to_vec(), array![[1.0, 2.0], [3.0, 4.5]]);
+            write(path, 3, [Ok(first), Ok((ids[2..].to_vec(), array![[5.0, -6.0]]))]).unwrap();
         }
         let script = "import sys, numpy, pyarrow.parquet as pq\n\
                       matrix = numpy.load(sys.argv[1])\n\
@@ -144,8 +144,8 @@ mod tests {
     #[test]
     fn a_failure_half_way_leaves_no_file() {
         let folder = tempfile::tempdir().unwrap();
-        let blocks = [Ok(array![[1.0]]), Err(Error::unexpected("the model stopped"))];
-        assert!(write(&folder.path().join("e.npy"), &["a".into(), "b".into()], blocks).is_err());
+        let blocks = [Ok((vec!["a".into()], array![[1.0]])), Err(Error::unexpected("the model stopped"))];
+        assert!(write(&folder.path().join("e.npy"), 2, blocks).is_err());
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 }

@@ -37,6 +37,13 @@ pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
     write_atomically(path, |file| file.write_all(bytes).map_err(|error| Error::writing(path, &error)))
 }
 
+/// A file without a name, for what will become `path`, so that a run which is killed leaves nothing behind.
+/// It lies beside `path` if it can, since the temporary folder may be small, or in memory.
+pub fn spool_for(path: &Path) -> Result<File> {
+    let beside = tempfile::tempfile_in(Path::new(".").join(path).with_file_name(""));
+    beside.or_else(|_| tempfile::tempfile()).map_err(|error| Error::writing(path, &error))
+}
+
 /// Refuses a path that couldn't be written. Call it before long work, so that the work isn't lost.
 pub fn check_writable(path: &Path) -> Result<()> {
     crate::root::check_output(path)?;

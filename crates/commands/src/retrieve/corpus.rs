@@ -10,7 +10,7 @@ use falsum_evidence::{Error, Finding, Result};
 use falsum_search::{Corpus, split_into_passages};
 
 use super::{Columns, CorpusInput};
-use crate::inputs::tables::TableInput;
+use crate::inputs::tables::{TableInput, gather_findings};
 
 const ID_NAMES: [&str; 9] =
     ["_id", "id", "chunk_id", "passage_id", "pid", "doc_id", "document_id", "docno", "doc"];
@@ -58,9 +58,7 @@ fn from_table(input: &TableInput, columns: &Columns, findings: &mut Vec<Finding>
     let mut documents = Vec::new();
     for table in input.batches(&expected)? {
         let table = table?;
-        findings.extend(
-            table.findings().iter().filter(|found| !findings.contains(found)).cloned().collect::<Vec<_>>(),
-        );
+        gather_findings(&table, findings);
         let (ids, texts) = id_and_texts(&table, columns)?;
         for row in 0..table.len() {
             let id = ids.id(row)?.to_owned();

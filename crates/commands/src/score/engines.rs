@@ -14,6 +14,8 @@ use super::texts::Item;
 pub(super) struct NliPass {
     pub model: Nli,
     rows: HashMap<usize, Result<Vec<Probabilities>, Unscored>>,
+    /// How many sources needed several windows, and how many those came to.
+    windowed: (usize, usize),
 }
 
 impl NliPass {
@@ -22,14 +24,20 @@ impl NliPass {
         let new: Vec<_> = items.iter().filter(|item| !self.rows.contains_key(&item.row)).collect();
         let pairs: Vec<_> = new.iter().map(|item| (&*item.source, item.candidates[0])).collect();
         for (item, windows) in new.iter().zip(self.model.classify(&pairs)?) {
+            if let Ok(windows @ [_, _, ..]) = windows.as_deref() {
+                self.windowed = (self.windowed.0 + 1, self.windowed.1 + windows.len());
+            }
             self.rows.insert(item.row, windows.map_err(Unscored::new));
         }
         Ok(items.iter().map(|item| self.rows[&item.row].as_deref().map_err(Clone::clone)).collect())
     }
 
+    pub fn forget_rows(&mut self) {
+        self.rows.clear();
+    }
+
     pub fn findings(&self) -> Vec<Finding> {
-        let windows = self.rows.values().flatten().map(Vec::len).filter(|&windows| windows > 1);
-        let (sources, windows) = windows.fold((0, 0), |(sources, all), windows| (sources + 1, all + windows));
+        let (sources, windows) = self.windowed;
         let message = format!(
             "{} longer than the NLI model's window, and read in {windows} overlapping windows. Support that is \
              spread over several windows can be missed.",
@@ -64,6 +72,7 @@ impl<'a> Engines<'a> {
             Entry::Vacant(place) => place.insert(NliPass {
                 model: Nli::load(name, self.nli_labels, &self.runtime)?,
                 rows: HashMap::new(),
+                windowed: (0, 0),
             }),
         })
     }

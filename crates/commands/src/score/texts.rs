@@ -38,6 +38,15 @@ impl Texts {
         Ok(Self { source: source.filter(|_| needs_source), candidates })
     }
 
+    /// The same columns of another batch.
+    pub fn of(&self, batch: &Table) -> Result<Self> {
+        let same = |column: &Column| batch.column(column.name());
+        Ok(Self {
+            source: self.source.as_ref().map(same).transpose()?,
+            candidates: self.candidates.iter().map(same).collect::<Result<_>>()?,
+        })
+    }
+
     /// The rows that have all their texts. The others go to `gaps`.
     pub fn items(&self, rows: &[usize], gaps: &mut Gaps) -> Vec<Item<'_>> {
         rows.iter().filter_map(|&row| gaps.unless_unscored(row, self.item(row))).collect()
@@ -59,6 +68,8 @@ impl Texts {
 struct Gap {
     count: usize,
     first_row: usize,
+    /// That row's line, once its batch is over.
+    first_line: Option<u64>,
     first_detail: Option<String>,
 }
 
@@ -70,9 +81,17 @@ impl Gaps {
     /// Passes a result on, or notes why there is none.
     pub fn unless_unscored<T>(&mut self, row: usize, result: Result<T, Unscored>) -> Option<T> {
         let note = |Unscored { reason, detail }| {
-            self.0.entry(reason).or_insert(Gap { count: 0, first_row: row, first_detail: detail }).count += 1;
+            let first = Gap { count: 0, first_row: row, first_line: None, first_detail: detail };
+            self.0.entry(reason).or_insert(first).count += 1;
         };
         result.map_err(note).ok()
+    }
+
+    /// Notes that no more rows of this batch will come.
+    pub fn leave(&mut self, batch: &Table) {
+        for gap in self.0.values_mut() {
+            gap.first_line.get_or_insert_with(|| batch.line(gap.first_row));
+        }
     }
 
     /// One warning for each reason, such as "`llm` left 2 rows unscored", where `unit` is "row".
@@ -83,7 +102,7 @@ impl Gaps {
             let message = format!(
                 "{reader} left {count} unscored: {}. The first is on line {}{}. Unscored is neither a pass nor a stop.",
                 reason.trim_end_matches('.'),
-                table.line(gap.first_row),
+                gap.first_line.unwrap_or_else(|| table.line(gap.first_row)),
                 detail.unwrap_or_default()
             );
             Finding::warn("unscored", message)

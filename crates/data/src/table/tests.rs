@@ -263,6 +263,33 @@ fn json_lines_are_streamed_with_their_lines() {
 }
 
 #[test]
+fn delimited_text_is_streamed_as_it_is_read_whole() {
+    let long = "x".repeat(700);
+    for (name, head, row) in [
+        ("t.csv", "A title\n,id,text\n", format!("1,a,\"{long}\n\"\"é\"\"\n,\"\r\n\n")),
+        ("t.tsv", "id\ttext\n", format!("7\t\"{long}\n")),
+        ("t.tsv", "\"id\"\t\"text\"\n", format!("7\t\"{long}\n8\t{long}\"\n")),
+    ] {
+        let text = head.to_owned() + &row.repeat((9 << 20) / row.len());
+        let stream = |text: &str| {
+            batches(Input::from_bytes(name, text).unwrap(), &ReadOptions::default()).unwrap().collect()
+        };
+        let whole = read_with(name, text.as_str(), &ReadOptions::default()).unwrap();
+        let streamed: Result<Vec<_>> = stream(&text);
+        let (streamed, mut start) = (streamed.unwrap(), 0);
+        assert_eq!((streamed.len(), streamed[0].findings()), (3, whole.findings()));
+        for batch in streamed {
+            let same = whole.select(&Vec::from_iter(start..start + batch.len()));
+            assert!(grid(&batch) == grid(&same) && batch.origin.lines == same.origin.lines);
+            start += batch.len();
+        }
+        assert_eq!(start, whole.len());
+        let last_line = text.lines().count() as u64 + 1;
+        assert_eq!(stream(&(text + "\"never closed\n")).unwrap_err().line(), Some(last_line));
+    }
+}
+
+#[test]
 fn a_bad_output_path_is_refused_before_any_work() {
     let folder = tempfile::tempdir().unwrap();
     let refusal = |name: &str| check_output(&folder.path().join(name)).unwrap_err().cause().to_owned();

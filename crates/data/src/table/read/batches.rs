@@ -2,16 +2,16 @@
 
 use falsum_evidence::{Error, Result};
 
-use super::{ReadOptions, json, parquet};
+use super::{ReadOptions, delimited, is_fenced, json, parquet};
 use crate::input::{Input, Kind};
 use crate::table::Table;
 
-/// About how many bytes of JSON Lines make a batch.
+/// About how many bytes of text make a batch.
 const BATCH_BYTES: usize = 4 << 20;
 
-/// The rows in order, as one or more tables. Parquet and JSON Lines are streamed, and other formats
-/// come whole. A batch of JSON Lines has only the columns that its own rows have, and each finding
-/// comes with one batch. There is always a batch or an error, and nothing follows an error.
+/// The rows in order, as one or more tables. Parquet, JSON Lines and delimited text are streamed, and
+/// other formats come whole. A batch of JSON Lines has only the columns that its own rows have, and a
+/// finding may come with several batches. There is always a batch or an error, and nothing follows an error.
 pub fn batches(input: Input, options: &ReadOptions) -> Result<impl Iterator<Item = Result<Table>> + use<>> {
     let name = input.name().to_owned();
     let mut source = Some(match input.kind() {
@@ -19,6 +19,9 @@ pub fn batches(input: Input, options: &ReadOptions) -> Result<impl Iterator<Item
             Source::Parquet(Box::new(parquet::Stream::open(input).map_err(|error| error.in_file(&name))?))
         }
         _ if options.rows.is_none() && is_json_lines(&input) => Source::Lines(Box::new(input)),
+        Kind::Text if !input.looks_like_json() && !is_fenced(&input) => {
+            Source::Delimited(Box::new((input, delimited::Stream::new(options))))
+        }
         _ => Source::Whole(Some(Table::from_input(input, options)?)),
     });
     let mut is_first = true;
@@ -33,6 +36,7 @@ pub fn batches(input: Input, options: &ReadOptions) -> Result<impl Iterator<Item
 enum Source {
     Parquet(Box<parquet::Stream>),
     Lines(Box<Input>),
+    Delimited(Box<(Input, delimited::Stream)>),
     Whole(Option<Table>),
 }
 
@@ -41,6 +45,14 @@ impl Source {
         match self {
             Self::Parquet(stream) => stream.next_batch(),
             Self::Lines(input) => next_lines(input),
+            Self::Delimited(both) => {
+                let (input, stream) = &mut **both;
+                let (known, mut batch) = (input.findings().len(), stream.next_batch(input, BATCH_BYTES)?);
+                if let Some(batch) = &mut batch {
+                    batch.findings.extend(input.findings().into_iter().skip(known));
+                }
+                Ok(batch)
+            }
             Self::Whole(table) => Ok(table.take()),
         }
     }

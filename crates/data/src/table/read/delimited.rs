@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::ReadOptions;
 use super::dialect::{BadQuote, Dialect, Sample, is_blank};
 use super::layout::Layout;
-use crate::input::{LONGEST_LINE, count_lines, line_too_long};
+use crate::input::{Input, LONGEST_LINE, count_lines, line_too_long};
 use crate::table::Table;
 use crate::table::cells::{Cells, Span};
 
@@ -20,30 +20,64 @@ const SMALLEST_PIECE: usize = 256 << 10;
 
 pub(super) fn read(file: &Path, text: String, extension: &str, options: &ReadOptions) -> Result<Table> {
     check_line_lengths(text.as_bytes())?;
-    let (dialect, sample) = Dialect::find(&text, extension);
-    if sample.rows.is_empty() {
-        return Err(super::empty_file());
-    }
-    super::check_width(sample.rows.iter().map(Vec::len).max().unwrap_or(0))?;
-    let quoted = Grid::parse(&text, dialect, sample, options);
+    Ok(Grid::find(&text, extension, options)?.table(file, text, true))
+}
 
-    // Most TSV has no quoting: a line is a row, and a quote is a character like any other.
-    let is_doubtful = dialect.delimiter == b'\t'
-        && !text.starts_with('"')
-        && text.contains('"')
-        && quoted.as_ref().map_or(true, |grid| grid.rows.spans_lines && grid.layout.names.len() > 1);
-    let bare = Dialect { has_quoting: false, ..dialect };
-    match is_doubtful.then(|| Grid::parse(&text, bare, bare.sample(&text), options)) {
-        Some(Ok(grid)) => {
-            let mut table = grid.table(file, text);
-            let message =
-                format!("{}: each line was read as one row, with its quotes as text.", file.display());
-            table.findings.push(Finding::info("bare-quotes", message));
-            Ok(table)
+/// Rows that are parsed a batch at a time, in the dialect and under the header of the first batch.
+pub(super) struct Stream {
+    options: ReadOptions,
+    form: Option<Form>,
+    /// What has been read and not yet parsed, and its first line.
+    text: String,
+    line: u64,
+}
+
+/// How a file is written.
+#[derive(Clone)]
+struct Form {
+    dialect: Dialect,
+    layout: Layout,
+    /// TSV that starts with a quote has quoting, whatever follows.
+    starts_quoted: bool,
+}
+
+impl Stream {
+    pub(super) fn new(options: &ReadOptions) -> Self {
+        Self { options: options.clone(), form: None, text: String::new(), line: 1 }
+    }
+
+    pub(super) fn next_batch(&mut self, input: &mut Input, bytes: usize) -> Result<Option<Table>> {
+        let (length, is_last) = self.fill(input, bytes)?;
+        if length == 0 && self.form.is_some() {
+            return Ok(None);
         }
-        // The reading that got further is the likelier one.
-        Some(Err(error)) if quoted.as_ref().is_err_and(|other| other.line() < error.line()) => Err(error),
-        _ => Ok(quoted?.table(file, text)),
+        let rest = self.text.split_off(length);
+        let (text, first_line) = (std::mem::replace(&mut self.text, rest), self.line);
+        self.line += count_lines(text.as_bytes());
+        let grid = match &self.form {
+            Some(form) => Grid::resume(&text, form, first_line)?,
+            None => Grid::find(&text, input.extension(), &self.options)?,
+        };
+        let is_whole = self.form.replace(grid.form.clone()).is_none() && is_last;
+        Ok(Some(grid.table(input.name(), text, is_whole)))
+    }
+
+    /// Reads on, and returns how much of the text is whole records, and whether the file ends there.
+    fn fill(&mut self, input: &mut Input, bytes: usize) -> Result<(usize, bool)> {
+        let mut lines = Vec::new();
+        while input.next_lines(&mut lines, bytes)?.is_some() {
+            self.text += str::from_utf8(&lines).map_err(Error::unexpected)?;
+            if self.text.len() < bytes {
+                continue;
+            }
+            let found = || Dialect::find(&self.text, input.extension()).0;
+            match self.form.as_ref().map_or_else(found, |form| form.dialect).open_record(&self.text) {
+                Some(start) if start < bytes / 2 && self.text.len() <= LONGEST_LINE => {}
+                Some(start) if start >= bytes / 2 => return Ok((start, false)),
+                _ => return Ok((self.text.len(), false)),
+            }
+        }
+        Ok((self.text.len(), true))
     }
 }
 
@@ -58,7 +92,7 @@ fn check_line_lengths(bytes: &[u8]) -> Result<()> {
 
 struct Grid {
     sample: Sample,
-    layout: Layout,
+    form: Form,
     rows: Rows,
 }
 
@@ -80,9 +114,52 @@ struct Parser<'a> {
     width: usize,
     /// Cells after the last named column may be left out.
     fewest: usize,
+    first_line: u64,
 }
 
 impl Grid {
+    /// Parses the start of a file.
+    fn find(text: &str, extension: &str, options: &ReadOptions) -> Result<Self> {
+        let (dialect, sample) = Dialect::find(text, extension);
+        if sample.rows.is_empty() {
+            return Err(super::empty_file());
+        }
+        super::check_width(sample.rows.iter().map(Vec::len).max().unwrap_or(0))?;
+        let quoted = Self::parse(text, dialect, sample, options);
+        let may_be_bare = !text.starts_with('"') && text.contains('"');
+        Self::or_bare(quoted, dialect, may_be_bare, |bare| {
+            Self::parse(text, bare, bare.sample(text), options)
+        })
+    }
+
+    /// Parses a later part of it.
+    fn resume(text: &str, form: &Form, first_line: u64) -> Result<Self> {
+        let parse = |dialect| {
+            let form = Form { dialect, layout: Layout { title_rows: 0, ..form.layout.clone() }, ..*form };
+            let rows = Parser::new(text, &form, first_line).parse_from(0)?;
+            Ok(Self { sample: Sample::default(), form, rows })
+        };
+        Self::or_bare(parse(form.dialect), form.dialect, !form.starts_quoted && text.contains('"'), parse)
+    }
+
+    /// Most TSV has no quoting: a line is a row, and a quote is a character like any other.
+    fn or_bare(
+        quoted: Result<Self>,
+        dialect: Dialect,
+        may_be_bare: bool,
+        parse: impl FnOnce(Dialect) -> Result<Self>,
+    ) -> Result<Self> {
+        let is_doubtful = dialect.delimiter == b'\t'
+            && may_be_bare
+            && quoted.as_ref().map_or(true, |grid| grid.rows.spans_lines && grid.form.layout.names.len() > 1);
+        match is_doubtful.then(|| parse(Dialect { has_quoting: false, ..dialect })) {
+            Some(Ok(grid)) => Ok(grid),
+            // The reading that got further is the likelier one.
+            Some(Err(error)) if quoted.as_ref().is_err_and(|other| other.line() < error.line()) => Err(error),
+            _ => quoted,
+        }
+    }
+
     fn parse(text: &str, dialect: Dialect, sample: Sample, options: &ReadOptions) -> Result<Self> {
         // Names in quotes above rows without them are a header, whatever they look like.
         let is_marked = matches!(sample.are_quoted.as_slice(), [true, rest @ ..] if !rest.contains(&true))
@@ -92,14 +169,13 @@ impl Grid {
             false if sample.rows.is_empty() => return Err(super::empty_file()),
             false => Layout::find(&sample.rows, options),
         };
-        let fewest = layout.names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1);
-        let parser = Parser { text, dialect, width: layout.names.len(), fewest };
-        let rows =
-            parser.parse_from(layout.leading_rows().checked_sub(1).map_or(0, |last| sample.ends[last]))?;
-        Ok(Self { sample, layout, rows })
+        let start = layout.leading_rows().checked_sub(1).map_or(0, |last| sample.ends[last]);
+        let form = Form { dialect, layout, starts_quoted: text.starts_with('"') };
+        let rows = Parser::new(text, &form, 1).parse_from(start)?;
+        Ok(Self { sample, form, rows })
     }
 
-    fn table(mut self, file: &Path, mut text: String) -> Table {
+    fn table(mut self, file: &Path, mut text: String, is_whole: bool) -> Table {
         for (row, column) in self.rows.escaped {
             let span = &mut self.rows.columns[column][row];
             let cell = text[span.range()].replace("\"\"", "\"");
@@ -109,11 +185,23 @@ impl Grid {
         let text = Arc::new(text);
         let columns =
             self.rows.columns.into_iter().map(|spans| Cells { text: text.clone(), spans, types: None });
-        self.layout.table(file, &self.sample.rows, self.rows.lines, columns.collect())
+        let make = if is_whole { Layout::table } else { Layout::padded_table };
+        let mut table = make(self.form.layout, file, &self.sample.rows, self.rows.lines, columns.collect());
+        if !self.form.dialect.has_quoting {
+            let message =
+                format!("{}: each line was read as one row, with its quotes as text.", file.display());
+            table.findings.push(Finding::info("bare-quotes", message));
+        }
+        table
     }
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, Form { dialect, layout, .. }: &Form, first_line: u64) -> Self {
+        let fewest = layout.names.iter().rposition(|name| !name.is_empty()).map_or(1, |last| last + 1);
+        Self { text, dialect: *dialect, width: layout.names.len(), fewest, first_line }
+    }
+
     /// Each thread guesses that its piece starts a record. A piece that began inside a quoted cell
     /// shows itself by not starting where the one before it ended, and is parsed again.
     fn parse_from(&self, start: usize) -> Result<Rows> {
@@ -142,7 +230,7 @@ impl Parser<'_> {
     fn parse(&self, piece: Range<usize>) -> Result<Rows> {
         let (bytes, mut fields) = (self.text.as_bytes(), Vec::new());
         let mut rows = Rows { columns: vec![Vec::new(); self.width], end: piece.start, ..Rows::default() };
-        let mut line = 1 + count_lines(&bytes[..piece.start]);
+        let mut line = self.first_line + count_lines(&bytes[..piece.start]);
         while rows.end < piece.end {
             let start = rows.end;
             rows.end =
@@ -179,7 +267,7 @@ impl Parser<'_> {
     fn bad_quote(&self, quote: &BadQuote) -> Error {
         let remedy = "Put the whole cell in quotes, and double each quote inside it.";
         Error::input("a cell opens with a quote that doesn't close at its end", remedy)
-            .at_line(1 + count_lines(&self.text.as_bytes()[..quote.0]))
+            .at_line(self.first_line + count_lines(&self.text.as_bytes()[..quote.0]))
     }
 
     fn ragged(&self, found: usize) -> Error {

@@ -75,6 +75,19 @@ impl Dialect {
         sample
     }
 
+    /// Where the record starts whose quoted cell is still open at the end of the text, if one is.
+    pub(super) fn open_record(self, text: &str) -> Option<usize> {
+        let (mut fields, mut at) = (Vec::new(), 0);
+        let last_quote = memchr::memrchr(b'"', text.as_bytes())?;
+        while at <= last_quote {
+            match self.record(text, at, &mut fields) {
+                Ok(end) => at = end,
+                Err(BadQuote(quote)) => return closing_quote(text.as_bytes(), quote).is_none().then_some(at),
+            }
+        }
+        None
+    }
+
     /// Fills `fields` with the record at `at`, and returns where the next one starts. Only one more
     /// field than [`MOST_COLUMNS`] is kept.
     #[inline]

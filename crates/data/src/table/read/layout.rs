@@ -17,6 +17,7 @@ const LONGEST_TITLE: usize = 20;
 /// A row's cells, trimmed.
 pub(in crate::table) type Row = Vec<String>;
 
+#[derive(Clone)]
 pub(in crate::table) struct Layout {
     /// How many rows stand above the table.
     pub title_rows: usize,
@@ -48,7 +49,19 @@ impl Layout {
         let is_padding =
             |name: &str, cells: &Cells| name.is_empty() && cells.texts().all(|text| text.trim().is_empty());
         let columns = self.names.into_iter().zip(columns).filter(|(name, cells)| !is_padding(name, cells));
-        let columns = columns.map(|(name, cells)| (name, cells.into())).collect();
+        let (names, columns) = columns.unzip();
+        Self { names, ..self }.padded_table(file, sample, lines, columns)
+    }
+
+    /// The table with every column, for a batch of rows, which can't tell that one stays empty.
+    pub(super) fn padded_table(
+        self,
+        file: &Path,
+        sample: &[Row],
+        lines: Vec<u64>,
+        columns: Vec<Cells>,
+    ) -> Table {
+        let columns = self.names.into_iter().zip(columns).map(|(name, cells)| (name, cells.into())).collect();
         let mut table = Table::of(Origin::lines(file, lines), columns);
         table.has_header = self.has_header;
         if self.title_rows > 0 {

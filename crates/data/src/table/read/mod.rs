@@ -54,7 +54,7 @@ impl Table {
         let table = match input.kind() {
             Kind::Parquet => parquet::read(&mut input),
             Kind::Workbook => workbook::read(&name, &input.read_bytes()?, options),
-            Kind::Text if input.head().trim_ascii_start().starts_with(b"```") => {
+            Kind::Text if is_fenced(&input) => {
                 Err(Error::input("it is wrapped in a Markdown code fence", "Remove the lines of backticks."))
             }
             Kind::Text if input.looks_like_json() => {
@@ -85,6 +85,10 @@ impl Table {
         }
         records.finish_counted(name.as_ref(), 0)
     }
+}
+
+fn is_fenced(input: &Input) -> bool {
+    input.head().trim_ascii_start().starts_with(b"```")
 }
 
 fn check_width(columns: usize) -> Result<()> {

@@ -12,11 +12,25 @@ pub(super) fn write(
     delimiter: char,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let names = table.names();
-    if !table.is_unnamed() {
-        let is_marked = !is_plainly_a_header(table, columns, delimiter);
-        write_row(&names, delimiter, is_marked, out)?;
-    }
+    write_header(table, delimiter, !is_plainly_a_header(table, columns, delimiter), out)?;
+    write_rows(table, columns, delimiter, out)
+}
+
+pub(super) fn write_header(
+    table: &Table,
+    delimiter: char,
+    is_marked: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    if table.is_unnamed() { Ok(()) } else { write_row(&table.names(), delimiter, is_marked, out) }
+}
+
+pub(super) fn write_rows(
+    table: &Table,
+    columns: &[Arc<Cells>],
+    delimiter: char,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let mut row = Vec::new();
     (0..table.len()).try_for_each(|index| {
         row.clear();
@@ -27,19 +41,23 @@ pub(super) fn write(
 
 /// If it isn't, the names go in quotes, which tells the reader that they are a header and that a
 /// quote in a TSV file opens a cell.
-fn is_plainly_a_header(table: &Table, columns: &[Arc<Cells>], delimiter: char) -> bool {
+pub(super) fn is_plainly_a_header(table: &Table, columns: &[Arc<Cells>], delimiter: char) -> bool {
     let rows = (0..table.len().min(SAMPLE_ROWS - 1))
         .map(|row| columns.iter().map(|cells| cells.text(row)).collect());
     let trimmed = |row: Vec<&str>| row.into_iter().map(|text| text.trim().to_owned()).collect();
     let sample: Vec<Row> = std::iter::once(table.names()).chain(rows).map(trimmed).collect();
     let layout = Layout::find(&sample, &ReadOptions::default());
-    let spans_lines = || columns.iter().any(|cells| cells.texts().any(|text| text.contains('\n')));
     let is_plain =
         |name: &&str| !name.starts_with(['{', '[', '\u{feff}']) && !name.contains([';', '|', '\t', '\n']);
     layout.has_header
         && layout.title_rows == 0
         && table.names().iter().all(is_plain)
-        && !(delimiter == '\t' && spans_lines())
+        && !needs_quoting(columns, delimiter)
+}
+
+/// Whether this is TSV with a cell that spans lines.
+pub(super) fn needs_quoting(columns: &[Arc<Cells>], delimiter: char) -> bool {
+    delimiter == '\t' && columns.iter().any(|cells| cells.texts().any(|text| text.contains('\n')))
 }
 
 fn write_row(cells: &[&str], delimiter: char, quotes_all: bool, out: &mut impl Write) -> io::Result<()> {

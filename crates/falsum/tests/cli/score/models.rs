@@ -1,5 +1,6 @@
 //! The critics that run a local model.
 
+use falsum_models::synthetic::{self, Shape};
 use falsum_testkit::assert_close;
 use serde_json::{Value, json};
 
@@ -59,6 +60,33 @@ fn a_long_source_is_scored_by_its_extreme_windows() {
     assert!(unsupported[1].unwrap() < unsupported[0].unwrap() - 0.01, "{unsupported:?}");
     assert_close(contradiction[1].unwrap(), contradiction[0].unwrap(), 1e-4);
     assert_eq!(unsupported[2], None);
+}
+
+/// A `.json` output is never written in batches, so it shows what the whole table gives.
+#[test]
+fn a_large_file_is_scored_in_batches_as_it_would_be_whole() {
+    let scratch = Scratch::new();
+    Shape { hidden: 24, heads: 3, layers: 1, ..synthetic::NLI }.save(&scratch.path("tiny"), 1).unwrap();
+    let row = |row: usize| {
+        let candidate = if row == 5000 { String::new() } else { "water ".repeat(1 + row % 11) };
+        let more = if row < 8500 { "early" } else { "late" };
+        json!({ "a": "the ".repeat(1 + row % 7), "b": candidate, more: "x".repeat(1000) })
+    };
+    write_lines(&scratch, (0..9000).map(row));
+    let line = "score items.jsonl --critic unsupported --source a --candidate b --model tiny --json -o";
+    let [whole, lines, _] = ["out.json", "out.jsonl", "out.csv"].map(|name| scratch.run_with(line, [name]));
+    let expected: Vec<Value> = serde_json::from_str(&scratch.read("out.json")).unwrap();
+    assert!(rows(&scratch) == expected);
+    assert!(lines.finding("unscored").unwrap().contains("line 5001"));
+    assert_eq!(lines.finding("unscored"), whole.finding("unscored"));
+    for field in ["rows", "critics"] {
+        assert_eq!(lines.exits(0).json()[field], whole.exits(0).json()[field]);
+    }
+    let cell =
+        |value: &Value| value.as_str().map_or_else(|| value.to_string().replace("null", ""), String::from);
+    let as_csv = |row: &Value| Vec::from_iter(row.as_object().unwrap().values().map(cell)).join(",");
+    let header = "a,b,early,late,unsupported".to_owned();
+    assert!(scratch.read("out.csv").lines().eq(std::iter::once(header).chain(expected.iter().map(as_csv))));
 }
 
 #[test]
