@@ -65,8 +65,10 @@ impl FitRequest {
         let fallback = self.fallback.as_deref().map(|name| self.place_of(name, "--fallback")).transpose()?;
         let stages = self.input.critics.len() - usize::from(fallback.is_some());
         if !(1..=MOST_CRITICS).contains(&stages) {
-            let remedy =
-                format!("Name from 1 to {MOST_CRITICS} columns with --critic, apart from any fallback.");
+            let choices = self.input.table.choices();
+            let remedy = format!(
+                "Name from 1 to {MOST_CRITICS} columns with --critic, apart from any fallback.{choices}"
+            );
             return Err(Error::usage(format!("there are {stages} critics to route between"), remedy));
         }
         if stages > 1 && self.learn_share == Some(0.0) {

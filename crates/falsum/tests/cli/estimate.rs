@@ -62,7 +62,7 @@ fn no_bad_label_still_gives_an_interval_with_width() {
 fn undefined_figures_are_null_with_the_reason() {
     let scratch = traffic(|row, _| row < 200);
     let sliced = scratch.run("estimate t.csv --critic judge --by channel --json");
-    assert!(sliced.json()["slices"][0]["ci"].is_array() && sliced.json()["slices"][1]["estimate"].is_null());
+    assert!(sliced.json()["slices"][1]["ci"].is_array() && sliced.json()["slices"][0]["estimate"].is_null());
     assert!(sliced.finding("slice-undefined").unwrap().contains("channel=app"));
     let clustered = scratch.run("estimate t.csv --critic judge --cluster day --json");
     assert!(clustered.json()["ci"].is_null() && clustered.finding("no-interval").is_some());

@@ -168,7 +168,7 @@ fn the_queries_can_be_picked_out_of_a_larger_file_and_ranks_are_whole() {
     scratch.write(
         "all.json",
         r#"{"pages": [{"id": "faq.md", "text": "parcels arrive"}],
-            "old": [{"id": "q0", "query": "parcels"}], "new": [{"id": "q1", "query": "parcels"}]}"#,
+            "old": [{"query_id": "q0", "query": "parcels"}], "new": [{"query_id": "q1", "query": "parcels"}]}"#,
     );
     for flags in ["docs --rows new", "all.json --rows pages --query-rows new"] {
         scratch.run(&format!("retrieve --with bm25 --queries all.json -o run.csv --corpus {flags}")).exits(0);

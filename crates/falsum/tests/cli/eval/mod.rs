@@ -30,7 +30,11 @@ fn the_default_measures_come_with_intervals() {
     assert!(number(run, "/ci/RR@10/0") < 0.4375 && 0.4375 < number(run, "/ci/RR@10/1"));
     assert_eq!(run["ci_method"]["R@100"], "wilson");
     assert_close(number(run, "/ci/R@100/0"), 0.3006, 1e-4);
-    scratch.run("eval qrels.txt run.txt").exits(0).prints("0.7500 [0.3006, 0.9544]").prints("95% intervals");
+    scratch
+        .run("eval qrels.txt run.txt")
+        .exits(0)
+        .prints("0.4375 0.4375 0.7500")
+        .prints("[0.3006, 0.9544] In brackets, 95% intervals");
 }
 
 #[test]
