@@ -133,7 +133,7 @@ def seconds_of(peer: Peer, rows: list[Any], batch: int) -> float:
 def compare(shape: Shape, peers: dict[str, Peer], folder: Path, options: argparse.Namespace) -> float:
     """Print one shape's line, and return how many times as fast as the faster peer Falsum is."""
     on_cpu = options.device == "cpu"
-    rows = shape.rows(1 if on_cpu else 64)
+    rows = shape.rows(4 if on_cpu else 64)
     sizes = [max(1, 512 // shape.tokens), 32] if on_cpu else [32, 16384 // shape.tokens]
     expected = [peer(rows[:4], 4) for peer in peers.values()]
     batch = {name: min(sizes, key=lambda size: seconds_of(peer, rows, size)) for name, peer in peers.items()}

@@ -7,6 +7,7 @@ use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps};
 use rten_simd::{Isa, Simd};
 
 /// The minimax polynomial for 2^x on [−½, ½], from its constant up. Its relative error is under 1e-7.
+#[expect(clippy::approx_constant, reason = "the fit moves it off ln 2")]
 const EXP2: [f32; 6] = [1.0, 0.693_147, 0.240_222_42, 0.055_507_336, 0.009_671_517, 0.001_326_473_9];
 /// The same for log₂ Φ(−x) on [0, 6], weighted so that the error in x Φ(−x) is under 1.1e-7.
 const LOG_TAIL: [f32; 7] =
