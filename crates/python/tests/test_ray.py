@@ -40,6 +40,8 @@ def folder(tmp_path_factory, models, repository):
         "RAY_USAGE_STATS_ENABLED": "0",
         # On any system, this keeps Ray on loopback.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        # Starting its task processes again and again would take most of the time.
+        "RAY_idle_worker_killing_time_threshold_ms": "600000",
         "PYTHONPATH": str(HERE / "loopback"),
         "LOOPBACK_LOG": str(folder / "hosts.log"),
     }
