@@ -95,24 +95,25 @@ fn refusal(line: &str, may_lack_values: bool) -> Option<String> {
     (!is_accepted).then(|| format!("`{line}` is refused: {}", ran.stderr))
 }
 
-fn walk_through(name: &str) {
+fn walk_through(name: &str, data_set: &str) {
+    let Some(_) = falsum_testkit::data(data_set) else { return };
     let ran = Reader::follow([Page::read(&repository().join(WALK_THROUGHS).join(name))]);
-    assert!(ran > 0 || falsum_testkit::data("").is_none());
+    assert!(ran > 0);
 }
 
 #[test]
 fn the_walk_through_of_retrievers_prints_what_it_shows() {
-    walk_through("retriever.md");
+    walk_through("retriever.md", "trec-dl19");
 }
 
 #[test]
 fn the_walk_through_of_critics_prints_what_it_shows() {
-    walk_through("critics.md");
+    walk_through("critics.md", "begin-wow");
 }
 
 #[test]
 fn the_walk_through_of_claims_prints_what_it_shows() {
-    walk_through("claim.md");
+    walk_through("claim.md", "trec-dl19");
 }
 
 #[test]
