@@ -4,7 +4,7 @@ WHEELS := $(TARGET)/wheels
 
 test: test-python
 
-# maturin builds the release profile with the binary's features, so it compiles only the package's own crate.
+# maturin builds the release profile with the binary's features, so it compiles only PyO3 and this crate.
 wheel: python ## Build the Python package's wheel, into target/wheels
 	rm -f $(WHEELS)/falsum-*.whl
 	CARGO_TARGET_DIR=$(TARGET) $(VENV)/bin/maturin build --interpreter $(PYTHON) --out $(WHEELS)

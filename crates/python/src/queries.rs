@@ -9,6 +9,8 @@ use pyo3::prelude::*;
 use crate::table::Table;
 use crate::work::in_pool;
 
+type Queries = Vec<(String, String)>;
+
 /// Where the queries are.
 #[derive(FromPyObject)]
 pub enum Source {
@@ -23,7 +25,7 @@ pub fn read_queries(
     source: Source,
     split: Option<String>,
     columns: (Option<String>, Option<String>),
-) -> PyResult<(Vec<(String, String)>, Vec<String>)> {
+) -> PyResult<(Queries, Vec<String>)> {
     let mut request = Request::new(Method::Bm25);
     (request.split, (request.columns.query_id, request.columns.query_text)) = (split, columns);
     match source {

@@ -102,11 +102,41 @@ def test_a_claim_goes_through_the_ledger(command):
     falsum.ledger_register("v2", metric="acc", min_n=500, kill_threshold=0.6, pass_=0.7).check()
     assert falsum.ledger_witness("v2", sys.executable, "-c", "print(0.72)")
     assert falsum.ledger_certify("v2", value="0.720", n=500)["verdict"].startswith("CERTIFIED")
-    assert not falsum.ledger_certify("v2", value=0.55, n=500)
+    rejected = falsum.ledger_certify("v2", value=0.55, n=500)
+    assert not rejected and falsum.ledger_verify(certificate=rejected)
     assert command("ledger", "verify") == falsum.ledger_verify().to_dict()
     ledger = Path("mm_ledger.jsonl")
     ledger.write_text(ledger.read_text().replace("500", "50", 1))
     assert (falsum.ledger_verify().outcome, falsum.ledger_verify().exit_code) == ("DRIFT", 3)
+
+
+def test_the_other_commands_take_data_in_memory(bench, labelled):
+    qrels = bench[0]
+    lenient = {query: dict.fromkeys(docs, 3) for query, docs in qrels.items()}
+    judges = falsum.judge_agree(qrels, {"same": qrels, "lenient": lenient})["judges"]
+    assert (judges["same"]["kappa"], judges["lenient"]["kappa"]) == (1, pytest.approx(0))
+
+    some = {**labelled, "stop": labelled["stop"][:300] + [None] * 1200}
+    low, high = falsum.estimate(some, critic="dear")["ci"]
+    assert low < sum(labelled["stop"]) / 1500 < high
+    falsum.tune(labelled, critic="dear").check()
+    falsum.calibrate(labelled, critic="cheap", recalibrate="platt", output="fit.json")
+    assert len(falsum.calibrate_apply("fit.json", labelled).to_columns()["cheap_calibrated"]) == 1500
+
+    argument = {
+        "claim": "It is safe.",
+        "claimed": "EXECUTED",
+        "all_of": [{"premise": "So it seems.", "class": "ASSUMPTION"}],
+    }
+    assert falsum.evidence(argument).exit_code == 10
+
+    falsum.ledger_register("first", metric="acc", kill_threshold=0.55)
+    before = Path("mm_ledger.jsonl").read_bytes()
+    falsum.ledger_retract("first", reason="a bug")
+    anchor = falsum.ledger_anchor()
+    assert falsum.ledger_verify(anchor=anchor)
+    Path("mm_ledger.jsonl").write_bytes(before)
+    assert falsum.ledger_verify(anchor=anchor).outcome == "DRIFT"
 
 
 def test_a_claim_is_locked_run_and_replayed():

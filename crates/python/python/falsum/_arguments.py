@@ -15,7 +15,7 @@ from .errors import InputError, UsageError
 from .result import Result
 
 #: The members of a report that another command reads as a file.
-_DOCUMENTS = ("policy", "lock", "anchor", "certificate")
+_DOCUMENTS = ("policy", "lock", "certificate")
 
 
 def given(argument: Argument, value: Any) -> Given:
@@ -120,10 +120,14 @@ def _by_position(array: Any, name: str) -> dict[int, list[Any]]:
 
 
 def _document(value: Any) -> Given:
-    if isinstance(value, Result):
+    # An anchor's report is the anchor.
+    if isinstance(value, Result) and value.command != "ledger anchor":
         command, value = value.command, next((value[key] for key in _DOCUMENTS if value.get(key)), None)
         if value is None:
-            raise UsageError(f"this result of `{command}` holds no file", "Print it to see why.")
+            raise UsageError(
+                f"this result of `{command}` holds no file",
+                "Print it. If it passed, call it with an `output`, and give that path.",
+            )
     if not hasattr(value, "items"):
         raise InputError("scores to join have no ids", "Give {id: score}, or a pandas series.")
     # Python's own JSON keeps NaN, which the probes must see.
