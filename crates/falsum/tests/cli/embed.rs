@@ -207,7 +207,10 @@ fn bad_requests_are_refused_and_write_nothing() {
         ("rows.csv --text body -o out.txt --model tiny", ".npy or .parquet"),
         ("rows.csv --text body -o out.npy --model ./absent", "neither a folder nor a name"),
         ("rows.csv --text body -o out.npy --model tiny,tiny", "runs one model"),
-        ("rows.csv --text body -o out.npy --model tiny --device cpu --precision f16", "in f32 or int8, not f16"),
+        (
+            "rows.csv --text body -o out.npy --model tiny --device cpu --precision f16",
+            "in f32 or int8, not f16",
+        ),
     ] {
         scratch.run(&format!("embed {line}")).is_refused(&[words]);
     }
