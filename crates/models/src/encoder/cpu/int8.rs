@@ -106,8 +106,11 @@ impl RoundedMatrix {
 
 impl Kernel for Bytes<'_> {
     type Element = i32;
+
     /// The shift is taken off a whole row's sum.
-    const DEPTH_BLOCK: usize = usize::MAX;
+    fn depth_block(_: usize) -> usize {
+        usize::MAX
+    }
 
     #[inline(always)]
     fn tile<I: Isa, const ROWS: usize, const VECTORS: usize>(

@@ -55,8 +55,9 @@ pub(super) struct Factors<'a, T, const ROWS: usize> {
 /// The arithmetic of a product.
 pub(super) trait Kernel: Copy {
     type Element: Copy;
-    /// The most columns that are summed in one pass over the output.
-    const DEPTH_BLOCK: usize;
+
+    /// The most columns that are summed in one pass over the output, with vectors of so many lanes.
+    fn depth_block(lanes: usize) -> usize;
 
     fn tile<I: Isa, const ROWS: usize, const VECTORS: usize>(
         self,
@@ -123,7 +124,7 @@ impl<'a, K: Kernel> Product<'a, K> {
         let Self { kernel, matrix, input, output, finish } = self;
         let (rows, depth, lanes) = (matrix.rows(), matrix.columns, isa.f32().len());
         let width = VECTORS * lanes;
-        let block = depth.div_ceil(depth.div_ceil(K::DEPTH_BLOCK));
+        let block = depth.div_ceil(depth.div_ceil(K::depth_block(lanes)));
         for start in (0..depth).step_by(block) {
             let end = depth.min(start + block);
             // A tile that hangs over the last row repeats it, and stores only the real rows.
@@ -167,8 +168,12 @@ pub(super) struct Floats;
 
 impl Kernel for Floats {
     type Element = f32;
-    /// A tile's weights stay in the first-level cache, and a group's inputs in the second.
-    const DEPTH_BLOCK: usize = 384;
+
+    /// A tile's weights stay in the first-level cache, and a group's inputs in the second, which is twice
+    /// as large on processors with AVX-512.
+    fn depth_block(lanes: usize) -> usize {
+        if lanes == LINE { 768 } else { 384 }
+    }
 
     #[inline(always)]
     fn tile<I: Isa, const ROWS: usize, const VECTORS: usize>(
