@@ -72,7 +72,7 @@ def speed(options: argparse.Namespace, folder: Path) -> bool:
             f"{name}, items a second: f32 {rates[0]:.1f}, int8 {rates[1]:.1f}; {ratios[-1]:.2f} times",
             flush=True,
         )
-    return min(ratios) >= LEAST_SPEED_UP
+    return bool(min(ratios) >= LEAST_SPEED_UP)
 
 
 def labels(options: argparse.Namespace, folder: Path) -> bool:
