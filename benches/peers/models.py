@@ -8,6 +8,7 @@ better of two batch sizes; Falsum is a new process each time, and reports its ow
 import argparse
 import csv
 import json
+import os
 import random
 import statistics
 import tempfile
@@ -39,21 +40,27 @@ Peer = Callable[[list[Any], int], Any]
 class Shape:
     task: str
     tokens: int
-    items: int
+    items_on_cpu: int
+    items_on_gpu: int
 
-    def rows(self, scale: int) -> list[Any]:
+    def rows(self, items: int) -> list[Any]:
         rng = random.Random(2026)
 
         def text(tokens: int) -> str:
             return " ".join(rng.choices(WORDS, k=tokens))
 
         if self.task == "embed":
-            return [text(self.tokens - 2) for _ in range(self.items * scale)]
+            return [text(self.tokens - 2) for _ in range(items)]
         source_tokens = self.tokens - 4 - CANDIDATE_TOKENS
-        return [(text(source_tokens), text(CANDIDATE_TOKENS)) for _ in range(self.items * scale)]
+        return [(text(source_tokens), text(CANDIDATE_TOKENS)) for _ in range(items)]
 
 
-SHAPES = [Shape("embed", 22, 128), Shape("embed", 256, 16), Shape("nli", 45, 24), Shape("nli", 256, 4)]
+SHAPES = [
+    Shape("embed", 22, 512, 49152),
+    Shape("embed", 256, 64, 8192),
+    Shape("nli", 45, 96, 24576),
+    Shape("nli", 256, 16, 6144),
+]
 
 
 def load(task: str, options: argparse.Namespace) -> Any:
@@ -133,8 +140,8 @@ def seconds_of(peer: Peer, rows: list[Any], batch: int) -> float:
 def compare(shape: Shape, peers: dict[str, Peer], folder: Path, options: argparse.Namespace) -> float:
     """Print one shape's line, and return how many times as fast as the faster peer Falsum is."""
     on_cpu = options.device == "cpu"
-    rows = shape.rows(4 if on_cpu else 64)
-    sizes = [max(1, 512 // shape.tokens), 32] if on_cpu else [32, 16384 // shape.tokens]
+    rows = shape.rows(shape.items_on_cpu if on_cpu else shape.items_on_gpu)
+    sizes = [max(1, 512 // shape.tokens), 32] if on_cpu else [16384 // shape.tokens, 65536 // shape.tokens]
     expected = [peer(rows[:4], 4) for peer in peers.values()]
     batch = {name: min(sizes, key=lambda size: seconds_of(peer, rows, size)) for name, peer in peers.items()}
     rounds = []
@@ -163,7 +170,7 @@ def main() -> None:
     parser.add_argument("falsum", type=Path)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", choices=DTYPES, default="f32")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--threads", type=int, help="2 on the CPU; with a GPU, every core, for tokenising")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--task", choices=MODELS, action="append")
     parser.add_argument(
@@ -172,6 +179,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.device == "cuda" and not torch.cuda.is_available():
         parser.exit(2, "BLOCKED: PyTorch finds no CUDA card.\n")
+    options.threads = options.threads or (2 if options.device == "cpu" else os.cpu_count())
     torch.set_num_threads(options.threads)
     print(torch.cuda.get_device_name() if options.device == "cuda" else processor())
     ratios = []

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 const SEED: u64 = 2026;
 /// The CPU computes this many items of each case, and the card this many times more.
-const COMPARED: usize = 8;
+const COMPARED: usize = 64;
 const MORE_ON_THE_CARD: usize = 256;
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -77,15 +77,17 @@ fn timed(
 fn measure(task: Task, name: Option<&str>, tokens: usize, runtime: Runtime) -> Result<Measured> {
     let count = if runtime.device == Device::Cpu { COMPARED } else { COMPARED * MORE_ON_THE_CARD };
     let text = |index: usize, tokens| synthetic::text(tokens, &mut Rng::stream(SEED, index as u64));
-    let texts: Vec<_> = (0..count).map(|index| text(index, tokens - 2)).collect();
-    let pairs: Vec<_> = (0..count).map(|index| (text(index, tokens - 14), text(index + 1, 10))).collect();
+    // Lengths vary, so that the sequences of a batch start anywhere.
+    let shorter = |index: usize| index % 8;
+    let texts: Vec<_> = (0..count).map(|index| text(index, tokens - 2 - shorter(index))).collect();
+    let pairs: Vec<_> = (0..count).map(|index| (text(index, tokens - 14), text(index + 1, 10 - shorter(index)))).collect();
     let (model, (values, items_per_second)) = match task {
         Task::Embed | Task::Search => {
             let model = Embedder::load(name, &runtime)?;
             let run = |count| {
                 let mut matrix = model.documents(&texts[..count])?;
                 if matches!(task, Task::Search) {
-                    matrix = model.similarities(matrix.view(), matrix.view())?;
+                    matrix = model.similarities(matrix.slice(ndarray::s![..COMPARED, ..]), matrix.view())?;
                 }
                 Ok(matrix.iter().map(|&value| value.into()).collect())
             };

@@ -2,7 +2,7 @@
 //!
 //! [`Embedder`], [`Nli`] and [`Reranker`] each turn texts into token sequences and read the numbers
 //! that come back. The rest is shared: `files` finds and reads a model, `engine` skips what is cached
-//! or repeated and keeps count, and `encoder` runs the transformer on the CPU or a GPU.
+//! or repeated and keeps count, and `encoder` runs the transformer on the CPU or on a `card`.
 //!
 //! ```no_run
 //! use falsum_models::{Embedder, Runtime};
@@ -15,6 +15,7 @@
 //! # Ok::<(), falsum_evidence::Error>(())
 //! ```
 
+mod card;
 mod embedder;
 mod encoder;
 mod engine;

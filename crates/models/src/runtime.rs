@@ -6,6 +6,9 @@ use candle_core::DType;
 use falsum_evidence::{Error, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::files::Config;
+use crate::{card, encoder};
+
 /// The processor that runs a model.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -62,8 +65,7 @@ pub(crate) struct Placement {
 
 impl Runtime {
     pub(crate) fn place(&self) -> Result<Placement> {
-        let on_cpu =
-            |reason| Placement { device: candle_core::Device::Cpu, precision: Precision::F32, reason };
+        let on_cpu = Placement::on_cpu;
         let on_cuda =
             |device, reason: &str| Placement { device, precision: self.precision, reason: reason.into() };
         let is_int8 = self.precision == Precision::Int8;
@@ -80,8 +82,8 @@ impl Runtime {
                 "Leave --precision out, or use --device cuda.",
             )),
             Device::Cpu => Ok(on_cpu("as asked".into())),
-            Device::Cuda => Ok(on_cuda(open_cuda()?, "as asked")),
-            Device::Auto => Ok(match open_cuda() {
+            Device::Cuda => Ok(on_cuda(card::open()?, "as asked")),
+            Device::Auto => Ok(match card::open() {
                 Ok(device) => on_cuda(device, "a CUDA card answered"),
                 Err(why) if self.precision == Precision::F32 => on_cpu(why.cause().into()),
                 Err(why) => on_cpu(format!("{}, and {} needs CUDA", why.cause(), self.precision)),
@@ -90,30 +92,19 @@ impl Runtime {
     }
 }
 
-fn open_cuda() -> Result<candle_core::Device> {
-    if !cfg!(feature = "cuda") {
-        return Err(Error::blocked(
-            "this build has no CUDA support",
-            "Build with `make cuda` and run it on an NVIDIA card, or use --device cpu.",
-        ));
+impl Placement {
+    /// Moves a model that no kernel suits to the CPU, unless the card was asked for.
+    pub fn suit(self, config: &Config, asked: Device) -> Result<Self> {
+        match encoder::check_suits_card(config) {
+            Err(why) if !self.device.is_cpu() && asked == Device::Cuda => Err(why),
+            Err(why) if !self.device.is_cpu() => Ok(Self::on_cpu(why.cause().into())),
+            _ => Ok(self),
+        }
     }
-    // A card that is older than the build opens, and fails only when it first loads a kernel.
-    let open = || {
-        let device = candle_core::Device::new_cuda(0)?;
-        candle_core::Tensor::new(&[1f32], &device)?.exp()?.to_vec1::<f32>()?;
-        Ok(device)
-    };
-    open().map_err(|error: candle_core::Error| {
-        Error::blocked(
-            format!("no CUDA card answers ({})", first_line(&error)),
-            "Check that nvidia-smi lists a card and that CUDA_VISIBLE_DEVICES doesn't hide it, or use --device cpu.",
-        )
-    })
-}
 
-/// Candle's errors may carry a backtrace.
-pub(crate) fn first_line(error: &candle_core::Error) -> String {
-    error.to_string().lines().next().unwrap_or_default().to_owned()
+    fn on_cpu(reason: String) -> Self {
+        Self { device: candle_core::Device::Cpu, precision: Precision::F32, reason }
+    }
 }
 
 impl Precision {

@@ -5,8 +5,8 @@ use falsum_evidence::{Error, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
+use crate::card::{device_error, is_out_of_memory};
 use crate::encoder::cpu::{Finish, Matrix, Panels, native_width};
-use crate::encoder::device_error;
 
 /// Documents that one thread takes at a time.
 const DOCUMENTS_A_TASK: usize = 192;
@@ -64,7 +64,9 @@ impl Similarity {
         let mut scores = match self {
             Self::Manhattan => return Ok(manhattan(queries, documents)),
             _ if device.is_cpu() => dots_on_cpu(queries, documents),
-            _ => dots_on_device(queries, documents, device)?,
+            _ => in_halves(queries, documents, &|queries, documents| {
+                dots_on_device(queries, documents, device)
+            })?,
         };
         if self != Self::Dot {
             self.apply_lengths(queries, documents, &mut scores);
@@ -121,11 +123,30 @@ fn dots_on_device(
     queries: ArrayView2<f32>,
     documents: ArrayView2<f32>,
     device: &Device,
-) -> Result<Array2<f32>> {
+) -> candle_core::Result<Vec<f32>> {
     let upload = |matrix: ArrayView2<f32>| Tensor::from_slice(in_row_order(matrix), matrix.dim(), device);
-    let product = || upload(queries)?.matmul(&upload(documents)?.t()?)?.flatten_all()?.to_vec1();
-    let dots = product().map_err(device_error)?;
-    Array2::from_shape_vec((queries.nrows(), documents.nrows()), dots).map_err(Error::unexpected)
+    upload(queries)?.matmul(&upload(documents)?.t()?)?.flatten_all()?.to_vec1()
+}
+
+type Dots<'a> = &'a dyn Fn(ArrayView2<f32>, ArrayView2<f32>) -> candle_core::Result<Vec<f32>>;
+
+/// Halves the longer side of the product until the card has the memory for it.
+fn in_halves(queries: ArrayView2<f32>, documents: ArrayView2<f32>, dots: Dots) -> Result<Array2<f32>> {
+    let (rows, columns) = (queries.nrows(), documents.nrows());
+    let (axis, first, second) = match dots(queries, documents) {
+        Ok(dots) => return Array2::from_shape_vec((rows, columns), dots).map_err(Error::unexpected),
+        Err(error) if rows * columns == 1 || !is_out_of_memory(&error) => return Err(device_error(error)),
+        Err(_) if rows > columns => {
+            let (first, second) = queries.split_at(Axis(0), rows / 2);
+            (Axis(0), in_halves(first, documents, dots)?, in_halves(second, documents, dots)?)
+        }
+        Err(_) => {
+            let (first, second) = documents.split_at(Axis(0), columns / 2);
+            (Axis(1), in_halves(queries, first, dots)?, in_halves(queries, second, dots)?)
+        }
+    };
+    let joined = ndarray::concatenate(axis, &[first.view(), second.view()]).map_err(Error::unexpected)?;
+    Ok(joined.as_standard_layout().into_owned())
 }
 
 fn manhattan(queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Array2<f32> {
@@ -167,13 +188,23 @@ mod tests {
     }
 
     #[test]
-    fn the_product_that_a_gpu_runs_equals_the_cpu_s() {
+    fn the_product_that_a_gpu_runs_equals_the_cpu_s_however_little_memory_it_has() {
         let matrix = Array2::from_shape_fn((7, 5), |(row, column)| (row * 3 + column) as f32);
         let queries = matrix.slice(ndarray::s![..3, ..]);
-        assert_eq!(
-            dots_on_device(queries, matrix.view(), &Device::Cpu).unwrap(),
-            dots_on_cpu(queries, matrix.view())
-        );
+        let with_room_for = |scores: usize| {
+            in_halves(queries, matrix.view(), &|queries, documents| {
+                if queries.nrows() * documents.nrows() > scores {
+                    candle_core::bail!("DriverError(CUDA_ERROR_OUT_OF_MEMORY, \"out of memory\")");
+                }
+                dots_on_device(queries, documents, &Device::Cpu)
+            })
+        };
+        for scores in [21, 20, 5, 1] {
+            let dots = with_room_for(scores).unwrap();
+            assert!(dots.is_standard_layout());
+            assert_eq!(dots, dots_on_cpu(queries, matrix.view()));
+        }
+        assert_eq!(with_room_for(0).unwrap_err().kind(), falsum_evidence::ErrorKind::Blocked);
     }
 
     #[test]

@@ -1,11 +1,13 @@
 //! The transformer: token sequences in, one vector a sequence out.
 //!
-//! `parts` holds a model's weights. `cpu` runs them with its own kernels and no padding, and `padded`
-//! with Candle's tensor operations, for CUDA and for DeBERTa. `head` finishes what either returns.
+//! `parts` holds a model's weights, `cpu` and `gpu` run them, and `head` finishes what either returns.
+//! `deberta` stands apart. `batches` feeds it and `gpu`, which work on Candle's tensors.
 
+mod batches;
 pub(crate) mod cpu;
+mod deberta;
+mod gpu;
 mod head;
-mod padded;
 mod parts;
 #[cfg(test)]
 mod tests;
@@ -15,13 +17,14 @@ use std::ops::Range;
 use falsum_evidence::{Error, Result};
 
 pub(crate) use head::Head;
-pub(crate) use padded::device_error;
 pub(crate) use parts::layer_names;
 
 use crate::Precision;
+use crate::card::device_error;
 use crate::files::{Config, Family, Weights};
 use crate::runtime::Placement;
 use crate::text::Sequence;
+use batches::Batches;
 
 /// Receives a finished batch: which sequences it held, and their vectors end to end.
 pub(crate) type Deliver<'a> = &'a (dyn Fn(Range<usize>, Vec<f32>) -> Result<()> + Sync);
@@ -39,6 +42,7 @@ pub(crate) enum Pooling {
     Max,
 }
 
+/// The CUDA kernels number these in the same order.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Activation {
     #[default]
@@ -75,14 +79,23 @@ pub(crate) fn load(
         if *precision != Precision::F32 {
             return Err(Error::usage("DeBERTa models run in f32 only", "Leave --precision out."));
         }
-        let model = padded::Deberta::load(config, weights, device)?;
-        return Ok(Box::new(padded::Padded::new(model, config, pooling, device)));
+        return Ok(Box::new(Batches::new(deberta::Deberta::load(config, weights, pooling, device)?, device)));
     }
     let parts = parts::Bert::load(config, weights)?;
     if device.is_cpu() {
         let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
         return Ok(Box::new(if *precision == Precision::Int8 { packed.in_int8() } else { packed }));
     }
-    let model = padded::Bert::new(&parts, pooling, precision.dtype(), device).map_err(device_error)?;
-    Ok(Box::new(padded::Padded::new(model, config, pooling, device)))
+    let model =
+        gpu::Bert::new(&parts, pooling, precision.dtype(), device, gpu::Fused).map_err(device_error)?;
+    Ok(Box::new(Batches::new(model, device)))
+}
+
+pub(crate) fn check_suits_card(config: &Config) -> Result<()> {
+    let size = config.sizes.hidden_size / config.sizes.num_attention_heads;
+    if size <= gpu::LARGEST_HEAD || config.family == Family::Deberta {
+        return Ok(());
+    }
+    let cause = format!("CUDA takes attention heads of up to {} features, not {size}", gpu::LARGEST_HEAD);
+    Err(Error::blocked(cause, "Use --device cpu."))
 }

@@ -9,7 +9,7 @@ use falsum_evidence::ErrorKind;
 use falsum_stats::Rng;
 use serde::Deserialize;
 
-use super::padded::{Batch, Padded, Transformer};
+use super::batches::Network;
 use super::*;
 use crate::files::Files;
 use crate::synthetic::{self, Shape};
@@ -25,10 +25,12 @@ struct Model {
 impl Model {
     /// No size is a multiple of a tile or a vector.
     fn new(model_type: &'static str) -> Self {
+        Self::of_size(model_type, 35, 5)
+    }
+
+    fn of_size(model_type: &'static str, hidden: usize, heads: usize) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Shape { model_type, hidden: 35, heads: 5, layers: 2, ..synthetic::EMBEDDER }
-            .save(folder.path(), 7)
-            .unwrap();
+        Shape { model_type, hidden, heads, layers: 2, ..synthetic::EMBEDDER }.save(folder.path(), 7).unwrap();
         let config = Config::read(&mut Files::locate(folder.path().to_str(), "").unwrap()).unwrap();
         Self {
             config,
@@ -45,12 +47,9 @@ impl Model {
         cpu::Packed::new(self.parts(), pooling, cpu::native_width())
     }
 
-    fn tensors(&self, pooling: Pooling, dtype: DType) -> padded::Bert {
-        padded::Bert::new(&self.parts(), pooling, dtype, &Device::Cpu).unwrap()
-    }
-
-    fn padded<T: Transformer>(&self, model: T, pooling: Pooling) -> Padded<T> {
-        Padded::new(model, &self.config, pooling, &Device::Cpu)
+    /// The GPU's encoder, with Candle's operations on the CPU in place of its kernels.
+    fn plain(&self, pooling: Pooling) -> gpu::Bert<gpu::Plain> {
+        gpu::Bert::new(&self.parts(), pooling, DType::F32, &Device::Cpu, gpu::Plain).unwrap()
     }
 
     fn sequences(&self, pooling: Pooling) -> Vec<Sequence> {
@@ -60,7 +59,7 @@ impl Model {
             second_from: if self.config.segment_types() > 1 { length / 2 } else { length },
             pooled_from: if pooling == Pooling::First { 0 } else { length / 5 },
         };
-        [256, 201, 97, 49, 48, 47, 17, 16, 15, 3, 2, 1].map(sequence).into()
+        [256, 201, 97, 65, 64, 49, 48, 47, 17, 16, 15, 3, 2, 1].map(sequence).into()
     }
 
     /// Each sequence alone through candle-transformers, pooled by hand.
@@ -127,7 +126,7 @@ fn both_encoders_equal_candle_transformers() {
             let expected = model.stock(&sequences, pooling);
             assert_all_close(encode(&model.packed(pooling), &sequences), &expected, 2e-5);
             assert_all_close(
-                encode(&model.padded(model.tensors(pooling, DType::F32), pooling), &sequences),
+                encode(&Batches::new(model.plain(pooling), &Device::Cpu), &sequences),
                 &expected,
                 2e-5,
             );
@@ -140,21 +139,49 @@ fn both_encoders_agree_on_mpnet_s_distance_biases() {
     let model = Model::new("mpnet");
     for pooling in POOLINGS {
         let sequences = model.sequences(pooling);
-        let expected =
-            encode(&model.padded(model.tensors(pooling, DType::F32), pooling), &sequences).unwrap();
+        let expected = encode(&Batches::new(model.plain(pooling), &Device::Cpu), &sequences).unwrap();
         assert_all_close(encode(&model.packed(pooling), &sequences), &expected, 2e-5);
     }
 }
 
 #[test]
-fn half_precision_stays_finite_and_near_in_padded_batches() {
-    let model = Model::new("roberta");
-    let sequences = model.sequences(Pooling::Mean);
-    let half = model.padded(model.tensors(Pooling::Mean, DType::F16), Pooling::Mean);
-    assert_all_close(
-        encode(&half, &sequences),
-        &encode(&model.packed(Pooling::Mean), &sequences).unwrap(),
-        0.05,
+#[ignore = "needs a CUDA card; `make gpu-check` runs it"]
+fn the_card_s_kernels_equal_the_cpu_s_on_awkward_shapes() {
+    use Activation::{ApproximateGelu, Gelu, Identity, Relu, Tanh};
+    let card = crate::card::open().unwrap();
+    let has_bf16 =
+        Tensor::ones(1, DType::F32, &card).and_then(|one| one.to_dtype(DType::BF16)?.exp()).is_ok();
+    let cases = [
+        ("bert", 35, 5, Gelu),
+        ("roberta", 96, 2, ApproximateGelu),
+        ("mpnet", 128, 2, Relu),
+        ("mpnet", 264, 11, Tanh),
+        ("bert", 64, 2, Identity),
+    ];
+    for (model_type, hidden, heads, activation) in cases {
+        let model = Model::of_size(model_type, hidden, heads);
+        let parts = || parts::Bert { activation, ..model.parts() };
+        for pooling in POOLINGS {
+            let sequences = model.sequences(pooling);
+            let expected =
+                encode(&cpu::Packed::new(parts(), pooling, cpu::native_width()), &sequences).unwrap();
+            // States reach 4, where f16 steps by 0.004 and bf16 by 0.03.
+            let precisions = [(DType::F32, 2e-5), (DType::F16, 0.016), (DType::BF16, 0.12)];
+            for &(dtype, tolerance) in &precisions[..2 + usize::from(has_bf16)] {
+                println!("{model_type}, {hidden} features, {pooling:?}, {dtype:?}");
+                let network = gpu::Bert::new(&parts(), pooling, dtype, &card, gpu::Fused).unwrap();
+                assert_all_close(encode(&Batches::new(network, &card), &sequences), &expected, tolerance);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_head_that_no_kernel_takes_is_refused_on_a_card() {
+    assert!(check_suits_card(&Model::of_size("bert", 64, 1).config).is_ok());
+    assert_eq!(
+        check_suits_card(&Model::of_size("bert", 65, 1).config).unwrap_err().kind(),
+        ErrorKind::Blocked
     );
 }
 
@@ -173,18 +200,18 @@ fn a_sequence_gets_the_same_bits_alone_in_a_batch_and_on_any_threads() {
 
 /// A card that holds only so many tokens, and fails as the CUDA driver does.
 struct SmallCard<'a> {
-    model: padded::Bert,
+    model: gpu::Bert<gpu::Plain>,
     tokens: usize,
     attempts: &'a Mutex<Vec<usize>>,
 }
 
-impl Transformer for SmallCard<'_> {
-    fn states(&self, batch: &Batch) -> candle_core::Result<Tensor> {
-        self.attempts.lock().unwrap().push(batch.ids.dim(0)?);
-        if batch.ids.elem_count() > self.tokens {
+impl Network for SmallCard<'_> {
+    fn pooled(&self, sequences: &[&Sequence]) -> candle_core::Result<Tensor> {
+        self.attempts.lock().unwrap().push(sequences.len());
+        if sequences.len() * sequences[0].len() > self.tokens {
             candle_core::bail!("DriverError(CUDA_ERROR_OUT_OF_MEMORY, \"out of memory\")");
         }
-        self.model.states(batch)
+        self.model.pooled(sequences)
     }
 }
 
@@ -192,10 +219,12 @@ impl Transformer for SmallCard<'_> {
 fn running_out_of_memory_halves_the_batch_and_loses_nothing() {
     let (model, attempts) = (Model::new("bert"), Mutex::default());
     let card = |tokens| {
-        let card = SmallCard { model: model.tensors(Pooling::Mean, DType::F32), tokens, attempts: &attempts };
-        model.padded(card, Pooling::Mean)
+        Batches::new(
+            SmallCard { model: model.plain(Pooling::Mean), tokens, attempts: &attempts },
+            &Device::Cpu,
+        )
     };
-    let sequences = &model.sequences(Pooling::Mean)[3..];
+    let sequences = &model.sequences(Pooling::Mean)[5..];
     assert_all_close(
         encode(&card(100), sequences),
         &encode(&model.packed(Pooling::Mean), sequences).unwrap(),

@@ -78,7 +78,8 @@ impl Found {
     pub fn new(name: Option<&str>, default: &str, runtime: &Runtime) -> Result<Self> {
         let placement = runtime.place()?;
         let mut files = Files::locate(name, default)?;
-        Ok(Self { config: Config::read(&mut files)?, files, placement, caches: runtime.cache })
+        let config = Config::read(&mut files)?;
+        Ok(Self { placement: placement.suit(&config, runtime.device)?, config, files, caches: runtime.cache })
     }
 
     pub fn weights(&mut self) -> Result<Weights> {

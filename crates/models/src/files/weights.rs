@@ -10,7 +10,7 @@ use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 
 use super::damaged;
-use crate::runtime::first_line;
+use crate::card::first_line;
 
 pub(crate) struct Weights {
     path: PathBuf,
