@@ -187,10 +187,14 @@ impl View for CertifyReport {
             format!("The evidence is {}: {meaning}.", self.evidence_class),
         );
         let seal = self.certificate["seal"].as_str().unwrap_or_default();
-        document.findings(&self.findings).paragraph(match &self.output {
-            Some(output) => format!("Wrote the certificate to {output}. Its seal is {seal}."),
-            None => "-o FILE saves the sealed certificate, and --json holds it.".into(),
-        });
+        document.findings(&self.findings);
+        match &self.output {
+            Some(output) => {
+                document.paragraph(format!("Wrote the certificate to {output}. Its seal is {seal}."))
+            }
+            // Redirected output must serve as the certificate.
+            None => document.verbatim([self.certificate.to_string()]),
+        };
         document
     }
 
