@@ -53,6 +53,13 @@ pub(crate) fn check_output(path: &Path) -> Result<()> {
 /// yet would be followed by a write.
 fn leads_inside(root: &Path, path: &Path) -> bool {
     let whole: PathBuf = root.join(path).components().collect();
+    // Coming back through `..` would show that a folder outside exists. The root's own parents are no secret.
+    let is_known = |folder: &Path| {
+        folder.canonicalize().is_ok_and(|real| real.starts_with(root) || root.starts_with(real))
+    };
+    if !whole.ancestors().filter(|part| part.ends_with("..")).filter_map(Path::parent).all(is_known) {
+        return false;
+    }
     for part in whole.ancestors() {
         match part.canonicalize() {
             Ok(real) => return real.starts_with(root),
@@ -87,7 +94,9 @@ mod tests {
             assert!(leads_inside(&root, Path::new(path)), "{path}");
         }
         let outside = ["..", "../root-2", "/", "out/new", "out/../new", "new/../../x", "loop"];
-        for path in outside.into_iter().chain(["dangling", "dangling/", "dangling/.", "dangling/new"]) {
+        let dangling = ["dangling", "dangling/", "dangling/.", "dangling/new"];
+        let returning = ["../root-2/../root/sub", "../absent/../root/sub", "out/../root/sub"];
+        for path in outside.into_iter().chain(dangling).chain(returning) {
             assert!(!leads_inside(&root, Path::new(path)), "{path}");
         }
     }

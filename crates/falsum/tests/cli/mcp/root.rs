@@ -44,6 +44,8 @@ fn nothing_outside_is_read() {
     let refused = [
         gate("run", "../outside/good.run"),
         gate("run", "../outside/none.run"),
+        gate("run", "../outside/../root/good.run"),
+        gate("run", "../none/../root/good.run"),
         gate("run", absolute("outside/good.run")),
         gate("run", "name=../outside/good.run"),
         gate("run", "link.run"),
