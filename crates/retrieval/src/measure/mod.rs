@@ -94,6 +94,7 @@ pub enum Kind {
 
 /// How the queries' scores become one figure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Aggregation {
     /// Their arithmetic mean.
     Mean,
@@ -121,7 +122,8 @@ impl Default for Measure {
 }
 
 impl Measure {
-    /// Its family.
+    /// Its family. For Falsum's own crates; no part of the public promise.
+    #[doc(hidden)]
     pub fn kind(&self) -> Kind {
         self.kind
     }
