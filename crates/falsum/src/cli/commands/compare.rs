@@ -115,7 +115,7 @@ impl Args {
         });
         request.margin = self.margin;
         request.options = self.reading.options();
-        request.groups = self.groups.groups(context);
+        request.groups = self.groups.groups(&self.reading, context);
         request.settings = context.settings();
         context.show(|| compare::run(&request))
     }

@@ -66,7 +66,7 @@ impl Args {
         request.per_query = self.per_query;
         request.intervals = !self.no_intervals && context.format() != Format::Trec;
         request.options = self.reading.options();
-        request.groups = self.groups.groups(context);
+        request.groups = self.groups.groups(&self.reading, context);
         request.settings = context.settings();
         context.show(|| eval::run(&request))
     }

@@ -106,6 +106,12 @@ pub struct GroupFlags {
     /// A table with one row a query, which has the columns of --by and --cluster
     #[arg(long, value_name = "TABLE", help_heading = GROUPING)]
     queries: Option<PathBuf>,
+    /// That table's sheet [default: the one of --sheet]
+    #[arg(long, value_name = "NAME", requires = "queries", help_heading = GROUPING)]
+    query_sheet: Option<String>,
+    /// That table's list of rows, in a JSON document
+    #[arg(long, value_name = "PATH", requires = "queries", help_heading = GROUPING)]
+    query_rows: Option<String>,
     /// Also give the results for each value of this column
     #[arg(long, value_name = "COLUMN", help_heading = GROUPING)]
     by: Option<String>,
@@ -115,9 +121,13 @@ pub struct GroupFlags {
 }
 
 impl GroupFlags {
-    pub fn groups(&self, context: &Context) -> QueryGroups {
+    pub fn groups(&self, reading: &RunFlags, context: &Context) -> QueryGroups {
         let mut groups = QueryGroups::default();
         groups.queries = self.queries.clone().map(|queries| context.table(queries));
+        if let Some(table) = &mut groups.queries {
+            table.sheet = self.query_sheet.clone().or_else(|| reading.sheet.clone());
+            table.rows.clone_from(&self.query_rows);
+        }
         groups.by.clone_from(&self.by);
         groups.cluster.clone_from(&self.cluster);
         groups

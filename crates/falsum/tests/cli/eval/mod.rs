@@ -97,6 +97,30 @@ fn results_break_down_by_a_column_of_the_queries() {
 }
 
 #[test]
+fn the_queries_are_read_from_the_sheet_or_the_rows_that_are_named() {
+    let scratch = bench();
+    let first_slice = |flags: &str| {
+        let report =
+            scratch.run(&format!("eval qrels.txt run.txt --by kind --json --queries {flags}")).json();
+        report["runs"][0]["slices"][1]["value"].clone()
+    };
+    let lists = r#"{"old": [{"qid": "q1", "kind": "old"}], "new": [{"qid": "q1", "kind": "new"}]}"#;
+    scratch.write("queries.json", lists);
+    assert_eq!(first_slice("queries.json --query-rows new"), "new");
+    let convert = "
+import sys, pandas
+with pandas.ExcelWriter(sys.argv[1]) as book:
+    for name in ['old', 'new']:
+        pandas.DataFrame({'qid': ['q1'], 'kind': [name]}).to_excel(book, sheet_name=name, index=False)";
+    if falsum_testkit::python(["-c", convert, scratch.path("queries.xlsx").to_str().unwrap()]).is_none() {
+        return;
+    }
+    assert_eq!(first_slice("queries.xlsx"), "old");
+    assert_eq!(first_slice("queries.xlsx --sheet new"), "new");
+    assert_eq!(first_slice("queries.xlsx --sheet old --query-sheet new"), "new");
+}
+
+#[test]
 fn clustered_queries_are_resampled_together() {
     let width = |copies: usize, flags: &str| {
         let row = |query: usize| format!("q{query},u{},d{},d0;d1;d2;d3\n", query % 12, query % 4);
