@@ -20,7 +20,7 @@ pub use falsum_calibration::{
     Agreement, Assessment, Bin, CalibratedEce, Counts, Ensemble, Estimate, Figures, PairAgreement, RiskPoint,
     Selection,
 };
-pub use recalibrate::{ApplyReport, ApplyRequest, Recalibrated, apply};
+pub use recalibrate::{ApplyReport, ApplyRequest, Recalibrated, SavedRecalibration, apply};
 pub use report::{CriticReport, Mistake, PanelReport, Recalibration, Report, Slice};
 
 const MOST_BINS: usize = 1_000;
@@ -110,9 +110,10 @@ pub fn run(request: &Request) -> Result<Report> {
         let remedy = "Name a column of scores with --critic.";
         return Err(Error::input("no row has both a label and a score", remedy).in_file(data.table.name()));
     }
-    if let Some(path) = &request.output {
-        recalibrate::save(path, request, &data, &critics)?;
-    }
+    let recalibration = match (recalibrate::fit(request, &data, &critics), &request.output) {
+        (fit, None) => fit.ok(),
+        (fit, Some(path)) => Some(fit.and_then(|fit| falsum_data::json::write(path, &fit).map(|()| fit))?),
+    };
 
     let mut report = Report {
         format: FORMAT,
@@ -126,6 +127,7 @@ pub fn run(request: &Request) -> Result<Report> {
         critics,
         panel,
         slices,
+        recalibration,
         output: request.output.as_ref().map(|path| path.display().to_string()),
         findings: data
             .findings

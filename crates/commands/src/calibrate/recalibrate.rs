@@ -1,10 +1,10 @@
 //! Saving each critic's recalibration, and applying it to new scores.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use falsum_calibration::Sample;
 use falsum_calibration::recalibration::Curve;
-use falsum_data::json::{self, Versioned};
+use falsum_data::json::Versioned;
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use serde::{Deserialize, Serialize};
@@ -16,15 +16,16 @@ use crate::inputs::tables::TableInput;
 use crate::score::check_room;
 use crate::stored::{self, Stored};
 
-#[derive(Serialize, Deserialize)]
-struct Saved {
+/// Each critic's best recalibration. As JSON, it is the file that [`apply`] reads.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SavedRecalibration {
     kind: String,
     format: u32,
     fitted_on: LabelSource,
     critics: Vec<SavedCritic>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct SavedCritic {
     name: String,
     #[serde(flatten)]
@@ -33,7 +34,7 @@ struct SavedCritic {
     curve: Curve,
 }
 
-impl Stored for Saved {
+impl Stored for SavedRecalibration {
     const FILE: Versioned =
         Versioned { kind: "recalibration", format: 1, written_by: "falsum calibrate -o FILE" };
 
@@ -44,7 +45,11 @@ impl Stored for Saved {
 }
 
 /// Fits on every row the method that cross-validation scored best.
-pub(super) fn save(path: &Path, request: &Request, data: &Labelled, reports: &[CriticReport]) -> Result<()> {
+pub(super) fn fit(
+    request: &Request,
+    data: &Labelled,
+    reports: &[CriticReport],
+) -> Result<SavedRecalibration> {
     let fit = |(scores, report): (&Scores, &CriticReport)| {
         let brier = |tried: &Recalibration| tried.cross_validated.figures.brier.unwrap_or(f64::INFINITY);
         let best = report.recalibrations.iter().min_by(|a, b| brier(a).total_cmp(&brier(b)));
@@ -56,11 +61,8 @@ pub(super) fn save(path: &Path, request: &Request, data: &Labelled, reports: &[C
         Ok(SavedCritic { name: scores.name.clone(), reading: scores.reading, rows: sample.len(), curve })
     };
     let critics = data.critics.iter().zip(reports).map(fit).collect::<Result<_>>()?;
-    let fitted_on = request.input.provenance();
-    json::write(
-        path,
-        &Saved { kind: Saved::FILE.kind.into(), format: Saved::FILE.format, fitted_on, critics },
-    )
+    let Versioned { kind, format, .. } = SavedRecalibration::FILE;
+    Ok(SavedRecalibration { kind: kind.into(), format, fitted_on: request.input.provenance(), critics })
 }
 
 /// New scores to recalibrate.
@@ -132,7 +134,7 @@ impl crate::Report for ApplyReport {
 pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     request.output.as_deref().map_or(Ok(()), falsum_data::table::check_output)?;
     let mut findings = Vec::new();
-    let saved: Saved = stored::read(&request.recalibration, &mut findings)?;
+    let saved: SavedRecalibration = stored::read(&request.recalibration, &mut findings)?;
     let names: Vec<_> = saved.critics.iter().map(|critic| critic.name.as_str()).collect();
     let mut table = request.input.read(&names, &mut findings)?;
     let (present, absent): (Vec<_>, Vec<_>) =

@@ -3,7 +3,7 @@
 use falsum_evidence::Finding;
 use serde::{Serialize, Serializer};
 
-use super::{Agreement, Assessment, Bin, Ensemble, Recalibrator, RiskPoint, Selection};
+use super::{Agreement, Assessment, Bin, Ensemble, Recalibrator, RiskPoint, SavedRecalibration, Selection};
 use crate::Settings;
 use crate::inputs::SliceKey;
 use crate::inputs::labels::{LabelSource, Reading};
@@ -35,6 +35,8 @@ pub struct Report {
     pub panel: Option<PanelReport>,
     /// The slices that were asked for.
     pub slices: Vec<Slice>,
+    /// Each critic's best recalibration, if some were tried and every critic has the rows for one.
+    pub recalibration: Option<SavedRecalibration>,
     /// Where the recalibrations were saved.
     pub output: Option<String>,
     /// What was noticed.

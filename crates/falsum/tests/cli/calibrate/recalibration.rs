@@ -20,6 +20,8 @@ fn each_saved_curve_equals_scikit_learns() {
         let report = scratch
             .run(&format!("calibrate t.csv --critic judge --recalibrate {method} -o r.json --json"))
             .json();
+        let saved: serde_json::Value = serde_json::from_str(&scratch.read("r.json")).unwrap();
+        assert_eq!(report["recalibration"], saved);
         let critic = &report["critics"]["judge"];
         assert!(number(critic, "/recalibrations/0/cross_validated/brier") < number(critic, "/brier") - 0.02);
         scratch.run("calibrate apply r.json t.csv -o out.csv").exits(0).prints("judge_calibrated");
