@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use falsum::call::{self, Data};
 use falsum::inputs::runs;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{IntoPyDict, PyDict};
@@ -61,7 +62,8 @@ pub struct Run(pub Arc<runs::Run>);
 
 #[pymethods]
 impl Run {
-    /// From pytrec_eval's `{query: {document: score}}`. Any other shape is a `TypeError`.
+    /// From pytrec_eval's `{query: {document: score}}`. Any other shape is a `TypeError`, and so is an id
+    /// that a file's reader would trim or refuse.
     #[new]
     fn new(py: Python, scores: &Bound<PyDict>) -> PyResult<Self> {
         let mut run = runs::Run::default();
@@ -71,6 +73,10 @@ impl Run {
             let hit =
                 |(document, score): (Bound<PyAny>, Bound<PyAny>)| Ok((document.extract()?, score.extract()?));
             let hits: Vec<(PyBackedStr, f64)> = hits.iter().map(hit).collect::<PyResult<_>>()?;
+            let is_bare = |id: &str| !id.is_empty() && id.trim().len() == id.len();
+            if !(is_bare(&query) && hits.iter().all(|(document, _)| is_bare(document))) {
+                return Err(PyTypeError::new_err("an id is empty, or has spaces around it"));
+            }
             run.add(&query, hits).map_err(raised)?;
         }
         Ok(Self(run.into()))

@@ -1,10 +1,11 @@
 //! Between Python's values and JSON's.
 
 use falsum::Error;
+use falsum_evidence::wording::quoted;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::error::raised;
 
@@ -53,13 +54,26 @@ fn nested(value: &Bound<PyAny>, nan: NotFinite, depth: usize) -> PyResult<Value>
     } else if let Ok(items) = value.cast::<PyList>() {
         items.iter().map(inner).collect::<PyResult<_>>()?
     } else if let Ok(members) = value.cast::<PyDict>() {
-        let member = |pair: Bound<PyAny>| {
-            Ok((pair.get_item(0)?.str()?.to_str()?.to_owned(), inner(pair.get_item(1)?)?))
-        };
-        Value::Object(members.items().iter().map(member).collect::<PyResult<_>>()?)
+        let mut object = Map::new();
+        for pair in members.items() {
+            let name = key(&pair.get_item(0)?)?;
+            if object.contains_key(&name) {
+                let cause = format!("a dict has two keys that are both {} as text", quoted(&name));
+                return Err(raised(Error::input(cause, "Give every id the same type.")));
+            }
+            object.insert(name, inner(pair.get_item(1)?)?);
+        }
+        Value::Object(object)
     } else {
         inner(value.py().import("falsum._plain")?.call_method1("simplified", (value,))?)?
     })
+}
+
+fn key(key: &Bound<PyAny>) -> PyResult<String> {
+    match key.is_exact_instance_of::<PyString>() || key.is_exact_instance_of::<PyInt>() {
+        true => key.str()?.extract(),
+        false => key.py().import("falsum._plain")?.call_method1("key_text", (key,))?.extract(),
+    }
 }
 
 /// The value as `json.loads` would give it.

@@ -60,6 +60,14 @@ def test_a_retriever_may_answer_in_any_shape(bench, shaped):
     assert falsum.eval(qrels, asked)["runs"][0]["means"] == falsum.eval(qrels, run)["runs"][0]["means"]
 
 
+@pytest.mark.parametrize(
+    "answer", [np.array([[7, 8]]), np.array([7, 8, -1, -1]), pd.Series([7, 8]), pd.Series({"8": 1, "7": 3})]
+)
+def test_a_retrievers_whole_numbers_are_told_apart(answer):
+    hits = falsum.run_retriever(lambda _: answer, pd.Series({"q": "text"}))["q"]
+    assert sorted(hits, key=hits.get, reverse=True) == ["7", "8"]
+
+
 def test_a_retriever_is_asked_the_queries_that_a_split_judges(public_data):
     folder = public_data("scifact")
     run = falsum.run_retriever(lambda text: [text], folder)
@@ -71,7 +79,9 @@ def test_a_retriever_is_asked_the_queries_that_a_split_judges(public_data):
     assert all(list(hits) == [texts[query].strip()] for query, hits in run.items())
 
 
-@pytest.mark.parametrize("answer", ["d1", None, ["d1", "d1"], [{"id": "d1"}], [0.3, 0.2]])
+@pytest.mark.parametrize(
+    "answer", ["d1", None, ["d1", "d1"], [{"id": "d1"}], [0.3, 0.2], {"d1", "d2"}, np.eye(2, dtype=int)]
+)
 def test_a_retrievers_unclear_answer_is_refused(answer):
     with pytest.raises(falsum.InputError, match="for the query `q`"):
         falsum.run_retriever(lambda _: answer, {"q": "text"})

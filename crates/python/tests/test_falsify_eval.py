@@ -114,6 +114,7 @@ def test_the_pairs_needed_give_a_t_test_its_power():
     "call",
     [
         lambda: falsum.bootstrap_ci([]),
+        lambda: falsum.bootstrap_ci({"1": 0.5, "2": 0.7}),
         lambda: falsum.bootstrap_ci([1, math.nan]),
         lambda: falsum.bootstrap_ci([1, 2], n_resamples=0),
         lambda: falsum.bootstrap_ci([1, 2], alpha=0.95),

@@ -29,6 +29,10 @@ def ranked(run):
     return {query: sorted(docs, key=docs.get, reverse=True) for query, docs in run.items()}
 
 
+def rekeyed(nested, spelt):
+    return {spelt(query): {spelt(doc): one for doc, one in docs.items()} for query, docs in nested.items()}
+
+
 def ndcg(qrels, run, **options):
     return falsum.eval(qrels, run, measure="nDCG@10", **options)["runs"][0]["means"]["nDCG@10"]
 
@@ -52,6 +56,14 @@ RUNS = {
     "ir_measures": lambda run: (Hit(**row) for row in rows(run, "score")),
     "pandas": lambda run: pd.DataFrame(rows(run, "score")),
     "pandas, indexed": lambda run: pd.DataFrame(rows(run, "score")).set_index(["query_id", "doc_id"]),
+    "a series a query": lambda run: {query: pd.Series(docs) for query, docs in run.items()},
+    "a series of lists": lambda run: pd.Series(ranked(run)),
+    "a series of scores": lambda run: pd.DataFrame(rows(run, "s")).set_index(["query_id", "doc_id"])["s"],
+    "a series of columns": lambda run: dict(pd.DataFrame(rows(run, "score")).items()),
+    "a log's rows": lambda run: [{"query": query, "retrieved": docs} for query, docs in ranked(run).items()],
+    "a tuple of rows": lambda run: tuple(pd.DataFrame(rows(run, "score")).itertuples(index=False)),
+    "ids in bytes": lambda run: rekeyed(run, str.encode),
+    "padded ids": lambda run: rekeyed(run, " {} ".format),
     "PyTerrier": lambda run: pd.DataFrame(rows(run, "score")).set_axis(["qid", "docno", "score"], axis=1),
     "a log": lambda run: pl.DataFrame({"query": list(run), "retrieved": list(ranked(run).values())}),
     "Polars": lambda run: pl.DataFrame(rows(run, "score")),
@@ -70,6 +82,33 @@ def test_a_run_in_any_shape_scores_as_in_pytrec_eval(bench, shape):
 def test_qrels_may_be_a_table(bench, frame):
     qrels, run, _ = bench
     assert ndcg(frame(rows(qrels, "relevance")), run) == peers_ndcg(qrels, run)
+
+
+def test_grades_may_be_a_series_a_query(bench):
+    qrels, run, _ = bench
+    assert ndcg({query: pd.Series(docs) for query, docs in qrels.items()}, run) == peers_ndcg(qrels, run)
+
+
+@pytest.mark.parametrize("number", [int, float, np.int32, np.float32, np.float64])
+def test_an_id_is_the_same_in_any_type_of_number(bench, number):
+    qrels, run, _ = bench
+    numbered = rekeyed(run, lambda id: number(id[1:]))
+    assert ndcg(rekeyed(qrels, lambda id: id[1:]), numbered) == peers_ndcg(qrels, run)
+
+
+@pytest.mark.parametrize(
+    ("hits", "cause"),
+    [
+        ({7, 8}, "no order"),
+        ({7: 0.9, "7": 0.1}, "two keys"),
+        ({None: 0.9, 7: 0.1}, "None or NaN"),
+        ({np.nan: 0.9, 7: 0.1}, "None or NaN"),
+        (pd.Series({7: 2, 8: 1}).rename_axis("doc"), "ids or their scores"),
+    ],
+)
+def test_hits_that_could_be_misread_are_refused(hits, cause):
+    with pytest.raises(falsum.InputError, match=cause):
+        ndcg({"q": [7]}, {"q": hits})
 
 
 def test_the_reading_flags_apply_to_dicts(bench):
@@ -164,11 +203,33 @@ def test_a_pool_and_joined_scores_may_be_in_memory(bench, labelled):
     assert joined["critics"]["dear"]["auroc"] == 1
 
 
+def test_joined_scores_have_each_id_once(labelled):
+    twice = pd.Series([0.1, 0.9, 0.5], index=[0, 1, 1])
+    with pytest.raises(falsum.InputError, match="twice"):
+        falsum.calibrate({"id": [0, 1], "stop": [0, 1]}, join={"dear": twice}, id="id")
+
+
+def test_a_recalibration_applies_from_its_result_as_from_its_file(labelled):
+    falsum.calibrate(labelled, critic="cheap", recalibrate="platt", output="saved.json")
+    fit = falsum.calibrate(labelled, critic="cheap", recalibrate="platt")
+    applied = [falsum.calibrate_apply(one, labelled).to_columns() for one in (fit, "saved.json")]
+    assert applied[0]["cheap_calibrated"] == applied[1]["cheap_calibrated"] != labelled["cheap"]
+    with pytest.raises(falsum.UsageError, match="recalibrate"):
+        falsum.calibrate_apply(falsum.calibrate(labelled, critic="cheap"), labelled)
+
+
 def test_patterns_may_be_a_list():
     scored = falsum.score(
         ["A turnip!", "text"], critic="keywords", candidate="text", patterns=["leek", "turnip"]
     )
     assert scored.to_columns()["keywords"] == [1, 0]
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_a_missing_text_or_score_is_unscored(missing):
+    critics = ["keywords", {"own": lambda row: 0.5 if row["text"] else missing}]
+    scored = falsum.score(["We open at nine.", missing], critic=critics, candidate="text").to_columns()
+    assert (scored["keywords"], scored["own"]) == ([0, None], [0.5, None])
 
 
 def test_vectors_equal_those_in_the_file(models):

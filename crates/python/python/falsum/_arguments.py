@@ -2,25 +2,30 @@
 
 import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping, Set
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._catalogue import Argument
 from ._native import Given
-from ._plain import is_path, library_of, simplified
+from ._plain import by_label, hits_of_series, is_path, is_series, key_text, library_of, simplified
 from ._tables import to_table
 from .errors import InputError, UsageError
 from .result import Result
 
-#: The members of a report that another command reads as a file.
-_DOCUMENTS = ("policy", "lock", "certificate")
+#: The member of each report that another command reads as a file.
+_DOCUMENTS = {
+    "calibrate": "recalibration",
+    "ledger certify": "certificate",
+    "lock": "lock",
+    "route fit": "policy",
+}
 
 
 def given(argument: Argument, value: Any) -> Given:
     if argument.kind in ("run", "qrels") and argument.takes_names:
-        return _systems(argument, list(value) if argument.is_list and _is_several(value) else [value])
+        return _systems(argument, list(value) if argument.is_list and isinstance(value, tuple) else [value])
     if argument.kind not in ("file", "table", "qrels", "path"):
         if callable(value):
             raise UsageError(f"`{argument.name}` can't be a function here", _remedy_for_function(argument))
@@ -41,14 +46,27 @@ def _remedy_for_function(argument: Argument) -> str:
 
 
 def _is_several(value: Any) -> bool:
-    return isinstance(value, tuple) or isinstance(value, list) and all(map(_is_system, value))
+    return isinstance(value, list | tuple) and all(map(_is_system, value))
 
 
 def _is_system(value: Any) -> bool:
     """Whether this is a whole run, and not one query's hits."""
     if isinstance(value, Mapping) and not isinstance(value, Result):
-        return any(isinstance(hits, Mapping | list | tuple | set) or _rank(hits) for hits in value.values())
+        # A log's row has a list too, but beside its query.
+        held = [hits for hits in value.values() if hits is not None]
+        return bool(held) and all(map(_holds_several, held))
+    if is_series(value):
+        return _is_by_query(value) or value.index.nlevels > 1
     return is_path(value) or isinstance(value, Result) or callable(value) or _rank(value) == 2
+
+
+def _holds_several(value: Any) -> bool:
+    return isinstance(value, Mapping | list | tuple | Set) or _rank(value) > 0
+
+
+def _is_by_query(series: Any) -> bool:
+    """As `groupby(query)[document].agg(list)` gives."""
+    return len(series) > 0 and _holds_several(series.iloc[0])
 
 
 def _rank(value: Any) -> int:
@@ -66,7 +84,7 @@ def _systems(argument: Argument, values: list[Any]) -> Given:
     values = [item for value in values for item in (value if _is_several(value) and value else [value])]
     if not any(map(_has_names, values)):
         systems = [_one(argument, value) for value in values]
-        return Given.several(systems) if argument.is_list else systems[0]
+        return systems[0] if len(systems) == 1 and not argument.is_list else Given.several(systems)
     named: list[tuple[Any, Any]] = []
     for value in values:
         name = Path(value).stem if is_path(value) else f"{argument.kind} {len(named) + 1}"
@@ -99,6 +117,8 @@ def _one(argument: Argument, value: Any) -> Given:
 def _rankings(argument: Argument, value: Any) -> Given:
     if isinstance(value, Result):
         value = value.to_run()
+    if is_series(value):
+        value = _of_series(value, argument)
     if library_of(value) == "numpy" and not value.dtype.names:
         value = _by_position(value, argument.name)
     if not isinstance(value, Mapping):
@@ -107,7 +127,28 @@ def _rankings(argument: Argument, value: Any) -> Given:
         # pytrec_eval's shape goes straight across. Any other is read as its JSON would be.
         with contextlib.suppress(TypeError):
             return Given.run(_native.Run(dict(value)))
-    return Given.plain(value)
+    # Ids beside scores are a frame's columns, and not its queries.
+    if all(map(is_series, value.values())) and len({cells.dtype.kind == "f" for cells in value.values()}) > 1:
+        return Given.table(to_table(value, argument.name))
+    return Given.plain({query: _hits(hits, argument) for query, hits in value.items()})
+
+
+def _of_series(series: Any, argument: Argument) -> Any:
+    if _is_by_query(series):
+        return by_label(series, argument.name)
+    if series.index.nlevels != 2:
+        remedy = "Index it by query and document, or give a frame."
+        raise InputError("a series doesn't say whose documents it holds", remedy, f"<{argument.name}>")
+    value = "score" if argument.kind == "run" else "relevance"
+    return series.rename_axis(["query_id", "doc_id"]).to_frame(value)
+
+
+def _hits(hits: Any, argument: Argument) -> Any:
+    if argument.kind == "run" and isinstance(hits, set | frozenset) and len(hits) > 1:
+        raise InputError("a ranking is a set, which has no order", "Give a list, best first.", "<run>")
+    if isinstance(hits, KeysView):
+        return list(hits)
+    return hits_of_series(hits, argument.name) if is_series(hits) else hits
 
 
 def _by_position(array: Any, name: str) -> dict[int, list[Any]]:
@@ -122,14 +163,15 @@ def _by_position(array: Any, name: str) -> dict[int, list[Any]]:
 def _document(value: Any) -> Given:
     # An anchor's report is the anchor.
     if isinstance(value, Result) and value.command != "ledger anchor":
-        command, value = value.command, next((value[key] for key in _DOCUMENTS if value.get(key)), None)
+        command, value = value.command, value.get(_DOCUMENTS.get(value.command, ""))
         if value is None:
-            raise UsageError(
-                f"this result of `{command}` holds no file",
-                "Print it. If it passed, call it with an `output`, and give that path.",
-            )
+            lacking = "`recalibrate`" if command == "calibrate" else "an `output`, and give that path"
+            remedy = f"Print it. If it passed, call it with {lacking}."
+            raise UsageError(f"this result of `{command}` holds no file", remedy)
     if not hasattr(value, "items"):
         raise InputError("scores to join have no ids", "Give {id: score}, or a pandas series.")
     # Python's own JSON keeps NaN, which the probes must see.
-    members = {str(key): member for key, member in value.items()}
+    members = {key_text(key): member for key, member in value.items()}
+    if len(members) < len(value):
+        raise InputError("an id is given twice", "Give each id one value.")
     return Given.content(json.dumps(members, default=simplified, indent=0).encode())

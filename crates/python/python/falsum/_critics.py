@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
-from ._plain import is_path, name_of, simplified
+from ._plain import is_missing, is_path, name_of, simplified
 from ._tables import read_table
 from .errors import InputError, UsageError
 from .inputs import Critic
@@ -73,6 +73,7 @@ def _scores(name: str, critic: Critic, rows: list[Options], wanted: Iterable[int
     for index in wanted:
         score: Any = critic(dict(rows[index]))
         score = simplified(score) if hasattr(score, "tolist") else score
+        score = None if is_missing(score) else score
         if not isinstance(score, numbers.Real | None):
             cause = f"the critic `{name}` gave a {type(score).__name__} for row {index + 1}"
             raise InputError(cause, "Return P(stop) as a number, or None to leave the row unscored.")

@@ -1,10 +1,10 @@
 """Frames, arrays, dicts and lists as tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, KeysView, Mapping, Set
 from typing import Any
 
 from . import _native
-from ._plain import is_path, library_of, simplified
+from ._plain import by_label, is_missing, is_path, is_series, library_of, simplified
 from .errors import InputError
 from .result import Result
 
@@ -39,6 +39,9 @@ def _columns(value: Any, name: str) -> Columns:
         return _of_frame(value, library, name)
     if isinstance(value, Mapping):
         return _of_mapping(value, name)
+    if isinstance(value, Set) and not isinstance(value, KeysView):
+        # Python orders a set anew in each process, and a seed must give one result.
+        return _of_rows(simplified(value), name)
     if isinstance(value, Iterable):
         return _of_rows(list(value), name)
     raise InputError(f"this is a {type(value).__name__}, and no table", _SHAPES, f"<{name}>")
@@ -58,6 +61,8 @@ def _of_frame(frame: Any, library: str, name: str) -> Columns:
             named = [level for level in frame.index.names if level is not None and level not in frame.columns]
             levels = [(str(level), frame.index.get_level_values(level).tolist()) for level in named]
             return levels + [(str(key), column.tolist()) for key, column in frame.items()]
+        case "pandas", "Series" if name in ("corpus", "queries") and _has_ids(frame):
+            return _of_mapping(by_label(frame, name), name)
         case "numpy", _ if frame.dtype.names:
             return [(field, frame[field].tolist()) for field in frame.dtype.names]
         case "numpy", _ if frame.ndim == 2:
@@ -65,36 +70,29 @@ def _of_frame(frame: Any, library: str, name: str) -> Columns:
     return _of_rows(_cells(frame, name), name)
 
 
+def _has_ids(series: Any) -> bool:
+    return series.index.name is not None or series.index.dtype.kind not in "iu"
+
+
 def _of_mapping(mapping: Mapping[Any, Any], name: str) -> Columns:
     values = list(mapping.values())
     if values and all(isinstance(value, str) for value in values):
         return [("_id", list(mapping)), ("text", values)]
-    if values and all(isinstance(value, Mapping) or _is_series(value) for value in values):
+    if values and all(isinstance(value, Mapping) or is_series(value) for value in values):
         # BEIR's corpus is {id: {column: cell}}. Scores and pandas' dicts are {column: {id: cell}}.
         if (
             name != "scores"
             and all(isinstance(key, str) for key in dict(values[0]))
-            and not _is_series(values[0])
+            and not is_series(values[0])
         ):
             return [("_id", list(mapping)), *_of_rows(values, name)]
-        columns = [_by_key(value, name) for value in values]
+        columns = [by_label(value, name) for value in values]
         ids = list({key: None for column in columns for key in column})
         cells = [
             (str(key), [column.get(id) for id in ids]) for key, column in zip(mapping, columns, strict=True)
         ]
         return [("query_id", ids), *cells] if name == "scores" else cells
     return [(str(key), _cells(value, name)) for key, value in mapping.items()]
-
-
-def _is_series(value: object) -> bool:
-    return library_of(value) == "pandas" and hasattr(value, "items")
-
-
-def _by_key(column: Any, name: str) -> dict[Any, Any]:
-    cells = dict(column.items())
-    if len(cells) < len(column):
-        raise InputError("a series has one label twice", "Give a frame, or lists.", f"<{name}>")
-    return cells
 
 
 def _cells(column: Any, name: str) -> list[Any]:
@@ -105,7 +103,7 @@ def _cells(column: Any, name: str) -> list[Any]:
 
 
 def _of_rows(rows: list[Any], name: str) -> Columns:
-    if rows and all(isinstance(row, str | int) for row in rows):
+    if rows and all(isinstance(row, str | int) or is_missing(row) for row in rows):
         return [("text", rows)]
     records: list[Any] = [
         row if isinstance(row, dict | str | float | list) else simplified(row) for row in rows

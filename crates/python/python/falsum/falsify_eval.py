@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, SupportsFloat
 
@@ -76,7 +76,7 @@ def four_null_gate(
         raise InputError(f"k is {k}", "Give it a value of 1 or more.")
     rankings, items, grades = _Tokens("ranking-"), _Tokens("item-"), _Tokens("")
     pool = [*golds, *(item for ranking in lists for item in ranking)] if item_pool is None else item_pool
-    pool = [items.of(item) for item in pool]
+    pool = [items.of(item) for item in (sorted(pool, key=repr) if isinstance(pool, Set) else pool)]
     listed = set(pool)
     if absent := [gold for gold in golds if items.of(gold) not in listed]:
         raise InputError(
@@ -197,4 +197,8 @@ def power_n_required(
 
 
 def _floats(scores: Scores) -> list[float]:
+    # Going through one of these would give its keys, its columns' names or its distinct values.
+    if isinstance(scores, Mapping | Set | str | bytes) or len(getattr(scores, "shape", ())) > 1:
+        remedy = "Give one number a query, such as a dict's `values()` or a frame's column."
+        raise InputError(f"the scores are a {type(scores).__name__}, and no plain list", remedy)
     return [float(score) for score in scores]

@@ -2,11 +2,10 @@
 
 import numbers
 import warnings
-from collections.abc import Iterable
 from typing import Any
 
 from . import _native
-from ._plain import is_path, name_of, simplified
+from ._plain import hits_of_series, is_path, is_series, library_of, name_of, simplified
 from ._tables import to_table
 from .errors import InputError
 from .inputs import Data, Retriever
@@ -39,10 +38,21 @@ def run_retriever(
     return {id: _hits(retriever(text), f"for the query `{id}`, `{name_of(retriever)}`") for id, text in texts}
 
 
+def _neighbours(array: Any, who: str) -> list[int]:
+    """FAISS answers one query with a matrix of one row, which it pads with -1."""
+    if array.shape not in ((array.size,), (1, array.size)):
+        raise InputError(f"{who} gave an array in the shape {array.shape}", _SHAPES)
+    return [id for id in array.ravel().tolist() if id != -1]
+
+
 def _hits(found: Any, who: str) -> dict[str, float]:
-    if isinstance(found, str | bytes) or not isinstance(found, Iterable):
+    if isinstance(found, str | bytes | set | frozenset) or not hasattr(found, "__iter__"):
         raise InputError(f"{who} gave a {type(found).__name__}", _SHAPES)
-    if hasattr(found, "items") and getattr(getattr(found, "dtype", None), "kind", "f") == "f":
+    if is_series(found):
+        found = hits_of_series(found, "run")
+    elif library_of(found) == "numpy" and found.dtype.kind in "iu":
+        found = _neighbours(found, who)
+    if hasattr(found, "items"):
         found = found.items()
     hits: dict[str, float] = {}
     for rank, hit in enumerate(simplified(found) if hasattr(found, "tolist") else found, 1):
