@@ -1,6 +1,5 @@
 //! Tables, from a file or from memory.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use falsum_data::input::Input;
@@ -143,24 +142,11 @@ impl TableInput {
     /// What [`Self::read_expecting`] gives, but a large file comes in batches that have the same columns.
     /// It is read through once first, so that a bad row near its end wastes no work.
     pub(crate) fn alike_batches(&self, columns: &[&str]) -> Result<Box<dyn Iterator<Item = Result<Table>>>> {
-        let whole = |table| -> Box<dyn Iterator<Item = _>> { Box::new(std::iter::once(Ok(table))) };
-        if self.large_file().is_none() {
-            return self.read_expecting(columns).map(whole);
+        let batches = self.large_file().map(|path| table::alike_batches(path, &self.options(columns)));
+        match batches.transpose()?.flatten() {
+            Some(batches) => Ok(batches),
+            None => Ok(Box::new(std::iter::once(Ok(self.read_expecting(columns)?)))),
         }
-        let mut batches = self.batches(columns)?.peekable();
-        let first = batches.next().transpose()?.filter(|first| !first.is_empty());
-        let Some(first) = first else { return self.read_expecting(columns).map(whole) };
-        if batches.peek().is_none() {
-            return Ok(whole(first));
-        }
-        let mut names: Vec<_> = first.names().into_iter().map(str::to_owned).collect();
-        let mut known: HashSet<_> = names.iter().cloned().collect();
-        for batch in batches {
-            names.extend(
-                batch?.names().into_iter().map(str::to_owned).filter(|name| known.insert(name.clone())),
-            );
-        }
-        Ok(Box::new(self.batches(columns)?.map(move |batch| batch?.with_columns(&names))))
     }
 
     fn load(&self, columns: &[&str]) -> Result<Table> {

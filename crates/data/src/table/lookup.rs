@@ -79,6 +79,7 @@ impl Table {
             }
         }
         let name = format!("{}.{path}", parent.name());
+        is_found |= self.fields_elsewhere.contains(&name);
         let cells = cells.finish()?.into();
         Ok(is_found.then(|| Column::new(name, cells, self.origin.clone())))
     }

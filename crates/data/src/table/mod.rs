@@ -22,7 +22,7 @@ use polars::prelude::{IdxSize, Series};
 
 use cells::{Cells, CellsBuilder, Type};
 pub use column::Column;
-pub use read::{MOST_COLUMNS, ReadOptions, batches};
+pub use read::{MOST_COLUMNS, ReadOptions, alike_batches, batches};
 pub use write::{Appender, check_output};
 
 /// Named columns of equal length. A clone shares the cells.
@@ -32,6 +32,8 @@ pub struct Table {
     columns: Vec<(String, Store)>,
     has_header: bool,
     findings: Vec<Finding>,
+    /// Nested fields that other batches of the file have, and which are empty if this one lacks them.
+    fields_elsewhere: Arc<[String]>,
 }
 
 #[derive(Debug, Clone)]
@@ -102,7 +104,13 @@ impl Table {
     }
 
     fn of(origin: Origin, columns: Vec<(String, Store)>) -> Self {
-        Self { origin: Arc::new(origin), columns, has_header: true, findings: Vec::new() }
+        Self {
+            origin: Arc::new(origin),
+            columns,
+            has_header: true,
+            findings: Vec::new(),
+            fields_elsewhere: Arc::default(),
+        }
     }
 
     /// What messages call it.
@@ -154,12 +162,13 @@ impl Table {
             columns: self.columns.iter().map(|(name, store)| (name.clone(), store.select(rows))).collect(),
             has_header: self.has_header,
             findings: self.findings.clone(),
+            fields_elsewhere: self.fields_elsewhere.clone(),
         }
     }
 
     /// The columns of these names, in this order, and empty where it has none. Batches of JSON Lines
     /// need this to be alike.
-    pub fn with_columns(mut self, names: &[String]) -> Result<Self> {
+    fn with_columns(mut self, names: &[String]) -> Result<Self> {
         if self.names() != names {
             let mut own: HashMap<_, _> = self.columns.drain(..).collect();
             let mut nulls = CellsBuilder::default();

@@ -290,6 +290,34 @@ fn delimited_text_is_streamed_as_it_is_read_whole() {
 }
 
 #[test]
+fn what_shows_only_late_in_a_file_holds_for_every_batch() {
+    let (folder, long) = (tempfile::tempdir().unwrap(), "x".repeat(4000));
+    let options = ReadOptions { expected: vec!["reply.text".into()], ..ReadOptions::default() };
+    let (tabbed, nested) = (format!("7\t{long}\n"), format!("{{\"id\":\"{long}\"}}\n"));
+    let (one_way, either_way) = ("1\t\"a\nb\"\n", "2\t\"a\n3\tb\"\n");
+    for (name, first, row, last) in [
+        ("padded.csv", "id,,text,,\n".into(), &format!("1,,{long},,\n"), "2,,b,late,\n"),
+        ("bare.tsv", "id\ttext\n1\t\"Hi\"\n".into(), &tabbed, "2\t\"a\" b\n"),
+        ("quoted.tsv", format!("id\ttext\n{one_way}"), &tabbed, either_way),
+        ("quoted-late.tsv", format!("id\ttext\n{either_way}"), &tabbed, one_way),
+        ("field.jsonl", "{\"reply\":{\"text\":\"a\"}}\n".into(), &nested, "{\"more\":1}\n"),
+        ("field-late.jsonl", String::new(), &nested, "{\"reply\":{\"text\":\"a\"}}\n"),
+    ] {
+        let path = folder.path().join(name);
+        std::fs::write(&path, first + &row.repeat((5 << 20) / row.len()) + last).unwrap();
+        let (whole, mut start) = (Table::read(&path, &options).unwrap(), 0);
+        for batch in alike_batches(&path, &options).unwrap().unwrap().map(Result::unwrap) {
+            let same = whole.select(&Vec::from_iter(start..start + batch.len()));
+            assert!(batch.len() < whole.len() && batch.names() == same.names(), "{name}");
+            assert!(grid(&batch) == grid(&same) && batch.origin.lines == same.origin.lines, "{name}");
+            assert_eq!(batch.column("reply.text").is_ok(), whole.column("reply.text").is_ok(), "{name}");
+            start += batch.len();
+        }
+        assert_eq!(start, whole.len(), "{name}");
+    }
+}
+
+#[test]
 fn a_bad_output_path_is_refused_before_any_work() {
     let folder = tempfile::tempdir().unwrap();
     let refusal = |name: &str| check_output(&folder.path().join(name)).unwrap_err().cause().to_owned();

@@ -13,14 +13,23 @@ const BATCH_BYTES: usize = 4 << 20;
 /// other formats come whole. A batch of JSON Lines has only the columns that its own rows have, and a
 /// finding may come with several batches. There is always a batch or an error, and nothing follows an error.
 pub fn batches(input: Input, options: &ReadOptions) -> Result<impl Iterator<Item = Result<Table>> + use<>> {
+    with_quoting(input, options, None)
+}
+
+/// The same, where the caller may know whether TSV has quoting.
+pub(super) fn with_quoting(
+    input: Input,
+    options: &ReadOptions,
+    has_quoting: Option<bool>,
+) -> Result<impl Iterator<Item = Result<Table>> + use<>> {
     let name = input.name().to_owned();
     let mut source = Some(match input.kind() {
         Kind::Parquet => {
             Source::Parquet(Box::new(parquet::Stream::open(input).map_err(|error| error.in_file(&name))?))
         }
         _ if options.rows.is_none() && is_json_lines(&input) => Source::Lines(Box::new(input)),
-        Kind::Text if !input.looks_like_json() && !is_fenced(&input) => {
-            Source::Delimited(Box::new((input, delimited::Stream::new(options))))
+        _ if is_delimited(&input) => {
+            Source::Delimited(Box::new((input, delimited::Stream::new(options, has_quoting))))
         }
         _ => Source::Whole(Some(Table::from_input(input, options)?)),
     });
@@ -69,6 +78,10 @@ fn next_lines(input: &mut Input) -> Result<Option<Table>> {
         }
     }
     Ok(None)
+}
+
+pub(super) fn is_delimited(input: &Input) -> bool {
+    input.kind() == Kind::Text && !input.looks_like_json() && !is_fenced(input)
 }
 
 /// Whether a whole object stands on the first line, with another after it.

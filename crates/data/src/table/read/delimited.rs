@@ -17,15 +17,19 @@ use crate::table::cells::{Cells, Span};
 
 /// A smaller piece of text isn't worth a thread.
 const SMALLEST_PIECE: usize = 256 << 10;
+/// The finding that TSV was read without quoting.
+pub(super) const BARE_QUOTES: &str = "bare-quotes";
 
 pub(super) fn read(file: &Path, text: String, extension: &str, options: &ReadOptions) -> Result<Table> {
     check_line_lengths(text.as_bytes())?;
-    Ok(Grid::find(&text, extension, options)?.table(file, text, true))
+    Ok(Grid::find(&text, extension, options, None)?.table(file, text, true))
 }
 
 /// Rows that are parsed a batch at a time, in the dialect and under the header of the first batch.
 pub(super) struct Stream {
     options: ReadOptions,
+    /// `None` leaves it to each batch of TSV in turn, until one seems to have none.
+    has_quoting: Option<bool>,
     form: Option<Form>,
     /// What has been read and not yet parsed, and its first line.
     text: String,
@@ -42,8 +46,8 @@ struct Form {
 }
 
 impl Stream {
-    pub(super) fn new(options: &ReadOptions) -> Self {
-        Self { options: options.clone(), form: None, text: String::new(), line: 1 }
+    pub(super) fn new(options: &ReadOptions, has_quoting: Option<bool>) -> Self {
+        Self { options: options.clone(), has_quoting, form: None, text: String::new(), line: 1 }
     }
 
     pub(super) fn next_batch(&mut self, input: &mut Input, bytes: usize) -> Result<Option<Table>> {
@@ -55,8 +59,8 @@ impl Stream {
         let (text, first_line) = (std::mem::replace(&mut self.text, rest), self.line);
         self.line += count_lines(text.as_bytes());
         let grid = match &self.form {
-            Some(form) => Grid::resume(&text, form, first_line)?,
-            None => Grid::find(&text, input.extension(), &self.options)?,
+            Some(form) => Grid::resume(&text, form, first_line, self.has_quoting.is_some())?,
+            None => Grid::find(&text, input.extension(), &self.options, self.has_quoting)?,
         };
         let is_whole = self.form.replace(grid.form.clone()).is_none() && is_last;
         Ok(Some(grid.table(input.name(), text, is_whole)))
@@ -119,27 +123,30 @@ struct Parser<'a> {
 
 impl Grid {
     /// Parses the start of a file.
-    fn find(text: &str, extension: &str, options: &ReadOptions) -> Result<Self> {
+    fn find(text: &str, extension: &str, options: &ReadOptions, has_quoting: Option<bool>) -> Result<Self> {
         let (dialect, sample) = Dialect::find(text, extension);
         if sample.rows.is_empty() {
             return Err(super::empty_file());
         }
         super::check_width(sample.rows.iter().map(Vec::len).max().unwrap_or(0))?;
+        let parse_bare = |bare: Dialect| Self::parse(text, bare, bare.sample(text), options);
+        if has_quoting == Some(false) {
+            return parse_bare(Dialect { has_quoting: false, ..dialect });
+        }
         let quoted = Self::parse(text, dialect, sample, options);
-        let may_be_bare = !text.starts_with('"') && text.contains('"');
-        Self::or_bare(quoted, dialect, may_be_bare, |bare| {
-            Self::parse(text, bare, bare.sample(text), options)
-        })
+        let may_be_bare = has_quoting.is_none() && !text.starts_with('"') && text.contains('"');
+        Self::or_bare(quoted, dialect, may_be_bare, parse_bare)
     }
 
     /// Parses a later part of it.
-    fn resume(text: &str, form: &Form, first_line: u64) -> Result<Self> {
+    fn resume(text: &str, form: &Form, first_line: u64, is_settled: bool) -> Result<Self> {
         let parse = |dialect| {
             let form = Form { dialect, layout: Layout { title_rows: 0, ..form.layout.clone() }, ..*form };
             let rows = Parser::new(text, &form, first_line).parse_from(0)?;
             Ok(Self { sample: Sample::default(), form, rows })
         };
-        Self::or_bare(parse(form.dialect), form.dialect, !form.starts_quoted && text.contains('"'), parse)
+        let may_be_bare = !is_settled && !form.starts_quoted && text.contains('"');
+        Self::or_bare(parse(form.dialect), form.dialect, may_be_bare, parse)
     }
 
     /// Most TSV has no quoting: a line is a row, and a quote is a character like any other.
@@ -190,7 +197,7 @@ impl Grid {
         if !self.form.dialect.has_quoting {
             let message =
                 format!("{}: each line was read as one row, with its quotes as text.", file.display());
-            table.findings.push(Finding::info("bare-quotes", message));
+            table.findings.push(Finding::info(BARE_QUOTES, message));
         }
         table
     }

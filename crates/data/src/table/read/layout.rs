@@ -46,8 +46,6 @@ impl Layout {
 
     /// The table, without the nameless, empty columns that spreadsheets leave around it.
     pub(super) fn table(self, file: &Path, sample: &[Row], lines: Vec<u64>, columns: Vec<Cells>) -> Table {
-        let is_padding =
-            |name: &str, cells: &Cells| name.is_empty() && cells.texts().all(|text| text.trim().is_empty());
         let columns = self.names.into_iter().zip(columns).filter(|(name, cells)| !is_padding(name, cells));
         let (names, columns) = columns.unzip();
         Self { names, ..self }.padded_table(file, sample, lines, columns)
@@ -75,6 +73,10 @@ impl Layout {
         }
         if self.has_header { without_repeated_headers(table) } else { table }
     }
+}
+
+pub(super) fn is_padding(name: &str, cells: &Cells) -> bool {
+    name.is_empty() && cells.texts().all(|text| text.trim().is_empty())
 }
 
 /// Joining files repeats their header, and Markdown puts a rule under it. Neither is a row.

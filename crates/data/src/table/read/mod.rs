@@ -1,5 +1,6 @@
 //! Reading a table, in whichever format its content shows.
 
+mod alike;
 mod batches;
 mod delimited;
 mod dialect;
@@ -16,6 +17,7 @@ use serde_json::Value;
 
 use super::Table;
 use crate::input::{Input, Kind};
+pub use alike::alike_batches;
 pub use batches::batches;
 
 /// The most columns that a table may have.
