@@ -67,12 +67,15 @@ impl Clusters {
     }
 }
 
+/// From this effective number of clusters, the usual error serves.
+const MANY: usize = 100;
+
 /// How evenly rows are shared among clusters.
 ///
 /// A large cluster pulls the mean toward itself, so its residual looks small, and the usual
-/// cluster-robust interval can cover a quarter of the time. Where one holds over a tenth of the rows,
-/// residuals are therefore the jackknife's (MacKinnon, Nielsen and Webb 2023), and the clusters count
-/// as Kish's effective number. Neither changes anything for clusters of one size.
+/// cluster-robust interval can cover a quarter of the time. Where one holds over a tenth of the rows, or a
+/// few outweigh many small ones, residuals are therefore the jackknife's (MacKinnon, Nielsen and Webb 2023),
+/// and the clusters count as Kish's effective number. Neither changes anything for clusters of one size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Balance {
     count: usize,
@@ -89,9 +92,10 @@ impl Balance {
             (count, rows, largest) = (count + 1, rows + size, largest.max(size));
             squares += (size as f64).powi(2);
         }
-        let is_lopsided = 10 * largest > rows && largest * count > rows;
-        let kish = || (((rows as f64).powi(2) / squares).round() as usize).max(2);
-        Self { count, rows, effective: is_lopsided.then(kish) }
+        let kish = (((rows as f64).powi(2) / squares).round() as usize).max(2);
+        let has_a_giant = 10 * largest > rows && largest * count > rows;
+        let is_lopsided = has_a_giant || kish < MANY && 2 * kish < count;
+        Self { count, rows, effective: is_lopsided.then_some(kish) }
     }
 
     /// How many clusters there are.
@@ -122,6 +126,22 @@ mod tests {
         assert_eq!(clusters.totals(&[1.0, 2.0, 4.0, 8.0]), [5.0, 2.0, 8.0]);
         assert_eq!(Clusters::from_labels(0..3), Clusters::singletons(3));
         assert_eq!(Clusters::singletons(0).count(), 0);
+    }
+
+    #[test]
+    fn a_few_large_clusters_among_many_small_keep_the_coverage() {
+        // None holds a tenth of the rows, and the usual error covers 88% of the time.
+        let labels: Vec<_> = (0..1000).map(|row| if row < 495 { row / 99 } else { row }).collect();
+        let clusters = Clusters::from_labels(&labels);
+        let covers = |&trial: &u64| {
+            let mut rng = crate::Rng::stream(3, trial);
+            let shared: Vec<_> = (0..1000).map(|_| rng.normal()).collect();
+            let values: Vec<_> = labels.iter().map(|&label| shared[label] + rng.normal()).collect();
+            let found = crate::MeanEstimate::new(&values, &clusters).unwrap();
+            found.mean.abs() < found.standard_error * crate::t_quantile(0.975, found.freedom)
+        };
+        let covered = (0..2000).filter(covers).count();
+        assert!(covered >= 1820, "{covered} of 2000");
     }
 
     #[test]

@@ -43,7 +43,8 @@ impl RandomisedTukey {
             }
             totals.iter().copied().fold(f64::MIN, f64::max) - totals.iter().copied().fold(f64::MAX, f64::min)
         };
-        let mut ascending_gaps: Vec<_> = (0..resamples).into_par_iter().panic_fuse().map(widest_gap).collect();
+        let mut ascending_gaps: Vec<_> =
+            (0..resamples).into_par_iter().panic_fuse().map(widest_gap).collect();
         ascending_gaps.sort_unstable_by(f64::total_cmp);
         Self { ascending_gaps, slack: ROUNDING * scores.iter().map(|score| score.abs()).sum::<f64>() }
     }
