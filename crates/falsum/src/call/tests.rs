@@ -146,3 +146,13 @@ fn an_interrupt_ends_a_call_with_an_error() {
     let calibrate = call("calibrate", json!({"table": scored("c"), "critic": "c"}));
     assert!(calibrate.obeying(interrupt).run().unwrap_err().cause().contains("stopped"));
 }
+
+#[test]
+fn one_runs_content_is_told_from_runs_with_names() {
+    let (scored, listed) = (json!({"q": {"a": 1.0, "b": 2.0}}), json!({"q": ["b", "a"]}));
+    for (runs, name) in [(scored.clone(), "run"), (listed, "run"), (json!({"mine": scored}), "mine")] {
+        let call = Call::new("eval").with("qrels", json!({"q": {"a": 1}})).with("measure", json!("RR"));
+        let run = &call.with("runs", runs).run().unwrap().json().unwrap()["runs"][0];
+        assert_eq!((&run["name"], &run["means"]["RR"]), (&json!(name), &json!(0.5)));
+    }
+}

@@ -38,6 +38,15 @@ pub(super) fn spell(command: &Command, arguments: Vec<(String, Given)>) -> Resul
     Ok((words, held))
 }
 
+/// Tells `{query: hits}` from `{name: run}`: no run is a list of ids, or an object of numbers.
+fn is_of_one_query(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.first().is_some_and(|item| item.is_string() || item.is_number()),
+        Value::Object(members) => !members.is_empty() && members.values().all(Value::is_number),
+        _ => false,
+    }
+}
+
 struct Speller<'a> {
     argument: &'a Argument,
     held: &'a mut Held,
@@ -46,6 +55,7 @@ struct Speller<'a> {
 impl Speller<'_> {
     fn values(&mut self, given: Given) -> Result<Vec<OsString>> {
         let Argument { is_list, takes_names, splits_at_commas, kind, .. } = *self.argument;
+        let is_ranked = matches!(kind, Kind::Run | Kind::Qrels);
         let is_range = |items: &[Value]| kind == Kind::Range && items.iter().all(Value::is_number);
         let items: Vec<(Option<String>, Given)> = match given {
             Given::Json(Value::String(text)) if splits_at_commas => {
@@ -54,7 +64,9 @@ impl Speller<'_> {
             Given::Json(Value::Array(items)) if is_list && (items.is_empty() || !is_range(&items)) => {
                 items.into_iter().map(|item| (None, item.into())).collect()
             }
-            Given::Json(Value::Object(members)) if is_list && takes_names => {
+            Given::Json(Value::Object(members))
+                if is_list && takes_names && !(is_ranked && members.values().any(is_of_one_query)) =>
+            {
                 members.into_iter().map(|(name, item)| (Some(name), item.into())).collect()
             }
             Given::List(items) if is_list => items.into_iter().map(|item| (None, item)).collect(),
