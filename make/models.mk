@@ -1,21 +1,25 @@
 # The CUDA build has a folder of its own, so that it never replaces the binary that starts anywhere.
 CUDA_TARGET ?= $(TARGET)/cuda
-CUDA_BUILD := $(CARGO) build --release --locked --target-dir $(CUDA_TARGET) -p falsum --features cuda
+CUDA_FLAGS := --release --locked --target-dir $(CUDA_TARGET) -p falsum --features cuda
 MODEL_PEERS ?= $(TARGET)/model-peers
 PRECISION ?= f16
 
-.PHONY: cuda gpu-present gpu-check bench-gpu bench-models int8-check model-parity
+.PHONY: cuda cuda-lint gpu-present gpu-check bench-gpu bench-models int8-check model-parity
 
 cuda: ## Build falsum with CUDA; without a card, set CUDA_COMPUTE_CAP (86 for an RTX 3050)
 	@command -v nvcc >/dev/null || { echo "BLOCKED: nvcc is not on PATH. Install the CUDA toolkit; see docs/cuda.md." >&2; exit 2; }
-	$(CUDA_BUILD)
+	$(CARGO) build $(CUDA_FLAGS)
 	@echo "Built $(CUDA_TARGET)/release/falsum"
+
+cuda-lint: ## Run clippy on the code that only the CUDA build compiles
+	$(CARGO) clippy $(CUDA_FLAGS) -p falsum-models --all-targets -- -D warnings
 
 gpu-present:
 	@nvidia-smi -L 2>/dev/null | grep -q GPU || { echo "BLOCKED: nvidia-smi lists no card, so nothing was measured. Run this on a machine with an NVIDIA card and its driver." >&2; exit 2; }
 
 gpu-check: gpu-present cuda ## Compare the GPU's results with the CPU's, and measure its speed
-	$(CUDA_BUILD) -p falsum-models --example gpu_check
+	$(CARGO) test $(CUDA_FLAGS) -p falsum-models --lib -- --ignored the_card_s_kernels
+	$(CARGO) build $(CUDA_FLAGS) -p falsum-models --example gpu_check
 	$(CUDA_TARGET)/release/examples/gpu_check $(CUDA_TARGET)/gpu-check.json $(CUDA_TARGET)
 	@echo "Wrote $(CUDA_TARGET)/gpu-check.json"
 

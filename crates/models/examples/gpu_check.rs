@@ -80,7 +80,8 @@ fn measure(task: Task, name: Option<&str>, tokens: usize, runtime: Runtime) -> R
     // Lengths vary, so that the sequences of a batch start anywhere.
     let shorter = |index: usize| index % 8;
     let texts: Vec<_> = (0..count).map(|index| text(index, tokens - 2 - shorter(index))).collect();
-    let pairs: Vec<_> = (0..count).map(|index| (text(index, tokens - 14), text(index + 1, 10 - shorter(index)))).collect();
+    let pairs: Vec<_> =
+        (0..count).map(|index| (text(index, tokens - 14), text(index + 1, 10 - shorter(index)))).collect();
     let (model, (values, items_per_second)) = match task {
         Task::Embed | Task::Search => {
             let model = Embedder::load(name, &runtime)?;

@@ -9,10 +9,12 @@ mod deberta;
 mod gpu;
 mod head;
 mod parts;
+mod probe;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
+use std::sync::mpsc;
 
 use falsum_evidence::{Error, Result};
 
@@ -32,6 +34,17 @@ pub(crate) type Deliver<'a> = &'a (dyn Fn(Range<usize>, Vec<f32>) -> Result<()> 
 pub(crate) trait Encoder: Send + Sync {
     /// Encodes `sequences`, which come longest first. Batches may finish in any order, on any thread.
     fn encode(&self, sequences: &[&Sequence], deliver: Deliver) -> Result<()>;
+
+    /// The vectors of all `sequences`, end to end and in order.
+    fn encode_all(&self, sequences: &[Sequence]) -> Result<Vec<f32>> {
+        let (sender, receiver) = mpsc::channel();
+        self.encode(&sequences.iter().collect::<Vec<_>>(), &|batch, vectors| {
+            sender.send((batch.start, vectors)).map_err(Error::unexpected)
+        })?;
+        let mut batches: Vec<_> = receiver.try_iter().collect();
+        batches.sort_by_key(|(start, _)| *start);
+        Ok(batches.into_iter().flat_map(|(_, vectors)| vectors).collect())
+    }
 }
 
 /// How a sequence's token vectors become one.
@@ -88,7 +101,9 @@ pub(crate) fn load(
     }
     let model =
         gpu::Bert::new(&parts, pooling, precision.dtype(), device, gpu::Fused).map_err(device_error)?;
-    Ok(Box::new(Batches::new(model, device)))
+    let on_card = Batches::new(model, device);
+    probe::check(&on_card, &cpu::Packed::new(parts, pooling, cpu::native_width()), config, *precision)?;
+    Ok(Box::new(on_card))
 }
 
 pub(crate) fn check_suits_card(config: &Config) -> Result<()> {

@@ -97,17 +97,6 @@ impl Model {
     }
 }
 
-fn encode(encoder: &dyn Encoder, sequences: &[Sequence]) -> Result<Vec<f32>> {
-    let batches = Mutex::new(Vec::new());
-    encoder.encode(&sequences.iter().collect::<Vec<_>>(), &|batch, vectors| {
-        batches.lock().unwrap().push((batch.start, vectors));
-        Ok(())
-    })?;
-    let mut batches = batches.into_inner().unwrap();
-    batches.sort_by_key(|(start, _)| *start);
-    Ok(batches.into_iter().flat_map(|(_, vectors)| vectors).collect())
-}
-
 #[track_caller]
 fn assert_all_close(actual: Result<Vec<f32>>, expected: &[f32], tolerance: f64) {
     let actual = actual.unwrap();
@@ -124,9 +113,9 @@ fn both_encoders_equal_candle_transformers() {
         for pooling in POOLINGS {
             let sequences = model.sequences(pooling);
             let expected = model.stock(&sequences, pooling);
-            assert_all_close(encode(&model.packed(pooling), &sequences), &expected, 2e-5);
+            assert_all_close(model.packed(pooling).encode_all(&sequences), &expected, 2e-5);
             assert_all_close(
-                encode(&Batches::new(model.plain(pooling), &Device::Cpu), &sequences),
+                Batches::new(model.plain(pooling), &Device::Cpu).encode_all(&sequences),
                 &expected,
                 2e-5,
             );
@@ -139,8 +128,8 @@ fn both_encoders_agree_on_mpnet_s_distance_biases() {
     let model = Model::new("mpnet");
     for pooling in POOLINGS {
         let sequences = model.sequences(pooling);
-        let expected = encode(&Batches::new(model.plain(pooling), &Device::Cpu), &sequences).unwrap();
-        assert_all_close(encode(&model.packed(pooling), &sequences), &expected, 2e-5);
+        let expected = Batches::new(model.plain(pooling), &Device::Cpu).encode_all(&sequences).unwrap();
+        assert_all_close(model.packed(pooling).encode_all(&sequences), &expected, 2e-5);
     }
 }
 
@@ -164,16 +153,34 @@ fn the_card_s_kernels_equal_the_cpu_s_on_awkward_shapes() {
         for pooling in POOLINGS {
             let sequences = model.sequences(pooling);
             let expected =
-                encode(&cpu::Packed::new(parts(), pooling, cpu::native_width()), &sequences).unwrap();
+                cpu::Packed::new(parts(), pooling, cpu::native_width()).encode_all(&sequences).unwrap();
             // States reach 4, where f16 steps by 0.004 and bf16 by 0.03.
             let precisions = [(DType::F32, 2e-5), (DType::F16, 0.016), (DType::BF16, 0.12)];
             for &(dtype, tolerance) in &precisions[..2 + usize::from(has_bf16)] {
                 println!("{model_type}, {hidden} features, {pooling:?}, {dtype:?}");
                 let network = gpu::Bert::new(&parts(), pooling, dtype, &card, gpu::Fused).unwrap();
-                assert_all_close(encode(&Batches::new(network, &card), &sequences), &expected, tolerance);
+                assert_all_close(Batches::new(network, &card).encode_all(&sequences), &expected, tolerance);
             }
         }
     }
+}
+
+#[test]
+fn a_card_that_disagrees_with_the_cpu_is_refused() {
+    let model = Model::new("roberta");
+    let check = |activation, precision| {
+        let parts = parts::Bert { activation, ..model.parts() };
+        let card = Batches::new(model.plain(Pooling::Mean), &Device::Cpu);
+        probe::check(
+            &card,
+            &cpu::Packed::new(parts, Pooling::Mean, cpu::native_width()),
+            &model.config,
+            precision,
+        )
+    };
+    assert!(check(Activation::Gelu, Precision::F32).is_ok());
+    assert_eq!(check(Activation::Relu, Precision::F32).unwrap_err().kind(), ErrorKind::Blocked);
+    assert_eq!(check(Activation::Identity, Precision::F16).unwrap_err().kind(), ErrorKind::Blocked);
 }
 
 #[test]
@@ -190,10 +197,10 @@ fn a_sequence_gets_the_same_bits_alone_in_a_batch_and_on_any_threads() {
     let model = Model::new("bert");
     for pooling in POOLINGS {
         let (encoder, sequences) = (model.packed(pooling), model.sequences(pooling));
-        let alone: Vec<_> = sequences.chunks(1).flat_map(|one| encode(&encoder, one).unwrap()).collect();
+        let alone: Vec<_> = sequences.chunks(1).flat_map(|one| encoder.encode_all(one).unwrap()).collect();
         for threads in [1, 2, 8] {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            assert_eq!(pool.install(|| encode(&encoder, &sequences)).unwrap(), alone);
+            assert_eq!(pool.install(|| encoder.encode_all(&sequences)).unwrap(), alone);
         }
     }
 }
@@ -226,10 +233,10 @@ fn running_out_of_memory_halves_the_batch_and_loses_nothing() {
     };
     let sequences = &model.sequences(Pooling::Mean)[5..];
     assert_all_close(
-        encode(&card(100), sequences),
-        &encode(&model.packed(Pooling::Mean), sequences).unwrap(),
+        card(100).encode_all(sequences),
+        &model.packed(Pooling::Mean).encode_all(sequences).unwrap(),
         2e-5,
     );
     assert_eq!(*attempts.lock().unwrap(), [9, 4, 2, 2, 5]);
-    assert_eq!(encode(&card(10), sequences).unwrap_err().kind(), ErrorKind::Blocked);
+    assert_eq!(card(10).encode_all(sequences).unwrap_err().kind(), ErrorKind::Blocked);
 }
