@@ -5,10 +5,11 @@
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Instant;
 
 use falsum_evidence::{Error, ErrorKind, Outcome, Result, Verdict};
 use falsum_models::synthetic::{self, Shape};
-use falsum_models::{Device, Embedder, Nli, Precision, Provenance, Reranker, Runtime, Work};
+use falsum_models::{Device, Embedder, Nli, Precision, Provenance, Reranker, Runtime};
 use falsum_stats::Rng;
 use serde::Serialize;
 
@@ -40,15 +41,17 @@ struct Row {
     task: Task,
     tokens: usize,
     model: Provenance,
-    largest_difference: f64,
+    distance: f64,
     tolerance: f64,
     items_per_second: f64,
     cpu_items_per_second: f64,
 }
 
+type Vectors = Vec<Vec<f64>>;
+
 struct Measured {
-    /// Those of the first [`COMPARED`] items, each between −1 and 1.
-    values: Vec<f64>,
+    /// A vector for each of the first [`COMPARED`] items, of numbers between −1 and 1.
+    values: Vectors,
     model: Provenance,
     items_per_second: f64,
 }
@@ -62,16 +65,20 @@ fn tolerance(precision: Precision) -> f64 {
     }
 }
 
-/// Runs the compared items, which also warms the device up, and then times all of them.
-fn timed(
-    count: usize,
-    work: impl Fn() -> Work,
-    run: impl Fn(usize) -> Result<Vec<f64>>,
-) -> Result<(Vec<f64>, f64)> {
-    let values = run(COMPARED)?;
-    let before = work();
-    run(count)?;
-    Ok((values, (work().computed - before.computed) as f64 / (work().seconds - before.seconds)))
+/// Warms the device up, and then times all the items. The compared ones are among their batches.
+fn timed(count: usize, run: impl Fn(usize) -> Result<Vectors>) -> Result<(Vectors, f64)> {
+    run(COMPARED)?;
+    let start = Instant::now();
+    let values = run(count)?;
+    Ok((values, count as f64 / start.elapsed().as_secs_f64()))
+}
+
+/// The largest Euclidean distance between an item's two vectors. A NaN is infinitely far.
+fn largest_distance(actual: &Vectors, expected: &Vectors) -> f64 {
+    let distance =
+        |(a, b): (&Vec<f64>, &Vec<f64>)| a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
+    let distances = actual.iter().zip(expected).map(distance);
+    distances.map(|distance| if distance.is_nan() { f64::INFINITY } else { distance }).fold(0.0, f64::max)
 }
 
 fn measure(task: Task, name: Option<&str>, tokens: usize, runtime: Runtime) -> Result<Measured> {
@@ -88,27 +95,32 @@ fn measure(task: Task, name: Option<&str>, tokens: usize, runtime: Runtime) -> R
             let run = |count| {
                 let mut matrix = model.documents(&texts[..count])?;
                 if matches!(task, Task::Search) {
-                    matrix = model.similarities(matrix.slice(ndarray::s![..COMPARED, ..]), matrix.view())?;
+                    matrix = model.similarities(matrix.view(), matrix.slice(ndarray::s![..COMPARED, ..]))?;
                 }
-                Ok(matrix.iter().map(|&value| value.into()).collect())
+                Ok(matrix.outer_iter().take(COMPARED).map(|row| row.mapv(f64::from).to_vec()).collect())
             };
-            (model.provenance().clone(), timed(count, || model.work(), run)?)
+            (model.provenance().clone(), timed(count, run)?)
         }
         Task::Nli => {
             let model = Nli::load(name, &[], &runtime)?;
             let run = |count| {
                 let windows = model.classify(&pairs[..count])?.into_iter().flatten().flatten();
-                Ok(windows.flat_map(|window| [window.entailment, window.neutral]).collect())
+                Ok(windows.take(COMPARED).map(|window| vec![window.entailment, window.neutral]).collect())
             };
-            (model.provenance().clone(), timed(count, || model.work(), run)?)
+            (model.provenance().clone(), timed(count, run)?)
         }
         Task::Rerank => {
             let model = Reranker::load(name, &runtime)?;
             // The reranker's logits reach about 12.
             let run = |count| {
-                Ok(model.score(&pairs[..count])?.iter().map(|&logit| f64::from(logit) / 12.0).collect())
+                Ok(model
+                    .score(&pairs[..count])?
+                    .iter()
+                    .take(COMPARED)
+                    .map(|&logit| vec![f64::from(logit) / 12.0])
+                    .collect())
             };
-            (model.provenance().clone(), timed(count, || model.work(), run)?)
+            (model.provenance().clone(), timed(count, run)?)
         }
     };
     Ok(Measured { values, model, items_per_second })
@@ -130,13 +142,11 @@ fn check_case(
     };
     let row = |&runtime: &Runtime| {
         let Measured { values, model, items_per_second } = measure(task, name, tokens, runtime)?;
-        let differences = values.iter().zip(&expected.values).map(|(a, b)| (a - b).abs());
-        let (largest_difference, tolerance) = (differences.fold(0.0, f64::max), tolerance(runtime.precision));
-        println!(
-            "{task:?}, {tokens} tokens: {items_per_second:.1} a second, off by {largest_difference:.1e}; {model}"
-        );
+        let distance = largest_distance(&values, &expected.values);
+        let tolerance = tolerance(runtime.precision);
+        println!("{task:?}, {tokens} tokens: {items_per_second:.1} a second, off by {distance:.1e}; {model}");
         let cpu_items_per_second = expected.items_per_second;
-        Ok(Row { task, tokens, model, largest_difference, tolerance, items_per_second, cpu_items_per_second })
+        Ok(Row { task, tokens, model, distance, tolerance, items_per_second, cpu_items_per_second })
     };
     runtimes.iter().map(row).collect()
 }
@@ -168,7 +178,7 @@ fn run(arguments: &[String]) -> Result<Verdict> {
     for case in CASES {
         rows.extend(check_case(case, &runtimes, Path::new(folder))?);
     }
-    let agrees = rows.iter().all(|row| row.largest_difference <= row.tolerance);
+    let agrees = rows.iter().all(|row| row.distance <= row.tolerance);
     let verdict = if agrees { Verdict::Pass } else { Verdict::Fail };
     let card = card.map(|(name, _)| name);
     let content =

@@ -6,8 +6,7 @@ use candle_core::DType;
 use falsum_evidence::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::files::Config;
-use crate::{card, encoder};
+use crate::card;
 
 /// The processor that runs a model.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,16 +92,7 @@ impl Runtime {
 }
 
 impl Placement {
-    /// Moves a model that no kernel suits to the CPU, unless the card was asked for.
-    pub fn suit(self, config: &Config, asked: Device) -> Result<Self> {
-        match encoder::check_suits_card(config) {
-            Err(why) if !self.device.is_cpu() && asked == Device::Cuda => Err(why),
-            Err(why) if !self.device.is_cpu() => Ok(Self::on_cpu(why.cause().into())),
-            _ => Ok(self),
-        }
-    }
-
-    fn on_cpu(reason: String) -> Self {
+    pub fn on_cpu(reason: String) -> Self {
         Self { device: candle_core::Device::Cpu, precision: Precision::F32, reason }
     }
 }

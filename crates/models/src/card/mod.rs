@@ -58,6 +58,10 @@ pub(crate) fn open() -> Result<Device> {
             "Build with `make cuda` and run it on an NVIDIA card, or use --device cpu.",
         ),
         _ if is_out_of_memory(&error) => device_error(error),
+        _ if error.to_string().contains("_PTX") => Error::blocked(
+            format!("this build is too new for the card or its driver ({})", first_line(&error)),
+            "Update the driver, or run `make cuda` on this machine with a toolkit that the driver supports.",
+        ),
         _ => Error::blocked(
             format!("no CUDA card answers ({})", first_line(&error)),
             "Check that nvidia-smi lists a card and that CUDA_VISIBLE_DEVICES doesn't hide it, or use --device cpu.",

@@ -99,6 +99,7 @@ pub(crate) fn load(
         let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
         return Ok(Box::new(if *precision == Precision::Int8 { packed.in_int8() } else { packed }));
     }
+    check_suits_card(config)?;
     let model =
         gpu::Bert::new(&parts, pooling, precision.dtype(), device, gpu::Fused).map_err(device_error)?;
     let on_card = Batches::new(model, device);
@@ -106,9 +107,9 @@ pub(crate) fn load(
     Ok(Box::new(on_card))
 }
 
-pub(crate) fn check_suits_card(config: &Config) -> Result<()> {
+fn check_suits_card(config: &Config) -> Result<()> {
     let size = config.sizes.hidden_size / config.sizes.num_attention_heads;
-    if size <= gpu::LARGEST_HEAD || config.family == Family::Deberta {
+    if size <= gpu::LARGEST_HEAD {
         return Ok(());
     }
     let cause = format!("CUDA takes attention heads of up to {} features, not {size}", gpu::LARGEST_HEAD);

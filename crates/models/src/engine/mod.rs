@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use falsum_data::hash;
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Error, ErrorKind, Finding, Result};
 
 pub(crate) use chunks::Chunks;
 
@@ -54,7 +54,7 @@ pub(crate) struct Found {
     pub files: Files,
     pub config: Config,
     placement: Placement,
-    caches: bool,
+    runtime: Runtime,
 }
 
 pub(crate) struct Engine {
@@ -78,8 +78,7 @@ impl Found {
     pub fn new(name: Option<&str>, default: &str, runtime: &Runtime) -> Result<Self> {
         let placement = runtime.place()?;
         let mut files = Files::locate(name, default)?;
-        let config = Config::read(&mut files)?;
-        Ok(Self { placement: placement.suit(&config, runtime.device)?, config, files, caches: runtime.cache })
+        Ok(Self { config: Config::read(&mut files)?, files, placement, runtime: *runtime })
     }
 
     pub fn weights(&mut self) -> Result<Weights> {
@@ -112,8 +111,15 @@ impl Found {
         pooling: Pooling,
         head: Head,
     ) -> Result<Engine> {
-        let encoder = encoder::load(&self.config, weights, pooling, &self.placement)?;
-        let Placement { device, precision, reason } = self.placement;
+        let load = |placement| Ok((encoder::load(&self.config, weights, pooling, &placement)?, placement));
+        let may_fall_back = self.runtime.device == Device::Auto && !self.placement.device.is_cpu();
+        let (encoder, Placement { device, precision, reason }) =
+            load(self.placement).or_else(|why: Error| {
+                match may_fall_back && why.kind() == ErrorKind::Blocked {
+                    true => load(Placement::on_cpu(why.cause().into())),
+                    false => Err(why),
+                }
+            })?;
         let provenance = Provenance {
             revision: self.files.revision()?,
             name: self.files.name,
@@ -122,7 +128,7 @@ impl Found {
             precision,
         };
         let mut state = State::default();
-        if self.caches {
+        if self.runtime.cache {
             match open_cache(task, &provenance) {
                 Ok(cache) => state.cache = Some(cache),
                 Err(fault) => state.cache_fault = Some(fault),

@@ -22,7 +22,7 @@ use crate::text::Sequence;
 
 /// The sizes of attention head that have a kernel. A smaller head is filled out with zeros.
 const HEAD_SIZES: [usize; 2] = [32, 64];
-pub(crate) const LARGEST_HEAD: usize = HEAD_SIZES[1];
+pub(super) const LARGEST_HEAD: usize = HEAD_SIZES[1];
 
 pub(super) struct Bert<S> {
     steps: S,
