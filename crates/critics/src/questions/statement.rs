@@ -1,4 +1,4 @@
-//! Finding the answer that a reply states: after a label, at its very start, or alone on its last line.
+//! Finding the answer that a reply states: after a label, in a tag, at its very start, or alone on its last line.
 
 use std::sync::LazyLock;
 
@@ -25,17 +25,18 @@ static WORD: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     ]
 });
 
-static NUMBER: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+static NUMBER: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     let digits = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)";
     let number = format!(
         r"{OPENING}(?<answer>-?{digits}){CLOSING} ?(?:(?<percent>%)|(?:/|\(?out of) ?(?<top>{digits}))?{CLOSING}"
     );
     // A digit after the stop would make it a decimal comma, a range or a version.
     let end = r#"[ \t]*(?:\r?\n|\z|[.,;!](?:\s|"|\z)|[(}]|[-—–]\s+[a-z]|because\b)"#;
+    let label = "(?<label>confidence|probability|rating|score|grade)";
     [
-        pattern(&format!(
-            r"(?:\b(?<label>confidence|probability|rating|score|grade)(?: score| level)?{SEPARATOR}|\[\[){number}{end}"
-        )),
+        pattern(&format!(r"(?:\b{label}(?: score| level)?{SEPARATOR}|\[\[){number}{end}")),
+        // The prompt puts texts between tags, and some models answer in kind.
+        pattern(&format!(r"<{label}[>=]{number}\s*(?:</|>|\z)")),
         pattern(&format!(r"\A{number}\.?[ \t]*(?:\r?\n|\z)")),
         pattern(&format!(r"(?:\A|\n){number}\.?\s*\z")),
     ]

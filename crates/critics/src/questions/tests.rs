@@ -89,6 +89,12 @@ fn a_confidence_is_read_only_where_it_is_plain() {
     {
         assert_eq!(read(text), None, "{text}");
     }
+    for text in ["<confidence>0.8</confidence>", "<confidence=0.8>", "<confidence>0.8"] {
+        assert_eq!(read(text), Some(0.8), "{text}");
+    }
+    for text in ["My confidence>0.8", "<confidence>0.6-0.8</confidence>", "<rating>0.8</rating>"] {
+        assert_eq!(read(text), None, "{text}");
+    }
     let mut cut = said("Confidence: 0.");
     cut.was_cut = true;
     assert!(confidence(&cut).unwrap_err().reason.contains("--max-tokens"));
