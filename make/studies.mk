@@ -8,10 +8,8 @@ spam: build ## Measure the keyword guard on SMS spam
 	$(FALSUM) data get sms-spam
 	$(FALSUM) study spam
 
-replies: LLM_PARTS ?= critics/sixteen critics/begin-sample scaling/sixteen scaling/begin-sample scaling/llm-cost
-replies: build ## Record SmolLM2-1.7B's replies for the studies, and measure the parts that need them
-	$(MAKE) llm-run LLM=SmolLM2-1.7B-Instruct LLM_TYPE=Q4_0 \
-	  CMD='$(FALSUM) report $(LLM_PARTS) --model SmolLM2-1.7B-Instruct-Q4_0 --llm-url "$$LLM_URL" --concurrency 1 --timeout 600'
+replies: ## Record SmolLM2-1.7B's replies for the studies, and measure the parts that need them
+	$(MAKE) llm-studies LLM=SmolLM2-1.7B-Instruct LLM_TYPE=Q4_0
 
 viz: ## Draw the diagrams of LATTICE.md
 	$(CARGO) run --release --locked --example viz
