@@ -16,7 +16,8 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
             name: "sixteen",
             title: "The published size: 16 candidates",
             rows: "critics",
-            method: "Critics are stacked cheapest first. Routing takes the one with the lowest Brier score: in sample, \
+            method: "Critics are stacked cheapest first, on the rows that all four scored. \
+                     Routing takes the one with the lowest Brier score: in sample, \
                      as published, and held out, where the other rows choose for each row. The curve saturates at the \
                      first stack that no later one beats, held out. Costs are the published guesses. The set is our \
                      own, model-labelled, and the LLM is SmolLM2-1.7B-Instruct where the published one was qwen2.5:3b.",
@@ -106,7 +107,18 @@ fn local(set: &LabelledSet, lab: &Lab, sheet: &mut Sheet) -> Result<()> {
     stacks(set, &scored, &LOCAL, sheet)
 }
 
+/// Stacks compare only on the same rows, and an LLM leaves some unscored.
+fn scored_by_all(scored: &TableInput, critics: &[Critic]) -> Result<TableInput> {
+    let table = scored.in_memory().ok_or_else(|| Error::unexpected("the scores weren't kept"))?;
+    let columns =
+        critics.iter().map(|critic| table.column(critic.name())?.numbers()).collect::<Result<Vec<_>>>()?;
+    let rows: Vec<_> =
+        (0..table.len()).filter(|&row| columns.iter().all(|scores| scores[row].is_some())).collect();
+    Ok(TableInput::from_table(table.select(&rows)))
+}
+
 fn stacks(set: &LabelledSet, scored: &TableInput, critics: &[Critic], sheet: &mut Sheet) -> Result<()> {
+    let scored = &scored_by_all(scored, critics)?;
     let mut best: Option<(usize, Figure)> = None;
     for size in 1..=critics.len() {
         let report = set.calibrate(scored, &critics[..size], 10)?;
