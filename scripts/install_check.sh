@@ -10,6 +10,9 @@ wheel=$(cd "$(dirname "$2")" && pwd)/$(basename "$2")
 [[ -z $(git -C "$1" status --porcelain) ]] || echo "warning: uncommitted changes are only in the wheel." >&2
 [[ -z ${FALSUM_DATA:-} ]] || FALSUM_DATA=$(cd "$FALSUM_DATA" && pwd)
 
+# Cargo takes files in its git cache to be unchanged, and would install the checkout's build without compiling.
+[[ -z ${CARGO_TARGET_DIR:-} ]] || "${CARGO:-cargo}" clean --release --workspace --manifest-path "$1/Cargo.toml"
+
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
