@@ -32,6 +32,7 @@ pub mod synthetic;
 mod text;
 
 pub use embedder::{Embedder, Prompt};
+pub use files::GROUNDING_NLI;
 pub use nli::{Nli, Probabilities, TooLong};
 pub use provenance::{Provenance, Work};
 pub use reranker::Reranker;

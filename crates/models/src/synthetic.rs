@@ -22,7 +22,7 @@ const WORDS: &str = "the of and to in is that for it with as was on be by at thi
 /// An architecture.
 #[derive(Debug, Clone, Copy)]
 pub struct Shape {
-    /// `bert`, `roberta` or `mpnet`.
+    /// `bert`, `roberta`, `mpnet` or `deberta-v2`.
     pub model_type: &'static str,
     /// Features a token.
     pub hidden: usize,
@@ -90,19 +90,24 @@ impl Shape {
         match self.model_type {
             "roberta" => Family::Roberta,
             "mpnet" => Family::Mpnet,
+            "deberta-v2" => Family::Deberta,
             _ => Family::Bert,
         }
     }
 
     fn positions_and_segments(&self) -> (usize, usize) {
-        if self.family() == Family::Bert { (self.window, 2) } else { (self.window + 2, 1) }
+        match self.family() {
+            Family::Bert => (self.window, 2),
+            Family::Deberta => (self.window, 0),
+            _ => (self.window + 2, 1),
+        }
     }
 
     fn config(&self) -> Value {
         let labels: Map<_, _> =
             self.labels.iter().enumerate().map(|(id, label)| (id.to_string(), json!(label))).collect();
         let (positions, segments) = self.positions_and_segments();
-        json!({
+        let mut config = json!({
             "model_type": self.model_type,
             "architectures": [if labels.is_empty() { "Model" } else { "ModelForSequenceClassification" }],
             "id2label": labels,
@@ -116,13 +121,28 @@ impl Shape {
             "pad_token_id": 1,
             "hidden_act": "gelu",
             "layer_norm_eps": 1e-5,
-        })
+        });
+        if self.family() == Family::Deberta {
+            config["relative_attention"] = true.into();
+            config["max_relative_positions"] = (-1).into();
+            config["position_buckets"] = (self.window / 2).into();
+            config["position_biased_input"] = false.into();
+            config["pos_att_type"] = "p2c|c2p".into();
+            config["share_att_key"] = true.into();
+            config["norm_rel_ebd"] = "layer_norm".into();
+            for training_only in ["hidden_dropout_prob", "attention_probs_dropout_prob", "initializer_range"]
+            {
+                config[training_only] = 0.0.into();
+            }
+        }
+        config
     }
 
     fn weights(&self, seed: u64) -> candle_core::Result<HashMap<String, Tensor>> {
         let (hidden, wide, (positions, segments)) =
             (self.hidden, 4 * self.hidden, self.positions_and_segments());
-        let prefix = if self.labels.is_empty() { String::new() } else { format!("{}.", self.model_type) };
+        let name = self.model_type.trim_end_matches("-v2");
+        let prefix = if self.labels.is_empty() { String::new() } else { format!("{name}.") };
         let mut random = RandomWeights { rng: Rng::new(seed), tensors: HashMap::new() };
         for (table, rows) in
             [("word", vocabulary().count()), ("position", positions), ("token_type", segments)]
@@ -138,6 +158,10 @@ impl Shape {
                 2.0,
             )?;
         }
+        if self.family() == Family::Deberta {
+            random.add(format!("{prefix}encoder.rel_embeddings.weight"), &[self.window, hidden], 0.0, 1.0)?;
+            random.norm(&format!("{prefix}encoder.LayerNorm"), hidden)?;
+        }
         for index in 0..self.layers {
             let [query, key, value, mix, attention_norm, widen, narrow, output_norm] =
                 layer_names(self.family(), index).map(|name| format!("{prefix}{name}"));
@@ -147,13 +171,13 @@ impl Shape {
             random.linear(&narrow, wide, hidden)?;
         }
         if !self.labels.is_empty() {
-            let is_bert = self.family() == Family::Bert;
-            random.linear(if is_bert { "bert.pooler.dense" } else { "classifier.dense" }, hidden, hidden)?;
-            random.linear(
-                if is_bert { "classifier" } else { "classifier.out_proj" },
-                hidden,
-                self.labels.len(),
-            )?;
+            let (first, second) = match self.family() {
+                Family::Bert => ("bert.pooler.dense", "classifier"),
+                Family::Deberta => ("pooler.dense", "classifier"),
+                _ => ("classifier.dense", "classifier.out_proj"),
+            };
+            random.linear(first, hidden, hidden)?;
+            random.linear(second, hidden, self.labels.len())?;
         }
         Ok(random.tensors)
     }

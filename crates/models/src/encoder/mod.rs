@@ -1,15 +1,15 @@
 //! The transformer: token sequences in, one vector a sequence out.
 //!
 //! `parts` holds a model's weights, `cpu` and `gpu` run them, and `head` finishes what either returns.
-//! `deberta` stands apart. `batches` feeds it and `gpu`, which work on Candle's tensors.
+//! `batches` feeds `gpu`, which works on Candle's tensors.
 
 mod batches;
 pub(crate) mod cpu;
-mod deberta;
 mod gpu;
 mod head;
 mod parts;
 mod probe;
+mod relative;
 #[cfg(test)]
 mod tests;
 
@@ -88,23 +88,24 @@ pub(crate) fn load(
     placement: &Placement,
 ) -> Result<Box<dyn Encoder>> {
     let Placement { device, precision, .. } = placement;
-    if config.family == Family::Deberta {
-        if *precision != Precision::F32 {
-            return Err(Error::usage("DeBERTa models run in f32 only", "Leave --precision out."));
-        }
-        return Ok(Box::new(Batches::new(deberta::Deberta::load(config, weights, pooling, device)?, device)));
+    let is_deberta = config.family == Family::Deberta;
+    if is_deberta && *precision != Precision::F32 {
+        return Err(Error::usage("DeBERTa models run in f32 only", "Leave --precision out."));
     }
     let parts = parts::Bert::load(config, weights)?;
     if device.is_cpu() {
         let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
         return Ok(Box::new(if *precision == Precision::Int8 { packed.in_int8() } else { packed }));
     }
-    check_suits_card(config)?;
-    let model =
-        gpu::Bert::new(&parts, pooling, precision.dtype(), device, gpu::Fused).map_err(device_error)?;
-    let on_card = Batches::new(model, device);
-    probe::check(&on_card, &cpu::Packed::new(parts, pooling, cpu::native_width()), config, *precision)?;
-    Ok(Box::new(on_card))
+    let on_card: Box<dyn Encoder> = if is_deberta {
+        Box::new(Batches::new(gpu::Deberta::load(config, weights, pooling, device)?, device))
+    } else {
+        check_suits_card(config)?;
+        let model = gpu::Bert::new(&parts, pooling, precision.dtype(), device, gpu::Fused);
+        Box::new(Batches::new(model.map_err(device_error)?, device))
+    };
+    probe::check(&*on_card, &cpu::Packed::new(parts, pooling, cpu::native_width()), config, *precision)?;
+    Ok(on_card)
 }
 
 fn check_suits_card(config: &Config) -> Result<()> {

@@ -3,6 +3,7 @@
 use falsum_evidence::Result;
 
 use super::Activation;
+use super::relative::RelativePositions;
 use crate::files::{Config, Family, Values, Weights};
 
 /// transformers' default, and DistilBERT's only value.
@@ -16,11 +17,18 @@ pub(super) struct Bert {
     pub activation: Activation,
     pub position_origin: Option<u32>,
     pub words: Values,
-    pub positions: Values,
+    pub positions: Positions,
     pub segments: Option<Values>,
     pub norm: Norm,
     pub distance_bias: Option<DistanceBias>,
     pub layers: Vec<Layer>,
+}
+
+/// How a model knows the order of its tokens.
+pub(super) enum Positions {
+    /// A vector for each place, added to the word's.
+    Absolute(Values),
+    Relative(RelativePositions),
 }
 
 pub(super) struct Layer {
@@ -73,7 +81,10 @@ impl Bert {
             activation: config.activation,
             position_origin: config.position_origin(),
             words: table("word_embeddings", sizes.vocab_size)?,
-            positions: table("position_embeddings", sizes.max_position_embeddings)?,
+            positions: match config.family {
+                Family::Deberta => Positions::Relative(RelativePositions::load(config, weights)?),
+                _ => Positions::Absolute(table("position_embeddings", sizes.max_position_embeddings)?),
+            },
             segments: (segments > 0).then(|| table("token_type_embeddings", segments)).transpose()?,
             norm: Norm::load(config, weights, &format!("{prefix}embeddings.LayerNorm"))?,
             distance_bias: (config.family == Family::Mpnet).then(distance_bias).transpose()?,
@@ -103,7 +114,18 @@ pub(crate) fn layer_names(family: Family, index: usize) -> [String; 8] {
             ],
             ["intermediate.dense", "output.dense", "output.LayerNorm"],
         ),
-        Family::Bert | Family::Roberta | Family::Deberta => (
+        Family::Deberta => (
+            "encoder",
+            [
+                "attention.self.query_proj",
+                "attention.self.key_proj",
+                "attention.self.value_proj",
+                "attention.output.dense",
+                "attention.output.LayerNorm",
+            ],
+            ["intermediate.dense", "output.dense", "output.LayerNorm"],
+        ),
+        Family::Bert | Family::Roberta => (
             "encoder",
             [
                 "attention.self.query",
@@ -153,7 +175,7 @@ impl Linear {
 }
 
 impl Norm {
-    fn load(config: &Config, weights: &Weights, name: &str) -> Result<Self> {
+    pub fn load(config: &Config, weights: &Weights, name: &str) -> Result<Self> {
         // Checkpoints that were converted from TensorFlow keep its names.
         let [scale, shift] =
             if weights.has(&format!("{name}.gamma")) { ["gamma", "beta"] } else { ["weight", "bias"] };

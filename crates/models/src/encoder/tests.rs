@@ -124,6 +124,22 @@ fn both_encoders_equal_candle_transformers() {
 }
 
 #[test]
+fn deberta_on_the_cpu_equals_candle_transformers() {
+    let model = Model::new("deberta-v2");
+    for pooling in POOLINGS {
+        let sequences = model.sequences(pooling);
+        let stock = gpu::Deberta::load(&model.config, &model.weights, pooling, &Device::Cpu).unwrap();
+        let expected = Batches::new(stock, &Device::Cpu).encode_all(&sequences).unwrap();
+        // Panels of two vectors and of three are tiled differently, and each processor takes one kind.
+        let lanes = 1 << (cpu::native_width() / 2).ilog2();
+        for width in [2 * lanes, 3 * lanes] {
+            let packed = cpu::Packed::new(model.parts(), pooling, width);
+            assert_all_close(packed.encode_all(&sequences), &expected, 2e-5);
+        }
+    }
+}
+
+#[test]
 fn both_encoders_agree_on_mpnet_s_distance_biases() {
     let model = Model::new("mpnet");
     for pooling in POOLINGS {
@@ -194,8 +210,8 @@ fn a_head_that_no_kernel_takes_is_refused_on_a_card() {
 
 #[test]
 fn a_sequence_gets_the_same_bits_alone_in_a_batch_and_on_any_threads() {
-    let model = Model::new("bert");
-    for pooling in POOLINGS {
+    let models = ["bert", "deberta-v2"].map(Model::new);
+    for (model, pooling) in models.iter().flat_map(|model| POOLINGS.map(|pooling| (model, pooling))) {
         let (encoder, sequences) = (model.packed(pooling), model.sequences(pooling));
         let alone: Vec<_> = sequences.chunks(1).flat_map(|one| encoder.encode_all(one).unwrap()).collect();
         for threads in [1, 2, 8] {

@@ -113,7 +113,20 @@ fn architecture(raw: &Value) -> Result<(Family, Activation), String> {
     if raw["conv_kernel_size"].as_u64().is_some_and(|size| size > 0) {
         return Err("it has a convolution layer".into());
     }
+    if family == Family::Deberta && !has_deberta_v3_attention(raw) {
+        return Err("its attention isn't DeBERTa-v3's".into());
+    }
     let name = raw["hidden_act"].as_str().or(raw["activation"].as_str()).unwrap_or("gelu");
     let activation = Activation::named(name).ok_or_else(|| format!("its activation is {}", quoted(name)))?;
     Ok((family, activation))
+}
+
+/// Positions enter only through both relative terms, by the layer's own query and key weights.
+fn has_deberta_v3_attention(raw: &Value) -> bool {
+    // The terms are a list, or a string such as "p2c|c2p".
+    let terms = raw["pos_att_type"].to_string();
+    ["c2p", "p2c"].iter().all(|term| terms.contains(term))
+        && raw["relative_attention"] == true
+        && raw["share_att_key"] == true
+        && raw["position_biased_input"] == false
 }

@@ -20,11 +20,14 @@ use crate::progress;
 
 pub(crate) const EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
 pub(crate) const NLI: &str = "cross-encoder/nli-MiniLM2-L6-H768";
+/// The NLI model that checks an answer's statements against their evidence.
+pub const GROUNDING_NLI: &str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0";
 pub(crate) const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
 
-pub(crate) const PINNED: [(&str, &str); 3] = [
+pub(crate) const PINNED: [(&str, &str); 4] = [
     (EMBEDDER, "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
     (NLI, "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"),
+    (GROUNDING_NLI, "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"),
     (RERANKER, "233902d25c440f23af6f7d6e94d2946bac0bee0a"),
 ];
 

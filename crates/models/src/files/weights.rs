@@ -1,13 +1,15 @@
 //! A model's weights, mapped into memory.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use candle_core::safetensors::MmapedSafetensors;
 use candle_core::{DType, Device, Tensor};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
+use half::{bf16, f16};
 
 use super::damaged;
 use crate::card::first_line;
@@ -17,27 +19,48 @@ pub(crate) struct Weights {
     map: Arc<MmapedSafetensors>,
 }
 
-/// A tensor's numbers in f32, row by row.
-pub(crate) enum Values {
-    /// Read where they lie in the file, so that loading a model copies nothing.
-    Mapped(Arc<MmapedSafetensors>, String),
-    /// The file holds another type, or doesn't align them.
-    Copied(Vec<f32>),
+/// A tensor's numbers in f32, row by row. Loading a model copies none: they are read where they lie in
+/// the file, or converted when first needed if the file holds another type or doesn't align them.
+pub(crate) struct Values {
+    map: Arc<MmapedSafetensors>,
+    name: String,
+    dtype: DType,
+    converted: OnceLock<Vec<f32>>,
 }
 
 impl Values {
     pub fn as_slice(&self) -> &[f32] {
-        match self {
-            Self::Mapped(map, name) => in_place(map, name).expect("it was found when the model loaded"),
-            Self::Copied(values) => values,
+        self.in_place(self.bytes())
+            .unwrap_or_else(|| self.converted.get_or_init(|| self.convert(self.bytes())))
+    }
+
+    /// One row of a table. A vocabulary's can be half of a model, and most of it is never read.
+    pub fn row(&self, index: usize, columns: usize) -> Cow<'_, [f32]> {
+        let size = columns * self.dtype.size_in_bytes();
+        let bytes = &self.bytes()[index * size..][..size];
+        self.in_place(bytes).map_or_else(|| self.convert(bytes).into(), Cow::from)
+    }
+
+    fn bytes(&self) -> &[u8] {
+        self.map.get(&self.name).expect("it was found when the model loaded").data()
+    }
+
+    fn in_place<'a>(&self, bytes: &'a [u8]) -> Option<&'a [f32]> {
+        let is_native = cfg!(target_endian = "little") && self.dtype == DType::F32;
+        bytemuck::try_cast_slice(bytes).ok().filter(|_| is_native)
+    }
+
+    fn convert(&self, bytes: &[u8]) -> Vec<f32> {
+        fn each<const N: usize>(bytes: &[u8], read: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+            bytes.as_chunks().0.iter().map(|&number| read(number)).collect()
+        }
+        match self.dtype {
+            DType::F16 => each(bytes, |number| f16::from_le_bytes(number).to_f32_const()),
+            DType::BF16 => each(bytes, |number| bf16::from_le_bytes(number).to_f32()),
+            DType::F64 => each(bytes, |number| f64::from_le_bytes(number) as f32),
+            _ => each(bytes, f32::from_le_bytes),
         }
     }
-}
-
-fn in_place<'a>(map: &'a MmapedSafetensors, name: &str) -> Option<&'a [f32]> {
-    let view = map.get(name).ok()?;
-    let is_native = cfg!(target_endian = "little") && DType::try_from(view.dtype()).ok()? == DType::F32;
-    bytemuck::try_cast_slice(view.data()).ok().filter(|_| is_native)
 }
 
 impl Weights {
@@ -71,24 +94,25 @@ impl Weights {
                 self.damaged(format!("{} is {found:?}, but the config implies {shape:?}", quoted(name)))
             );
         }
-        if in_place(&self.map, name).is_some() {
-            return Ok(Values::Mapped(self.map.clone(), name.into()));
+        match DType::try_from(view.dtype()) {
+            Ok(dtype @ (DType::F16 | DType::BF16 | DType::F32 | DType::F64)) => {
+                Ok(Values { map: self.map.clone(), name: name.into(), dtype, converted: OnceLock::new() })
+            }
+            _ => Err(self.damaged(format!(
+                "{} holds {:?}, not floating-point numbers",
+                quoted(name),
+                view.dtype()
+            ))),
         }
-        let copy = || self.tensor(name, &Device::Cpu)?.flatten_all()?.to_vec1();
-        copy().map(Values::Copied).map_err(|error| self.damaged(first_line(&error)))
     }
 
     /// Every tensor, for candle-transformers' own models.
     pub fn tensors(&self, device: &Device) -> candle_core::Result<HashMap<String, Tensor>> {
-        self.map
-            .tensors()
-            .into_iter()
-            .map(|(name, _)| Ok((name.clone(), self.tensor(&name, device)?)))
-            .collect()
-    }
-
-    fn tensor(&self, name: &str, device: &Device) -> candle_core::Result<Tensor> {
-        self.map.load(name, device)?.to_dtype(DType::F32)
+        let load = |(name, _): (String, _)| {
+            let tensor = self.map.load(&name, device)?.to_dtype(DType::F32)?;
+            Ok((name, tensor))
+        };
+        self.map.tensors().into_iter().map(load).collect()
     }
 
     pub fn damaged(&self, why: String) -> Error {

@@ -7,6 +7,7 @@ use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, SimdOp};
 
 use super::Panels;
+use super::distances::{Distances, HeadDistances, KeyTerms};
 use super::functions::exp2;
 use super::product::{LINE, add_products, load_vectors, store_vectors};
 use crate::encoder::parts::DistanceBias;
@@ -37,6 +38,20 @@ struct Rows {
     stride: usize,
 }
 
+/// Such rows, from one of their columns on.
+#[derive(Clone, Copy)]
+pub(super) struct Strip<'a> {
+    pub values: &'a [f32],
+    pub stride: usize,
+    pub first: usize,
+}
+
+impl Strip<'_> {
+    pub fn starting_at(self, column: usize) -> Self {
+        Self { first: self.first + column, ..self }
+    }
+}
+
 /// One head's working space.
 #[derive(Default)]
 pub(super) struct Workspace {
@@ -48,12 +63,17 @@ pub(super) struct Workspace {
     bias: Vec<f32>,
     /// A row for each key, in powers of two.
     scores: Panels,
+    key_terms: KeyTerms,
+    query_terms: Vec<f32>,
 }
 
 /// Replaces each query by its mix of its sequence's values.
 pub(super) struct Attention<'a> {
     pub heads: usize,
+    /// What makes a query's product with a key a power of two.
+    pub query_factor: f32,
     pub distance_bias: Option<&'a DistanceBias>,
+    pub distances: Option<&'a Distances>,
     pub spans: &'a [Span],
     pub queries: &'a mut Panels,
     pub keys: &'a Panels,
@@ -66,26 +86,37 @@ impl SimdOp for Attention<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let Self { heads, distance_bias, spans, queries, keys, values, workspace } = self;
+        let Self { heads, query_factor, distance_bias, distances, spans, queries, keys, values, workspace } =
+            self;
         let (size, width, lanes) = (queries.features() / heads, queries.width(), isa.f32().len());
         for head in 0..heads {
             let features = head * size..(head + 1) * size;
-            workspace.queries.read(isa, queries, &features, LOG2_E / (size as f32).sqrt());
+            workspace.queries.read(isa, queries, &features, query_factor);
             workspace.keys.read(isa, keys, &features, 1.0);
             workspace.values.read(isa, values, &features, 1.0);
             workspace.mixed.reshape(size, queries.tokens(), width);
+            let distances = distances.map(|distances| distances.of_head(&features));
             // A vector may run past its sequence's end. Sequences go in order, so the next overwrites that.
             for span in spans {
                 workspace.bias.clear();
                 workspace
                     .bias
                     .extend(distance_bias.iter().flat_map(|bias| bias.of_head(head, span.keys.len())));
+                if let Some(distances) = distances {
+                    let (keys, terms) =
+                        (workspace.keys.starting_at(span.keys.start), &mut workspace.key_terms);
+                    let counts = [span.keys.len(), span.queries.len()];
+                    match width / lanes {
+                        2 => distances.meet_keys::<I, 6, 2>(isa, keys, counts, width, terms),
+                        _ => distances.meet_keys::<I, 8, 3>(isa, keys, counts, width, terms),
+                    }
+                }
                 for first in span.queries.clone().step_by(width) {
                     match (width / lanes, (span.queries.end - first).div_ceil(lanes)) {
-                        (_, 1) => workspace.attend::<I, 8, 1>(isa, span, first),
-                        (2, _) => workspace.attend::<I, 6, 2>(isa, span, first),
-                        (_, 2) => workspace.attend::<I, 8, 2>(isa, span, first),
-                        _ => workspace.attend::<I, 8, 3>(isa, span, first),
+                        (_, 1) => workspace.attend::<I, 8, 1>(isa, span, first, distances),
+                        (2, _) => workspace.attend::<I, 6, 2>(isa, span, first, distances),
+                        (_, 2) => workspace.attend::<I, 8, 2>(isa, span, first, distances),
+                        _ => workspace.attend::<I, 8, 3>(isa, span, first, distances),
                     }
                 }
             }
@@ -95,6 +126,10 @@ impl SimdOp for Attention<'_> {
 }
 
 impl Rows {
+    fn starting_at(&self, first: usize) -> Strip<'_> {
+        Strip { values: &self.values, stride: self.stride, first }
+    }
+
     /// Rows have a panel to spare, and an odd number of cache lines, so that they don't evict each other.
     fn reshape(&mut self, features: usize, tokens: usize, width: usize) {
         self.stride = ((tokens.next_multiple_of(width) + width).div_ceil(LINE) | 1) * LINE;
@@ -136,41 +171,32 @@ impl Rows {
 impl Workspace {
     /// Mixes the values for the vectors of queries that start at `first`.
     #[inline(always)]
-    fn attend<I: Isa, const ROWS: usize, const VECTORS: usize>(&mut self, isa: I, span: &Span, first: usize) {
+    fn attend<I: Isa, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        isa: I,
+        span: &Span,
+        first: usize,
+        distances: Option<HeadDistances>,
+    ) {
         let (count, width) = (span.keys.len(), VECTORS * isa.f32().len());
         self.scores.reshape(count.next_multiple_of(ROWS), width, width);
-        self.score::<I, ROWS, VECTORS>(isa, span.keys.start, first);
-        let scores = &mut self.scores.values_mut()[..count * width];
+        let (keys, queries) = (self.keys.starting_at(span.keys.start), self.queries.starting_at(first));
+        for (tile, rows) in self.scores.values_mut().chunks_exact_mut(ROWS * width).enumerate() {
+            dot_products::<I, ROWS, VECTORS>(isa, keys.starting_at(tile * ROWS), queries, rows, width);
+        }
+        let (scores, position) = (&mut self.scores.values_mut()[..count * width], first - span.queries.start);
+        if let Some(distances) = distances {
+            let terms = (&self.key_terms, &mut self.query_terms);
+            distances.add_terms::<I, ROWS, VECTORS>(isa, (queries, position), terms, scores, width);
+        }
         if !self.bias.is_empty() {
             for (key, scores) in scores.chunks_exact_mut(width).enumerate() {
-                let biases = &self.bias[first - span.queries.start + count - 1 - key..];
+                let biases = &self.bias[position + count - 1 - key..];
                 scores.iter_mut().zip(biases).for_each(|(score, bias)| *score += bias * LOG2_E);
             }
         }
         let factors = exponentiate::<I, VECTORS>(isa, scores);
         self.mix::<I, ROWS, VECTORS>(isa, &span.keys, first, factors);
-    }
-
-    #[inline(always)]
-    fn score<I: Isa, const ROWS: usize, const VECTORS: usize>(
-        &mut self,
-        isa: I,
-        first_key: usize,
-        first: usize,
-    ) {
-        let (ops, width) = (isa.f32(), VECTORS * isa.f32().len());
-        let features = self.keys.values.len() / self.keys.stride;
-        for (tile, slots) in self.scores.values_mut().chunks_exact_mut(ROWS * width).enumerate() {
-            let mut sums = [[ops.zero(); VECTORS]; ROWS];
-            for feature in 0..features {
-                let keys = &self.keys.values[feature * self.keys.stride + first_key + tile * ROWS..][..ROWS];
-                let queries = &self.queries.values[feature * self.queries.stride + first..][..width];
-                add_products(isa, &mut sums, |row| keys[row], queries);
-            }
-            for (row, sums) in sums.iter().enumerate() {
-                store_vectors(isa, sums, &mut slots[row * width..]);
-            }
-        }
     }
 
     #[inline(always)]
@@ -201,6 +227,28 @@ impl Workspace {
                 }
             }
         }
+    }
+}
+
+/// The products of `ROWS` columns of `left` with some vectors of `right`'s, in rows of `output`.
+#[inline(always)]
+pub(super) fn dot_products<I: Isa, const ROWS: usize, const VECTORS: usize>(
+    isa: I,
+    left: Strip,
+    right: Strip,
+    output: &mut [f32],
+    stride: usize,
+) {
+    let ops = isa.f32();
+    let mut sums = [[ops.zero(); VECTORS]; ROWS];
+    for (of_left, of_right) in
+        left.values.chunks_exact(left.stride).zip(right.values.chunks_exact(right.stride))
+    {
+        let weights = &of_left[left.first..][..ROWS];
+        add_products(isa, &mut sums, |row| weights[row], &of_right[right.first..]);
+    }
+    for (row, sums) in sums.iter().enumerate() {
+        store_vectors(isa, sums, &mut output[row * stride..]);
     }
 }
 

@@ -5,6 +5,7 @@
 //! lanes: a sequence gets the same bits alone, in any batch and on any number of threads.
 
 mod attention;
+mod distances;
 mod functions;
 mod int8;
 mod norm;
@@ -14,8 +15,9 @@ mod product;
 mod tests;
 mod vnni;
 
+use std::f32::consts::LOG2_E;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use falsum_evidence::Result;
 use rayon::prelude::*;
@@ -25,10 +27,11 @@ pub(crate) use panels::Panels;
 pub(crate) use product::{Finish, Matrix, native_width};
 pub(crate) use vnni::Vnni;
 
-use super::parts::{Bert, Layer, Linear};
+use super::parts::{Bert, Layer, Linear, Positions};
 use super::{Activation, Deliver, Encoder, Pooling};
 use crate::text::Sequence;
 use attention::{Attention, Span, Workspace};
+use distances::Distances;
 use int8::{RoundedMatrix, RoundedTokens};
 use norm::LayerNorm;
 use panels::Group;
@@ -45,6 +48,8 @@ pub(super) struct Packed {
     width: usize,
     /// For each layer, its weights in int8, in the order of [`Part::ALL`]. Empty in f32.
     rounded: Vec<[RoundedMatrix; 6]>,
+    /// For each layer of a model with relative positions. A run that is wholly cached never needs them.
+    distances: Vec<OnceLock<Distances>>,
 }
 
 /// One of a layer's products.
@@ -81,6 +86,11 @@ struct Buffers {
 
 impl Encoder for Packed {
     fn encode(&self, sequences: &[&Sequence], deliver: Deliver) -> Result<()> {
+        if sequences.is_empty() {
+            return Ok(());
+        }
+        // On all threads now, or they would wait for each other at every layer of the first batch.
+        (0..self.distances.len()).into_par_iter().for_each(|layer| _ = self.distances(layer));
         let threads = rayon::current_num_threads();
         let lengths: Vec<_> = sequences.iter().map(|sequence| sequence.len()).collect();
         let queue = Mutex::new(batches(&lengths, threads).into_iter());
@@ -117,7 +127,21 @@ fn batches(lengths: &[usize], threads: usize) -> Vec<Range<usize>> {
 
 impl Packed {
     pub fn new(model: Bert, pooling: Pooling, width: usize) -> Self {
-        Self { model, pooling, width, rounded: Vec::new() }
+        let distances = model.layers.iter().map(|_| OnceLock::new()).collect();
+        Self { model, pooling, width, rounded: Vec::new(), distances }
+    }
+
+    fn distances(&self, layer: usize) -> Option<&Distances> {
+        let Positions::Relative(positions) = &self.model.positions else { return None };
+        let compute =
+            || Distances::new(positions, &self.model.layers[layer], self.query_factor(), self.width);
+        Some(self.distances[layer].get_or_init(compute))
+    }
+
+    /// Scales a score by the root of the number of products in it, and turns it into a power of two.
+    fn query_factor(&self) -> f32 {
+        let terms = if matches!(self.model.positions, Positions::Relative(_)) { 3 } else { 1 };
+        LOG2_E / ((terms * self.model.hidden / self.model.heads) as f32).sqrt()
     }
 
     /// Does the layers' products in int8. Attention, layer norms and the residual stay in f32.
@@ -142,20 +166,19 @@ impl Packed {
 
     fn embed(&self, sequences: &[&Sequence], states: &mut Panels) {
         let Bert { hidden, words, positions, segments, norm, position_origin, .. } = &self.model;
-        let no_segments = vec![0.0; *hidden];
-        let tables = [
-            words.as_slice(),
-            segments.as_ref().map_or(&no_segments[..], |table| table.as_slice()),
-            positions.as_slice(),
-        ];
+        let positions = if let Positions::Absolute(table) = positions { Some(table) } else { None };
         states.reshape(*hidden, sequences.iter().map(|sequence| sequence.len()).sum(), self.width);
         let tokens = sequences.iter().flat_map(|sequence| {
             sequence.ids.iter().zip(sequence.segments()).zip(sequence.positions(*position_origin))
         });
         for (token, ((&id, segment), position)) in tokens.enumerate() {
-            let row = |table: usize, row: u32| &tables[table][row as usize * hidden..][..*hidden];
-            let parts = row(0, id).iter().zip(row(1, segment)).zip(row(2, position));
-            states.set_token(token, parts.map(|((word, segment), position)| word + segment + position));
+            let mut vector = words.row(id as usize, *hidden).into_owned();
+            for (table, row) in [(segments.as_ref(), segment), (positions, position)] {
+                if let Some(row) = table.map(|table| table.row(row as usize, *hidden)) {
+                    vector.iter_mut().zip(&*row).for_each(|(sum, part)| *sum += part);
+                }
+            }
+            states.set_token(token, vector.into_iter());
         }
         LayerNorm { norm, panels: states.values_mut(), width: self.width }.dispatch();
     }
@@ -180,7 +203,9 @@ impl Packed {
             project(states, &mut [(Part::Key, keys), (Part::Value, values), (Part::Query, queries)]);
         }
         let (heads, distance_bias) = (self.model.heads, self.model.distance_bias.as_ref());
-        Attention { heads, distance_bias, spans, queries, keys, values, workspace }.dispatch();
+        let (query_factor, distances) = (self.query_factor(), self.distances(layer));
+        Attention { heads, query_factor, distance_bias, distances, spans, queries, keys, values, workspace }
+            .dispatch();
     }
 
     /// The rest of a layer needs no other token, so a group goes through all of it while it is in cache.

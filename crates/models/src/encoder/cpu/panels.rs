@@ -75,6 +75,12 @@ impl<T: Copy + Default> Panels<T> {
         self.values()[self.offset(token)..].iter().step_by(self.width).take(self.features).copied()
     }
 
+    /// One feature of every token.
+    pub fn feature(&self, feature: usize) -> impl Iterator<Item = T> {
+        let rows = self.values().chunks_exact(self.width).skip(feature).step_by(self.features);
+        rows.flatten().take(self.tokens).copied()
+    }
+
     pub fn set_token(&mut self, token: usize, vector: impl Iterator<Item = T>) {
         let (offset, width) = (self.offset(token), self.width);
         self.values_mut()[offset..]

@@ -148,7 +148,9 @@ fn check_attention<I: Isa>(isa: I, width: usize) {
             [&queries, &keys, &values].map(|vectors| Panels::from_vectors(vectors, hidden, width));
         Attention {
             heads,
+            query_factor: std::f32::consts::LOG2_E / (size as f32).sqrt(),
             distance_bias: None,
+            distances: None,
             spans: &spans,
             queries: &mut mixed,
             keys: &key_panels,

@@ -5,6 +5,7 @@
 //! candle-transformers' own models serve only f32: in half precision BERT's mask overflows, and
 //! RoBERTa's positions are rounded.
 
+mod deberta;
 mod fused;
 #[cfg(test)]
 mod plain;
@@ -12,6 +13,7 @@ mod upload;
 
 use candle_core::{DType, Result, Tensor};
 
+pub(super) use deberta::Deberta;
 pub(super) use fused::Fused;
 #[cfg(test)]
 pub(super) use plain::Plain;

@@ -29,7 +29,10 @@ impl<S> Bert<S> {
         };
         let upload = Uploader { dtype, device, hidden, head_size, filled_size };
         let table = |values: &Values| upload.matrix(values.as_slice(), hidden);
-        let longest = model.positions.as_slice().len() / hidden;
+        let parts::Positions::Absolute(positions) = &model.positions else {
+            candle_core::bail!("no kernel takes relative positions");
+        };
+        let longest = positions.as_slice().len() / hidden;
         let distance_bias = |bias: &parts::DistanceBias| {
             let by_head = (0..heads).flat_map(|head| bias.of_head(head, longest));
             Tensor::from_iter(by_head, device)?.reshape((heads, ()))
@@ -41,7 +44,7 @@ impl<S> Bert<S> {
             pooling,
             position_origin: model.position_origin,
             words: table(&model.words)?,
-            positions: table(&model.positions)?,
+            positions: table(positions)?,
             segments: model.segments.as_ref().map(table).transpose()?,
             norm: upload.norm(&vec![0.0; hidden], &model.norm)?,
             distance_bias: model.distance_bias.as_ref().map(distance_bias).transpose()?,

@@ -1,4 +1,4 @@
-//! DeBERTa, whose attention differs from BERT's, through candle-transformers' own model, on padded batches.
+//! DeBERTa, whose attention has no kernel of ours, through candle-transformers' own model, on padded batches.
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
@@ -6,13 +6,13 @@ use candle_transformers::models::debertav2;
 use falsum_evidence::Result;
 use serde::Deserialize;
 
-use super::Pooling;
-use super::batches::Network;
 use crate::card::{device_error, first_line, is_out_of_memory};
+use crate::encoder::Pooling;
+use crate::encoder::batches::Network;
 use crate::files::{Config, Weights};
 use crate::text::Sequence;
 
-pub(super) struct Deberta {
+pub(in crate::encoder) struct Deberta {
     model: debertav2::DebertaV2Model,
     pooling: Pooling,
 }
