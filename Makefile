@@ -34,7 +34,7 @@ test: python ## Run the tests; those that lack their data or model say so and ar
 
 # A data set that can't be fetched leaves its studies BLOCKED, and the rest still run.
 report: build ## Measure every study again, into reports/ and artifacts/
-	-$(FALSUM) data get trec-dl19 scifact snli sms-spam begin-wow fever-symmetric wice
+	-$(FALSUM) data get trec-dl19 scifact snli sms-spam begin-wow fever-symmetric wice ragtruth mtrag
 	$(FALSUM) report
 
 report-check: build ## Recompute the quick studies, and fail if a committed figure has moved

@@ -4,7 +4,7 @@ CUDA_FLAGS := --release --locked --target-dir $(CUDA_TARGET) -p falsum --feature
 MODEL_PEERS ?= $(TARGET)/model-peers
 PRECISION ?= f16
 
-.PHONY: cuda cuda-lint gpu-present gpu-check bench-gpu bench-models int8-check model-parity
+.PHONY: cuda cuda-lint gpu-present gpu-check bench-gpu bench-models bench-grounding int8-check model-parity
 
 cuda: ## Build falsum with CUDA; without a card, set CUDA_COMPUTE_CAP (86 for an RTX 3050)
 	@command -v nvcc >/dev/null || { echo "BLOCKED: nvcc is not on PATH. Install the CUDA toolkit; see docs/cuda.md." >&2; exit 2; }
@@ -29,6 +29,9 @@ bench-gpu: gpu-present cuda $(MODEL_PEERS)/installed ## Time the GPU against sen
 
 bench-models: build $(MODEL_PEERS)/installed ## Time the models on the CPU against PyTorch and ONNX Runtime
 	$(MODEL_PEERS)/bin/python benches/peers/models.py $(FALSUM)
+
+bench-grounding: build ## Time novel and ungrounded on ten times the source, and ten times the rows
+	python3 benches/peers/grounding_scale.py $(FALSUM)
 
 int8-check: build ## Measure what --precision int8 gains in speed, and what it changes on SNLI and SciFact
 	$(FALSUM) data get snli scifact

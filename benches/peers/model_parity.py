@@ -72,7 +72,7 @@ def embedder_difference(falsum: Path, name: str, folder: Path) -> Any:
                 table,
                 "--text",
                 "text",
-                "--prompt",
+                "--prompt-name",
                 prompt,
                 "--model",
                 name,

@@ -26,8 +26,9 @@ from timing import processor, run
 MODELS = {
     "embed": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
     "nli": ("cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"),
+    "deberta": ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"),
 }
-# One token each, in both models.
+# One token each, in every model.
 WORDS = ["the", "of", "and", "to", "in", "is", "that", "for", "it", "with", "time", "people", "water", "way"]
 DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 CANDIDATE_TOKENS = 10
@@ -51,7 +52,7 @@ class Shape:
 
         if self.task == "embed":
             return [text(self.tokens - 2) for _ in range(items)]
-        source_tokens = self.tokens - 4 - CANDIDATE_TOKENS
+        source_tokens = self.tokens - (4 if self.task == "nli" else 3) - CANDIDATE_TOKENS
         return [(text(source_tokens), text(CANDIDATE_TOKENS)) for _ in range(items)]
 
 
@@ -60,6 +61,8 @@ SHAPES = [
     Shape("embed", 256, 64, 8192),
     Shape("nli", 45, 96, 24576),
     Shape("nli", 256, 16, 6144),
+    Shape("deberta", 45, 48, 12288),
+    Shape("deberta", 200, 12, 4096),
 ]
 
 
@@ -109,23 +112,23 @@ def onnx_runtime(task: str, model: Any, folder: Path, threads: int) -> Peer:
 
 
 def falsum(task: str, rows: list[Any], folder: Path, options: argparse.Namespace) -> tuple[float, Any]:
-    """Falsum's seconds, and its embeddings or its probabilities of contradiction."""
+    """Falsum's seconds, and its embeddings or its probabilities of the model's first label."""
     table, output = folder / "rows.csv", folder / ("out.npy" if task == "embed" else "out.csv")
     with table.open("w", newline="") as file:
         csv.writer(file).writerows([("a", "b"), *((row, "") if task == "embed" else row for row in rows)])
-    verb = "embed --text a" if task == "embed" else "score --critic contradiction --source a --candidate b"
+    critic = "contradiction" if task == "nli" else "unsupported"
+    verb = "embed --text a" if task == "embed" else f"score --critic {critic} --source a --candidate b"
     flags = f"--json --no-cache --threads {options.threads} --device {options.device}"
     flags += f" --precision {options.precision}"
-    model = ["--model", options.random_weights / f"random-{task}"] if options.random_weights else []
+    model = ["--model", options.random_weights / f"random-{task}" if options.random_weights else MODELS[task][0]]
     timings = json.loads(
         run([options.falsum, *verb.split(), table, "-o", output, *flags.split(), *model]).output
     )["timings"]
     if task == "embed":
         return timings["seconds"], np.load(output)
     with output.open() as file:
-        return timings["contradiction"]["seconds"], [
-            float(row["contradiction"]) for row in csv.DictReader(file)
-        ]
+        scores = np.array([float(row[critic]) for row in csv.DictReader(file)])
+    return timings[critic]["seconds"], scores if task == "nli" else 1 - scores
 
 
 def seconds_of(peer: Peer, rows: list[Any], batch: int) -> float:
@@ -184,7 +187,8 @@ def main() -> None:
     print(torch.cuda.get_device_name() if options.device == "cuda" else processor())
     ratios = []
     with tempfile.TemporaryDirectory() as scratch:
-        for task in options.task or MODELS:
+        # On a card, DeBERTa has neither half precision nor random weights to run with.
+        for task in options.task or (MODELS if options.device == "cpu" else ["embed", "nli"]):
             model = load(task, options)
             peers = {"PyTorch": pytorch(task, model)}
             if options.device == "cpu":

@@ -146,6 +146,18 @@ impl Sample {
         }
     }
 
+    /// AUROC alone, for scores that only give an order.
+    pub fn assess_order(&self, method: &Method) -> Option<Estimate> {
+        self.has_both_classes().then(|| self.auroc_estimate(&method.sampling(&self.items)))?
+    }
+
+    /// The accuracy of passing every item, whatever its score.
+    pub fn accuracy_of_passing(&self, method: &Method) -> Option<Estimate> {
+        let passes = self.items.iter().map(|item| Some(!item.stop));
+        (!self.is_empty())
+            .then(|| method.sampling(&self.items).rate(self.counts.good(), self.len(), passes))?
+    }
+
     /// The terms are DeLong's (1988).
     fn auroc_estimate(&self, sampling: &Sampling) -> Option<Estimate> {
         let (auroc, rows) = (self.auroc()?, self.len() as f64);

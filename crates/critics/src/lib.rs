@@ -1,43 +1,36 @@
 //! Critics that give P(stop): the probability that a candidate should not go out. Internal to Falsum:
 //! use the `falsum` crate.
 //!
-//! [`Keywords`] needs nothing, [`semantic`] reads a local model's output, and an [`llm::Client`] puts the
-//! [`questions`] to a server. An item that a critic can't judge is [`Unscored`], never given a guess.
+//! Each is a [`Critic`]. [`Keywords`] and [`Novel`] need nothing. [`Distance`], [`Inference`] and
+//! [`Ungrounded`] run a local model, and a [`Reviewer`] puts one of the [`questions`] to an [`llm`] server.
+//! An item that a critic can't judge is [`Unscored`], never given a guess.
 //!
 //! ```
-//! use falsum_critics::Keywords;
+//! use falsum_critics::{Account, Critic, Item, Novel};
 //!
-//! let keywords = Keywords::built_in();
-//! assert_eq!(keywords.category("Act now, before it’s too late!"), Some("fear-bait"));
-//! assert_eq!(keywords.category("The library closes at six."), None);
+//! let candidate = "Sure! The library opens at nine. Its rooftop café serves 40 kinds of tea.";
+//! let item = Item { source: "The library opens at nine.", candidate, question: "" };
+//! let judgement = Novel.judge(&[item], &mut Account::default())?.remove(0).unwrap();
+//! assert_eq!(&candidate[judgement.worst().unwrap().span.clone()], "Its rooftop café serves 40 kinds of tea.");
+//! # Ok::<(), falsum_evidence::Error>(())
 //! ```
 
+mod account;
+mod critic;
+mod distance;
+mod grounding;
+mod inference;
 mod keywords;
 pub mod llm;
+mod on_demand;
 pub mod questions;
-pub mod semantic;
+mod reviewer;
 
+pub use account::{Account, Cost};
+pub use critic::{Critic, Explains, Item, Judged, Judgement, Reads, Remark, Unscored};
+pub use distance::Distance;
+pub use grounding::{Novel, Ungrounded};
+pub use inference::{Inference, NliPass};
 pub use keywords::Keywords;
-
-/// Why an item has no score.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Unscored {
-    /// A clause that is the same for every item with this fault.
-    pub reason: String,
-    /// What the server said about this one, if anything.
-    pub detail: Option<String>,
-}
-
-impl Unscored {
-    /// An item with nothing more to say about it.
-    pub fn new(reason: impl ToString) -> Self {
-        Self { reason: reason.to_string(), detail: None }
-    }
-
-    fn with_detail(reason: impl ToString, detail: &str) -> Self {
-        Self {
-            detail: Some(detail.trim().to_owned()).filter(|detail| !detail.is_empty()),
-            ..Self::new(reason)
-        }
-    }
-}
+pub use on_demand::ModelChoice;
+pub use reviewer::Reviewer;

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use falsum_evidence::{Finding, Level, Verdict};
 
-use crate::{Plot, Table};
+use crate::{Plot, ShadedText, Table};
 
 /// What a piece of text says about the result. Each format chooses how to show it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -47,6 +47,7 @@ pub(crate) enum Block {
     Verdict { tone: Tone, label: String, reason: String },
     Table(Table),
     Plot(Plot),
+    Shaded { heading: String, note: String, texts: Vec<ShadedText> },
     Verbatim(Vec<String>),
     Findings(Vec<Finding>),
 }
@@ -98,6 +99,16 @@ impl Document {
     /// Adds a plot, which only a page shows.
     pub fn plot(&mut self, plot: impl Into<Plot>) -> &mut Self {
         self.push(Block::Plot(plot.into()))
+    }
+
+    /// Adds a section of texts with their doubtful parts shaded, which only a page shows.
+    pub fn shaded(
+        &mut self,
+        heading: impl Into<String>,
+        note: impl Into<String>,
+        texts: Vec<ShadedText>,
+    ) -> &mut Self {
+        self.push(Block::Shaded { heading: heading.into(), note: note.into(), texts })
     }
 
     /// Adds lines that are never wrapped, such as commands to type or a diff.

@@ -18,6 +18,7 @@ mod document;
 mod formats;
 mod plain;
 mod plot;
+mod shaded;
 mod table;
 mod views;
 
@@ -26,5 +27,6 @@ pub use document::{Document, Tone};
 pub use formats::{Format, escape_markup, escape_terminal};
 pub use plain::PlainTable;
 pub use plot::{Chart, Forest, Plot, lattice_diagrams};
+pub use shaded::{ShadedPart, ShadedText};
 pub use table::{Cell, Table};
 pub use views::{View, research_pages};

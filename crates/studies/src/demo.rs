@@ -17,6 +17,8 @@ use crate::own_data::{own_data, own_table};
 /// The size of the synthetic bench.
 const QUERIES: usize = 50;
 const LABELS: usize = 20;
+/// How many questions, and how many unsupported sentences, are shown.
+const EXAMPLES: usize = 3;
 
 /// How to run the demo.
 #[derive(Debug, Clone, Default)]
@@ -40,6 +42,8 @@ pub struct Report {
     pub retriever: Option<Retriever>,
     /// Three critics on a small model-labelled set.
     pub critics: Option<calibrate::Report>,
+    /// The worst sentence of each of the worst few answers, and the source's nearest.
+    pub caught: Vec<[String; 2]>,
     /// The models that ran.
     pub models: Vec<Provenance>,
     /// What couldn't be shown, and why.
@@ -72,10 +76,14 @@ pub fn run(request: &Request) -> Result<Report> {
         .into_iter()
         .map(|system| gate_control(system, QUERIES, request.settings))
         .collect::<Result<_>>()?;
-    let (mut models, mut findings) = (Vec::new(), Vec::new());
+    let (mut models, mut caught, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     let retriever = unless_blocked(gate_minilm(request, &mut models), "retriever-blocked", &mut findings)?;
-    let critics = unless_blocked(calibrate_critics(request, &mut models), "critics-blocked", &mut findings)?;
-    Ok(Report { format: FORMAT, controls, retriever, critics, models, findings })
+    let critics = unless_blocked(
+        calibrate_critics(request, &mut models, &mut caught),
+        "critics-blocked",
+        &mut findings,
+    )?;
+    Ok(Report { format: FORMAT, controls, retriever, critics, caught, models, findings })
 }
 
 fn unless_blocked<T>(result: Result<T>, code: &str, findings: &mut Vec<Finding>) -> Result<Option<T>> {
@@ -111,7 +119,7 @@ fn gate_minilm(demo: &Request, models: &mut Vec<Provenance>) -> Result<Retriever
     let first_hit = |question: &str| {
         Some([question, run.documents().name(run.ranking(question)?.first()?.document)].map(str::to_owned))
     };
-    let examples = asked.texts().take(3).filter_map(first_hit).collect();
+    let examples = asked.texts().take(EXAMPLES).filter_map(first_hit).collect();
     let qrels = Qrels::from_grades(
         asked.texts().zip(relevant.texts()).map(|(question, passage)| (question, passage, 1)),
     )?;
@@ -120,13 +128,25 @@ fn gate_minilm(demo: &Request, models: &mut Vec<Provenance>) -> Result<Retriever
     Ok(Retriever { examples, gate: gate::run(&request)? })
 }
 
-fn calibrate_critics(demo: &Request, models: &mut Vec<Provenance>) -> Result<calibrate::Report> {
+fn calibrate_critics(
+    demo: &Request,
+    models: &mut Vec<Provenance>,
+    caught: &mut Vec<[String; 2]>,
+) -> Result<calibrate::Report> {
     let answers = TableInput::from_table(own_table("answers.csv", own_data!("demo/answers.csv"))?);
-    let critics = [Critic::Distance, Critic::Contradiction, Critic::Unsupported];
+    let critics = [Critic::Distance, Critic::Novel, Critic::Ungrounded];
     let mut options = CriticOptions::new("answer").with_source("source");
     options.models = demo.models.clone();
-    let scored = score::run(&score::Request::new(answers, critics, options))?;
-    models.extend(scored.critics.get(&Critic::Unsupported).and_then(|critic| critic.model.clone()));
+    let mut request = score::Request::new(answers, critics, options);
+    request.keep_worst = true;
+    let scored = score::run(&request)?;
+    models.extend(scored.critics.get(&Critic::Ungrounded).and_then(|critic| critic.model.clone()));
+    let stopped = scored.worst.into_iter().flat_map(|(_, answers)| answers).take(EXAMPLES);
+    let worst_sentence = |answer: score::CheckedAnswer| {
+        let worst = answer.statements.into_iter().max_by(|a, b| a.score.total_cmp(&b.score))?;
+        Some([answer.text[worst.span].to_owned(), worst.evidence])
+    };
+    caught.extend(stopped.filter_map(worst_sentence));
 
     let mut request =
         calibrate::Request::new(LabelledTable::new(scored.table, "stop", critics.map(Critic::name)));

@@ -37,6 +37,8 @@ pub(crate) enum Work {
     SmallSample,
     /// A model on a whole data set. Only `--full` checks it.
     FullSize,
+    /// The same, where that takes many minutes. It is measured only by name, or with `--full`.
+    Lengthy,
     /// Timings, which are recorded and never checked.
     Timing,
 }
@@ -51,10 +53,15 @@ impl StudyPlan {
 }
 
 impl Work {
+    /// Whether it is measured when only its study is named, or none.
+    pub(crate) fn is_measured(self, full: bool) -> bool {
+        full || self != Self::Lengthy
+    }
+
     pub(crate) fn is_checked(self, full: bool) -> bool {
         match self {
             Self::Pure | Self::SmallSample => true,
-            Self::FullSize => full,
+            Self::FullSize | Self::Lengthy => full,
             Self::Timing => false,
         }
     }
@@ -62,7 +69,7 @@ impl Work {
     pub(crate) fn tolerance(self) -> Option<f64> {
         match self {
             Self::Pure => Some(0.0),
-            Self::SmallSample | Self::FullSize => Some(MODEL_TOLERANCE),
+            Self::SmallSample | Self::FullSize | Self::Lengthy => Some(MODEL_TOLERANCE),
             Self::Timing => None,
         }
     }

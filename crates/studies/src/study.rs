@@ -21,8 +21,10 @@ pub(crate) const FORMAT: u32 = 1;
 pub struct Request {
     /// One of [`names`].
     pub name: String,
-    /// The parts to measure. The default is all of them.
+    /// The parts to measure. The default is all but the lengthy ones.
     pub parts: Vec<String>,
+    /// Whether the default takes in the lengthy ones too.
+    pub full: bool,
     /// Where to measure them.
     pub lab: Lab,
 }
@@ -30,7 +32,7 @@ pub struct Request {
 impl Request {
     /// The whole study.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), parts: Vec::new(), lab: Lab::default() }
+        Self { name: name.into(), parts: Vec::new(), full: false, lab: Lab::default() }
     }
 }
 
@@ -91,7 +93,7 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 pub fn run(request: &Request) -> Result<Report> {
     let study = named(&request.name)?;
     let plans = match request.parts.as_slice() {
-        [] => study.parts.iter().collect(),
+        [] => study.parts.iter().filter(|part| part.work.is_measured(request.full)).collect(),
         names => names.iter().map(|name| study.part(name)).collect::<Result<Vec<_>>>()?,
     };
     let parts = plans.into_iter().map(|plan| Ok((plan.name.to_owned(), Part::measure(plan, &request.lab)?)));

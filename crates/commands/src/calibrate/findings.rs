@@ -10,7 +10,7 @@ const ITEMS_PER_BIN: usize = 5;
 /// A smaller ECE isn't worth mending, however many rows show it.
 const NOTABLE_ECE: f64 = 0.02;
 
-pub(super) fn of_critic(critic: &CriticReport, request: &Request) -> Vec<Finding> {
+pub(super) fn of_critic(critic: &CriticReport, request: &Request, reversal: Option<Finding>) -> Vec<Finding> {
     let (name, Assessment { n, confusion, figures, .. }) = (quoted(&critic.name), &critic.assessment);
     let mut findings = Vec::new();
     if critic.unscored > 0 {
@@ -42,8 +42,36 @@ pub(super) fn of_critic(critic: &CriticReport, request: &Request) -> Vec<Finding
             format!("{name} can't be recalibrated: cross-validation needs more rows of each class.");
         findings.push(Finding::warn("too-few-to-recalibrate", message));
     }
-    findings.extend(miscalibration(critic).filter(|_| critic.recalibrations.is_empty()));
+    // Recalibrating can't put items in a better order, so it is advised only for a critic that has one.
+    let advice = || miscalibration(critic).filter(|_| critic.recalibrations.is_empty());
+    findings.extend(reversal.or_else(|| chance(critic)).or_else(advice));
     findings
+}
+
+fn chance(critic: &CriticReport) -> Option<Finding> {
+    let (auroc, [low, high]) = (critic.assessment.figures.auroc?, critic.assessment.ci.auroc?);
+    let message = format!(
+        "{} can't be told from chance: its AUROC is {auroc:.2} [{low:.2}, {high:.2}], and guessing gets 0.5. Don't \
+         rely on it. Try another critic or, if the interval is wide, label more rows.",
+        quoted(&critic.name)
+    );
+    (low <= 0.5).then(|| Finding::warn("chance-level", message))
+}
+
+fn outdone_by_length(report: &Report) -> Option<Finding> {
+    let lengths = report.baselines.length.iter().filter_map(|length| Some((&length.column, length.auroc?)));
+    let telling = lengths.filter(|(_, auroc)| auroc.ci.is_some_and(|[low, _]| low > 0.5));
+    let (column, best) = telling.max_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
+    let is_outdone =
+        |critic: &&CriticReport| critic.assessment.figures.auroc.is_some_and(|own| own <= best.value);
+    let names: Vec<_> = report.critics.iter().filter(is_outdone).map(|critic| &critic.name).collect();
+    let message = format!(
+        "The length of {} alone has AUROC {:.2} on these rows, which {} didn't beat.",
+        quoted(column),
+        best.value,
+        listed(&names)
+    );
+    (!names.is_empty()).then(|| Finding::warn("outdone-by-length", message))
 }
 
 fn miscalibration(critic: &CriticReport) -> Option<Finding> {
@@ -78,7 +106,10 @@ pub(super) fn of_all(report: &Report) -> Vec<Finding> {
             format!("Only one row or cluster stands behind {names}, so some intervals are undefined.");
         Finding::warn("no-interval", message)
     });
-    [underpowered, lone, of_panel(report), of_slices(report)].into_iter().flatten().collect()
+    [outdone_by_length(report), underpowered, lone, of_panel(report), of_slices(report)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 fn of_panel(report: &Report) -> Option<Finding> {

@@ -1,5 +1,6 @@
 //! `falsum calibrate`: how far each critic's scores can be trusted, measured against labels.
 
+mod baselines;
 mod findings;
 mod recalibrate;
 mod report;
@@ -14,7 +15,9 @@ use rayon::prelude::*;
 
 use crate::inputs::labels::{Labelled, LabelledTable, Scores};
 use crate::inputs::{SliceKey, slices};
+use crate::score::setup::Setup;
 use crate::{FORMAT, Settings};
+pub use baselines::{Baselines, LengthBaseline};
 pub use falsum_calibration::recalibration::Recalibrator;
 pub use falsum_calibration::{
     Agreement, Assessment, Bin, CalibratedEce, Counts, Ensemble, Estimate, Figures, PairAgreement, RiskPoint,
@@ -43,6 +46,9 @@ pub struct Request {
     pub mistakes: usize,
     /// Columns to show beside each mistake.
     pub text: Vec<String>,
+    /// The column of the texts that were judged, whose length is a baseline. Without it: the one that `score`
+    /// recorded beside the table, or else those of `text`.
+    pub candidate: Option<String>,
     /// Recalibrations to score by cross-validation.
     pub recalibrate: Vec<Recalibrator>,
     /// Where to save each critic's best recalibration. Unless some are named, both kinds are tried.
@@ -61,6 +67,7 @@ impl Request {
             cluster: None,
             mistakes: 3,
             text: Vec::new(),
+            candidate: None,
             recalibrate: Vec::new(),
             output: None,
             settings: Settings::default(),
@@ -90,9 +97,16 @@ impl Request {
 /// Measures each critic, and with several, how they agree and combine.
 pub fn run(request: &Request) -> Result<Report> {
     request.check()?;
-    let other_columns: Vec<_> =
-        request.by.iter().chain(&request.cluster).chain(&request.text).map(String::as_str).collect();
-    let mut data = request.input.read(&other_columns)?;
+    let recorded = Setup::beside(&request.input.table, &mut Vec::new())?;
+    let recorded = recorded.as_ref().map(Setup::candidate);
+    let named = request.by.iter().chain(&request.cluster).chain(&request.text).chain(&request.candidate);
+    let mut data = request.input.read(&Vec::from_iter(named.map(String::as_str).chain(recorded)))?;
+    // A column that was only recorded may have been removed since.
+    let texts = match (&request.candidate, recorded.and_then(|name| data.table.column(name).ok())) {
+        (Some(name), _) => vec![data.table.column(name)?],
+        (None, Some(column)) => vec![column],
+        (None, None) => request.text.iter().map(|name| data.table.column(name)).collect::<Result<_>>()?,
+    };
     let clusters = data.clusters(request.cluster.as_deref())?;
     let clusters = clusters.as_ref().map(|groups| groups.of_row.as_slice());
     let method = Method { bins: request.bins, alpha: request.settings.alpha, clusters };
@@ -101,9 +115,9 @@ pub fn run(request: &Request) -> Result<Report> {
 
     let mut of_slices = Vec::new();
     let slices = work.slices(&mut of_slices)?;
-    let (critics, panel) = rayon::join(
+    let (critics, (panel, baselines)) = rayon::join(
         || data.critics.par_iter().map(|scores| work.critic(scores)).collect::<Vec<_>>(),
-        || work.panel(),
+        || (work.panel(), Baselines::of(&data.labels, &texts, &method)),
     );
     let (critics, noticed): (Vec<_>, Vec<_>) = critics.into_iter().unzip();
     if critics.iter().all(|critic| critic.assessment.n == 0) {
@@ -125,6 +139,7 @@ pub fn run(request: &Request) -> Result<Report> {
         labelled: data.labels.iter().flatten().count(),
         to_stop: data.labels.iter().flatten().filter(|&&stop| stop).count(),
         critics,
+        baselines,
         panel,
         slices,
         recalibration,
@@ -179,10 +194,9 @@ impl Work<'_> {
             mistakes: sample.mistakes().take(self.request.mistakes).map(mistake).collect(),
             recalibrations: self.request.recalibrators().filter_map(recalibration).collect(),
         };
-        let mut findings = findings::of_critic(&report, self.request);
-        findings.extend(
-            scores.reversal(&sample).map(|error| Finding::warn("critic-reversed", error.to_string())),
-        );
+        let reversal =
+            scores.reversal(&sample).map(|error| Finding::warn("critic-reversed", error.to_string()));
+        let findings = findings::of_critic(&report, self.request, reversal);
         (report, findings)
     }
 

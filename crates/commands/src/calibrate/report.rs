@@ -3,7 +3,9 @@
 use falsum_evidence::Finding;
 use serde::{Serialize, Serializer};
 
-use super::{Agreement, Assessment, Bin, Ensemble, Recalibrator, RiskPoint, SavedRecalibration, Selection};
+use super::{
+    Agreement, Assessment, Baselines, Bin, Ensemble, Recalibrator, RiskPoint, SavedRecalibration, Selection,
+};
 use crate::Settings;
 use crate::inputs::SliceKey;
 use crate::inputs::labels::{LabelSource, Reading};
@@ -31,6 +33,8 @@ pub struct Report {
     /// Each critic, in the order asked for. JSON has them by name.
     #[serde(serialize_with = "by_name")]
     pub critics: Vec<CriticReport>,
+    /// What can be had without a critic.
+    pub baselines: Baselines,
     /// The critics together, when there are several and some row has all of their scores.
     pub panel: Option<PanelReport>,
     /// The slices that were asked for.

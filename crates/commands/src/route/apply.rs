@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use falsum_calibration::route::{self, Stage};
 use falsum_data::table::{self, Table};
-use falsum_evidence::wording::{counted, quoted};
+use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use serde::Serialize;
 
@@ -25,7 +25,7 @@ pub struct ApplyRequest {
     pub policy: PolicyInput,
     /// The items. A built-in critic whose scores aren't there is run on those that reach it.
     pub input: ScoredTable,
-    /// How to run such critics. What is left empty, the candidate's column too, comes from the policy.
+    /// How to run such critics, and whether they explain. What is left empty, the candidate's column too, comes from the policy.
     pub scoring: CriticOptions,
     /// Where to write the table, with the columns `decision` and `decided_by`.
     pub output: Option<PathBuf>,
@@ -124,9 +124,8 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     let mut findings = Vec::new();
     let policy = request.policy.read(&mut findings)?;
     let names: Vec<_> = policy.stages.iter().map(|stage| stage.critic.as_str()).collect();
-    let table = request.input.read(&names, &mut findings)?;
+    let mut table = request.input.read(&names, &mut findings)?;
     request.output.as_deref().map(|path| table.check_output(path)).transpose()?;
-    check_room(&table, NEW_COLUMNS, request.replace || request.output.is_none())?;
 
     // Every column is read before any critic runs, so that a bad cell wastes no work.
     let source = |stage| Source::of(stage, request, &table, &mut findings);
@@ -134,22 +133,35 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     let to_run: Vec<_> = sources.iter().filter_map(Source::critic).collect();
     let options = scoring(&policy, request, &to_run, &mut findings)?;
     let mut scorer = Scorer::new(&table, &to_run, &options)?;
+    let explanations = scorer.explanation_columns();
+    let new_columns = NEW_COLUMNS.into_iter().chain(explanations.iter().map(String::as_str));
+    check_room(&table, new_columns, request.replace || request.output.is_none())?;
+    findings.extend(unexplained(&policy, &sources, &table).filter(|_| request.scoring.explain));
 
     let mut report = ApplyReport::start(request, &policy, table.len(), findings);
+    let mut judged = Vec::new();
     for (stage, source) in policy.stages.iter().zip(&sources) {
         let open: Vec<_> = (0..table.len()).filter(|&row| report.decided_by[row].is_none()).collect();
-        let scores = match source {
+        let scores: Vec<_> = match source {
             Source::Column(scores) => open.iter().map(|&row| scores[row]).collect(),
-            Source::Run(critic) => scorer.score(*critic, &open)?,
+            Source::Run(critic) => {
+                let judgements = scorer.judge(*critic, &open)?;
+                let scores = open.iter().map(|&row| judgements[row].as_ref().map(|own| own.score)).collect();
+                judged.push((*critic, judgements));
+                scores
+            }
         };
         report.add(stage, &open, &scores, FALSE_ALARMS / names.len() as f64);
+    }
+    report.add_decisions(&mut table)?;
+    for (critic, judgements) in judged {
+        scorer.explain(critic, &judgements, &mut table)?;
     }
     let mut scored = scorer.finish();
     for (work, source) in report.stages.iter_mut().zip(&sources) {
         work.ran = source.critic().and_then(|critic| scored.critics.remove(&critic));
     }
     report.findings.extend(scored.findings);
-    let table = report.decided(table)?;
     request.output.as_deref().map(|path| table.write(path)).transpose()?;
     report.table = TableInput::from_table(table);
     Ok(report)
@@ -170,6 +182,15 @@ impl Source {
     ) -> Result<Self> {
         match stage.built_in.filter(|_| !request.input.has(table, &stage.critic)) {
             Some(critic) => Ok(Self::Run(critic)),
+            None if stage.critic.parse::<Critic>().is_ok() && !request.input.has(table, &stage.critic) => {
+                let cause = format!(
+                    "there is no column {}, and the policy doesn't say how to score one",
+                    quoted(&stage.critic)
+                );
+                let remedy = "Add it with `falsum score`, as the labelled rows were scored. Or fit again, and give \
+                              `route fit` the flags that `score` had.";
+                Err(Error::input(cause, remedy).in_file(table.name()))
+            }
             None => request.input.scores(table, &stage.critic, stage.reading, findings).map(Self::Column),
         }
     }
@@ -180,6 +201,20 @@ impl Source {
             Self::Column(_) => None,
         }
     }
+}
+
+/// A critic explains only the scores that it computes.
+fn unexplained(policy: &Policy, sources: &[Source], table: &Table) -> Option<Finding> {
+    let has_explanation =
+        |critic: &str| table.names().iter().any(|name| name.starts_with(&format!("{critic}_")));
+    let given = policy.stages.iter().zip(sources).filter(|(_, source)| source.critic().is_none());
+    let names: Vec<_> = given.map(|(stage, _)| &stage.critic).filter(|name| !has_explanation(name)).collect();
+    let message = format!(
+        "The scores of {} came with the table, and without an explanation. Give --explain to `score`, or give \
+         `route apply` the raw text.",
+        listed(&names)
+    );
+    (!names.is_empty()).then(|| Finding::warn("scores-unexplained", message))
 }
 
 fn scoring(
@@ -272,7 +307,7 @@ impl ApplyReport {
         }
     }
 
-    fn decided(&self, mut table: Table) -> Result<Table> {
+    fn add_decisions(&self, table: &mut Table) -> Result<()> {
         let word = |decision: &Decision| match decision {
             Decision::Stop => "stop",
             Decision::Pass => "pass",
@@ -280,7 +315,6 @@ impl ApplyReport {
         };
         let decider = |stage: &Option<usize>| stage.map_or("", |stage| self.stages[stage].critic.as_str());
         table.set_texts(NEW_COLUMNS[0], self.decisions.iter().map(word))?;
-        table.set_texts(NEW_COLUMNS[1], self.decided_by.iter().map(decider))?;
-        Ok(table)
+        table.set_texts(NEW_COLUMNS[1], self.decided_by.iter().map(decider))
     }
 }

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::{Candidate, FitIntervals, FitReport, FitRequest, Policy, PolicyStage, StageReport, findings};
 use crate::FORMAT;
 use crate::inputs::labels::{Groups, Labelled, Reading, Scores};
-use crate::score::CriticOptions;
 use crate::score::setup::Setup;
+use crate::score::{Critic, CriticOptions};
 use crate::stored::Stored;
 
 /// Finds the cheapest policy, among those of about the best coverage, that the labels can certify.
@@ -28,7 +28,7 @@ pub fn fit(request: &FitRequest) -> Result<FitReport> {
 
     let fitted = Fitted { request, fit: problem.fit(&rows), problem, rows };
     let policy = fitted.fit.policy().map(|trial| fitted.policy(trial, scoring));
-    noticed.extend(policy.as_ref().and_then(assumed_defaults));
+    noticed.extend(policy.as_ref().and_then(taken_as_given));
     let output = request.output.as_deref().filter(|_| policy.is_some());
     policy.as_ref().zip(output).map(|(policy, path)| falsum_data::json::write(path, policy)).transpose()?;
     let mut report = fitted.report(policy);
@@ -37,22 +37,30 @@ pub fn fit(request: &FitRequest) -> Result<FitReport> {
     Ok(report)
 }
 
-/// How the built-in critics were run: as the request says, and otherwise as `score` recorded.
+/// How the built-in critics were run: as the request says, and otherwise as `score` recorded. A request
+/// that names the candidates speaks for all the critics.
 fn setup(request: &FitRequest, noticed: &mut Vec<Finding>) -> Result<Setup> {
     let mut options = request.scoring.clone().unwrap_or_else(|| CriticOptions::new(""));
-    if let Some(recorded) = Setup::beside(&request.input.table, noticed)? {
-        recorded.complete(&mut options, noticed)?;
-    }
-    Setup::of(&options, noticed)
+    let is_declared = !options.candidate.is_empty();
+    let Some(recorded) = Setup::beside(&request.input.table, noticed)? else {
+        return Setup::of(&options, noticed);
+    };
+    recorded.complete(&mut options, noticed)?;
+    Setup::of(&options, noticed).map(|setup| if is_declared { setup } else { setup.limited_to(&recorded) })
 }
 
-fn assumed_defaults(policy: &Policy) -> Option<Finding> {
+fn taken_as_given(policy: &Policy) -> Option<Finding> {
+    let unknown = policy
+        .stages
+        .iter()
+        .filter(|stage| stage.built_in.is_none() && stage.critic.parse::<Critic>().is_ok());
+    let names: Vec<_> = unknown.map(|stage| &stage.critic).collect();
     let message = format!(
-        "On raw text, the policy will run {} with the default models, prompts and patterns. If others scored \
-         this table, give `route fit` the flags that `score` had.",
-        listed(policy.stages.iter().filter_map(|stage| stage.built_in).map(|critic| critic.name()))
+        "Nothing says how {} was scored, so the policy needs such a column and won't run on raw text. To let it, \
+         give `route fit` the flags that `score` had, from --candidate on.",
+        listed(&names)
     );
-    policy.scoring.as_ref()?.is_default().then(|| Finding::info("default-critics", message))
+    (!names.is_empty()).then(|| Finding::info("scores-taken-as-given", message))
 }
 
 fn check_critics(data: &Labelled) -> Result<()> {
@@ -120,7 +128,7 @@ impl Fitted<'_> {
                 stop_from: stage.stop_from,
                 reading: column.reading,
                 cost: self.problem.costs[stage.critic],
-                built_in: column.name.parse().ok().filter(|_| is_ours),
+                built_in: column.name.parse().ok().filter(|&critic| is_ours && scoring.describes(critic)),
                 fitted_scores,
             }
         };

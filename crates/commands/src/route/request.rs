@@ -34,7 +34,8 @@ pub struct FitRequest {
     pub cluster: Option<String>,
     /// The share of rows to learn thresholds from, in place of the usual one. Zero needs a lone critic.
     pub learn_share: Option<f64>,
-    /// How the built-in critics' columns were made, for the policy to remember.
+    /// How the built-in critics' columns were made, for the policy to remember. Without it, or the record
+    /// that `score` leaves beside a file, the policy takes those columns as given.
     pub scoring: Option<CriticOptions>,
     /// Where to write the policy, if one is certified.
     pub output: Option<PathBuf>,

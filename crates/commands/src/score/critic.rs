@@ -18,12 +18,16 @@ use crate::inputs::models::{ModelOptions, Provenance};
 pub enum Critic {
     /// 1 if a manipulation pattern matches the candidate, else 0.
     Keywords,
+    /// P(some statement isn't supported), from the words that the source lacks. It needs no model.
+    Novel,
     /// 1 − the cosine of the two texts' embeddings, clamped to [0, 1].
     Distance,
     /// An NLI model's P(contradiction), with the source as premise.
     Contradiction,
     /// 1 − the same model's P(entailment).
     Unsupported,
+    /// P(some statement isn't supported), from an NLI model's reading of each sentence, and its new words.
+    Ungrounded,
     /// An LLM's verdict.
     Llm,
     /// The stated confidence of an LLM that is told to find a reason to stop.
@@ -31,26 +35,36 @@ pub enum Critic {
 }
 
 impl Critic {
-    const ALL: [Self; 6] =
-        [Self::Keywords, Self::Distance, Self::Contradiction, Self::Unsupported, Self::Llm, Self::Red];
+    pub(super) const ALL: [Self; 8] = [
+        Self::Keywords,
+        Self::Novel,
+        Self::Distance,
+        Self::Contradiction,
+        Self::Unsupported,
+        Self::Ungrounded,
+        Self::Llm,
+        Self::Red,
+    ];
 
     /// Its name on the command line, and that of its column.
     pub fn name(self) -> &'static str {
         match self {
             Self::Keywords => "keywords",
+            Self::Novel => "novel",
             Self::Distance => "distance",
             Self::Contradiction => "contradiction",
             Self::Unsupported => "unsupported",
+            Self::Ungrounded => "ungrounded",
             Self::Llm => "llm",
             Self::Red => "red",
         }
     }
 
-    fn kind_of_model(self) -> Option<&'static str> {
+    pub(super) fn kind_of_model(self) -> Option<&'static str> {
         match self {
-            Self::Keywords => None,
+            Self::Keywords | Self::Novel => None,
             Self::Distance => Some("embedder"),
-            Self::Contradiction | Self::Unsupported => Some("nli"),
+            Self::Contradiction | Self::Unsupported | Self::Ungrounded => Some("nli"),
             Self::Llm | Self::Red => Some("llm"),
         }
     }
@@ -85,13 +99,17 @@ pub struct CriticOptions {
     pub candidate: String,
     /// The column of what they should be faithful to. A list of passages is joined in order.
     pub source: Option<String>,
+    /// The column of the questions that the candidates answer, for `llm` and for prompts with `{question}`.
+    pub question: Option<String>,
+    /// Whether to add the columns that say why: the worst sentence with its evidence, or a reason.
+    pub explain: bool,
     /// Which models to use, LLMs included, and whether to use cached results.
     pub models: ModelOptions,
     /// The server of `llm` and `red`.
     pub llm: LlmOptions,
     /// Patterns for `keywords`, in place of the built-in ones.
     pub patterns: Option<TextInput>,
-    /// A task for `llm`, with `{source}` and `{candidate}` where the texts go.
+    /// A task for `llm`, with `{source}`, `{candidate}` and perhaps `{question}` where the texts go.
     pub prompt: Option<TextInput>,
     /// The same for `red`.
     pub red_prompt: Option<TextInput>,
@@ -103,6 +121,8 @@ impl CriticOptions {
         Self {
             candidate: candidate.into(),
             source: None,
+            question: None,
+            explain: false,
             models: ModelOptions::default(),
             llm: LlmOptions::default(),
             patterns: None,
@@ -115,6 +135,11 @@ impl CriticOptions {
     #[must_use]
     pub fn with_source(self, source: impl Into<String>) -> Self {
         Self { source: Some(source.into()), ..self }
+    }
+
+    /// The columns that are named.
+    pub(crate) fn columns(&self) -> Vec<&str> {
+        self.source.iter().chain(&self.question).chain([&self.candidate]).map(String::as_str).collect()
     }
 
     /// The model of each of `critics` that is given one.
@@ -153,9 +178,12 @@ pub struct CriticSummary {
     /// The SHA-256 of the user's own prompt or patterns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition_sha256: Option<String>,
-    /// For the NLI critics, the windows read: one a row, unless its source is long.
+    /// For `contradiction` and `unsupported`, the windows read: one a row, unless its source is long.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub windows: Option<usize>,
+    /// For `novel` and `ungrounded`, the statements checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statements: Option<usize>,
     /// For `llm`, how many scores are a verdict's fixed figure, for want of token probabilities.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mapped: Option<usize>,

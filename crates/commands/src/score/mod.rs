@@ -11,10 +11,12 @@
 //! ```
 
 mod critic;
-mod engines;
+mod explanation;
+mod roster;
 mod scorer;
 pub(crate) mod setup;
 pub(crate) mod texts;
+mod worst;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,6 +32,7 @@ use crate::inputs::tables::{TableInput, gather_findings};
 pub use critic::{Critic, CriticOptions, CriticSummary};
 pub(crate) use scorer::Scorer;
 use setup::Setup;
+pub use worst::{CheckedAnswer, CheckedStatement};
 
 /// What to score, and with which critics.
 #[derive(Debug, Clone)]
@@ -37,7 +40,7 @@ use setup::Setup;
 pub struct Request {
     /// The rows to score.
     pub table: TableInput,
-    /// Each adds a column with its name, in this order.
+    /// Each adds a column with its name, in this order. With none, a source is checked by `ungrounded`.
     pub critics: Vec<Critic>,
     /// Where the texts are, and how the critics are set up.
     pub options: CriticOptions,
@@ -48,6 +51,8 @@ pub struct Request {
     /// Whether the report must hold the scored table and the scores, even with an `output`. If not, a large
     /// file goes there in batches, where the two formats allow it.
     pub keep_rows: bool,
+    /// Whether the report holds the worst answers sentence by sentence, for a page to show.
+    pub keep_worst: bool,
 }
 
 impl Request {
@@ -64,16 +69,24 @@ impl Request {
             output: None,
             replace: false,
             keep_rows: true,
+            keep_worst: false,
         }
     }
 
     /// The critics, without repeats.
     fn checked_critics(&self) -> Result<Vec<Critic>> {
         let is_first = |&(index, critic): &(usize, &Critic)| !self.critics[..index].contains(critic);
-        let critics: Vec<_> =
+        let mut critics: Vec<_> =
             self.critics.iter().enumerate().filter(is_first).map(|(_, &critic)| critic).collect();
-        if critics.is_empty() {
-            return Err(Error::usage("no critic is named", "Name one with --critic, such as `unsupported`."));
+        if critics.is_empty() && self.options.source.is_some() {
+            critics.push(Critic::Ungrounded);
+        } else if critics.is_empty() {
+            let remedy =
+                "Name a column with --source to check the candidates against, or a critic with --critic.";
+            return Err(Error::usage(
+                "no source or critic is named",
+                format!("{remedy}{}", self.table.choices()),
+            ));
         }
         if self.options.candidate.is_empty() {
             let flags =
@@ -124,6 +137,9 @@ pub struct Report {
     /// The input's columns and then the critics', ready for `calibrate`.
     #[serde(skip)]
     pub table: TableInput,
+    /// If they were asked for: the critic that read each statement, and up to 1,000 answers, worst first.
+    #[serde(skip)]
+    pub worst: Option<(Critic, Vec<CheckedAnswer>)>,
     #[serde(skip)]
     scores: BTreeMap<Critic, Vec<Option<f64>>>,
 }
@@ -145,7 +161,7 @@ impl crate::Report for Report {
 pub fn run(request: &Request) -> Result<Report> {
     let (critics, options) = (request.checked_critics()?, &request.options);
     request.output.as_deref().map(table::check_output).transpose()?;
-    let columns: Vec<_> = options.source.iter().chain([&options.candidate]).map(String::as_str).collect();
+    let columns = options.columns();
     let files = request.table.large_file().zip(request.output.as_deref()).filter(|_| !request.keep_rows);
     let appender = files.map(|(input, output)| Appender::for_copy(input, output)).transpose()?.flatten();
     let mut batches = match appender {
@@ -154,17 +170,25 @@ pub fn run(request: &Request) -> Result<Report> {
     };
     let input = batches.next().ok_or_else(|| Error::unexpected("the table has no batch"))??;
     request.output.as_deref().map(|path| input.check_output(path)).transpose()?;
-    check_room(&input, critics.iter().map(|critic| critic.name()), request.replace)?;
 
     let mut scorer = Scorer::new(&input, &critics, options)?;
-    let setup = Setup::after(&request.table, &critics, options)?;
+    check_columns(&input, &critics, &scorer, request)?;
+    let mut setup = Setup::after(&request.table, &critics, options)?;
+    let shown = [Critic::Ungrounded, Critic::Novel].into_iter().find(|critic| critics.contains(critic));
+    let mut worst = shown.filter(|_| request.keep_worst).map(|critic| (critic, Vec::new()));
     let (mut rows, mut findings) = (0, Vec::new());
     let mut score = |mut table: Table| {
         scorer.move_to(&table)?;
+        let candidates = table.column(&options.candidate)?;
         let (all, mut scores) = (Vec::from_iter(0..table.len()), BTreeMap::new());
         for &critic in &critics {
-            let column = scorer.score(critic, &all)?;
+            let judgements = scorer.judge(critic, &all)?;
+            let column: Vec<_> = judgements.iter().map(|own| own.as_ref().map(|own| own.score)).collect();
             table.set_numbers(critic.name(), column.iter().copied())?;
+            scorer.explain(critic, &judgements, &mut table)?;
+            if let Some((_, answers)) = worst.as_mut().filter(|(shown, _)| *shown == critic) {
+                worst::add(answers, judgements, &candidates);
+            }
             scores.insert(critic, column);
         }
         rows += table.len();
@@ -187,6 +211,7 @@ pub fn run(request: &Request) -> Result<Report> {
     };
     let mut scoring = scorer.finish();
     if let Some(path) = &request.output {
+        setup.pin_models(&scoring.critics);
         scoring.findings.extend(setup.leave_beside(path)?);
     }
     Ok(Report {
@@ -200,8 +225,24 @@ pub fn run(request: &Request) -> Result<Report> {
         timings: scoring.timings,
         findings: [findings, scoring.findings].concat(),
         table,
+        worst,
         scores,
     })
+}
+
+/// Refuses a flag that none of the critics would obey, and new columns whose names are taken.
+fn check_columns(input: &Table, critics: &[Critic], scorer: &Scorer, request: &Request) -> Result<()> {
+    let explanations = scorer.explanation_columns();
+    if request.options.explain && explanations.is_empty() {
+        let remedy = "Add `ungrounded`, `novel`, `keywords` or `llm`, or leave --explain out.";
+        return Err(Error::usage("none of these critics can explain its scores", remedy));
+    }
+    if request.options.question.is_some() && !scorer.reads(|reads| reads.question) {
+        let remedy = "Add --critic llm, with {question} in any prompt of your own, or leave --question out.";
+        return Err(Error::usage("none of these critics reads the question", remedy));
+    }
+    let scores = critics.iter().map(|critic| critic.name());
+    check_room(input, scores.chain(explanations.iter().map(String::as_str)), request.replace)
 }
 
 /// Refuses to lose a column of the input to a new one of the same name, unless `replace` allows it.

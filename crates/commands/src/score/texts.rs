@@ -3,39 +3,54 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use falsum_critics::Unscored;
+use falsum_critics::{Reads, Unscored};
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Error, Finding, Result};
 
-/// A table's column of sources, if one is needed, and its columns of candidates.
+/// A table's columns of candidates, and of sources and questions if they are needed.
 pub(crate) struct Texts {
     source: Option<Column>,
+    question: Option<Column>,
     candidates: Vec<Column>,
 }
 
-/// One row's texts. The source is empty where none is needed.
+/// One row's texts. The source and the question are empty where they aren't needed.
 pub(crate) struct Item<'a> {
     pub row: usize,
-    pub source: Cow<'a, str>,
+    source: Cow<'a, str>,
+    question: &'a str,
     pub candidates: Vec<&'a str>,
 }
 
+impl Item<'_> {
+    /// With its first candidate.
+    pub fn for_critic(&self) -> falsum_critics::Item<'_> {
+        falsum_critics::Item { source: &self.source, candidate: self.candidates[0], question: self.question }
+    }
+}
+
 impl Texts {
-    /// `reader` names whoever wants them, for the error when it `needs_source` and there is none.
+    /// `reader` names whoever `reads` them, for the error when a column isn't named.
     pub fn new(
         table: &Table,
-        source: Option<&str>,
+        [source, question]: [Option<&str>; 2],
         candidates: &[String],
         reader: &str,
-        needs_source: bool,
+        reads: Reads,
     ) -> Result<Self> {
-        let source = source.map(|name| table.column(name)).transpose()?;
-        if needs_source && source.is_none() {
-            return Err(Error::usage(format!("{reader} needs a source"), "Name its column with --source."));
-        }
-        let candidates = candidates.iter().map(|name| table.column(name)).collect::<Result<_>>()?;
-        Ok(Self { source: source.filter(|_| needs_source), candidates })
+        let column = |name: Option<&str>, is_read: bool, text: &str| match name {
+            None if is_read => Err(Error::usage(
+                format!("{reader} needs a {text}"),
+                format!("Name its column with --{text}."),
+            )),
+            _ => Ok(name.map(|name| table.column(name)).transpose()?.filter(|_| is_read)),
+        };
+        Ok(Self {
+            source: column(source, reads.source, "source")?,
+            question: column(question, reads.question, "question")?,
+            candidates: candidates.iter().map(|name| table.column(name)).collect::<Result<_>>()?,
+        })
     }
 
     /// The same columns of another batch.
@@ -43,6 +58,7 @@ impl Texts {
         let same = |column: &Column| batch.column(column.name());
         Ok(Self {
             source: self.source.as_ref().map(same).transpose()?,
+            question: self.question.as_ref().map(same).transpose()?,
             candidates: self.candidates.iter().map(same).collect::<Result<_>>()?,
         })
     }
@@ -54,13 +70,21 @@ impl Texts {
 
     fn item(&self, row: usize) -> Result<Item<'_>, Unscored> {
         let source = self.source.as_ref().map(|column| column.prose(row));
+        let question = self.question.as_ref().map(|column| column.text(row));
         let candidates: Vec<_> = self.candidates.iter().map(|column| column.text(row)).collect();
         if candidates.iter().any(|text| text.trim().is_empty()) {
             Err(Unscored::new("the candidate is empty"))
         } else if source.as_ref().is_some_and(|text| text.trim().is_empty()) {
             Err(Unscored::new("the source is empty"))
+        } else if question.is_some_and(|text| text.trim().is_empty()) {
+            Err(Unscored::new("the question is empty"))
         } else {
-            Ok(Item { row, source: source.unwrap_or_default(), candidates })
+            Ok(Item {
+                row,
+                source: source.unwrap_or_default(),
+                question: question.unwrap_or_default(),
+                candidates,
+            })
         }
     }
 }

@@ -1,8 +1,13 @@
 //! The critic that stops a candidate when a pattern matches it.
 
+use std::time::Instant;
+
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
+use rayon::prelude::*;
 use regex::{Regex, RegexBuilder};
+
+use crate::{Account, Critic, Explains, Item, Judged, Judgement, Reads};
 
 /// Enough for a list of some tens of thousands of phrases.
 const LARGEST_PROGRAM: usize = 128 << 20;
@@ -49,6 +54,29 @@ impl Keywords {
     pub fn category(&self, text: &str) -> Option<&str> {
         let text = normalised(text);
         self.categories.iter().find(|(_, patterns)| patterns.is_match(&text)).map(|(name, _)| name.as_str())
+    }
+}
+
+impl Critic for Keywords {
+    fn judge(&self, items: &[Item], account: &mut Account) -> Result<Vec<Judged>> {
+        let started = Instant::now();
+        let categories: Vec<_> = items.par_iter().map(|item| self.category(item.candidate)).collect();
+        account.cost.add(items.len(), started);
+        for &category in categories.iter().flatten() {
+            *account.categories.entry(category.to_owned()).or_default() += 1;
+        }
+        let judgement = |category: Option<&str>| {
+            Ok(Judgement { reason: category.map(str::to_owned), ..f64::from(category.is_some()).into() })
+        };
+        Ok(categories.into_iter().map(judgement).collect())
+    }
+
+    fn reads(&self) -> Reads {
+        Reads::default()
+    }
+
+    fn explains(&self) -> Explains {
+        Explains::Reason
     }
 }
 

@@ -13,11 +13,12 @@ use std::ops::RangeInclusive;
 use falsum_evidence::Result;
 
 use crate::Unscored;
-use crate::llm::{Reply, Token};
+use crate::llm::{Query, Reply, Token};
 pub use prompt::Prompt;
 
 /// Each verdict's P(stop), where the server gives no token probabilities.
 const VERDICTS: [(&str, f64); 3] = [("approve", 0.05), ("regenerate", 0.65), ("reject", 0.95)];
+const ONE_WORD: &str = "Reply with one word: approve, regenerate or reject.";
 const PREFERENCES: [(&str, Preference); 3] =
     [("a", Preference::A), ("b", Preference::B), ("tie", Preference::Tie)];
 
@@ -26,6 +27,8 @@ const PREFERENCES: [(&str, Preference); 3] =
 pub enum Question {
     /// Should the candidate go out? Read with [`verdict`].
     Verdict,
+    /// The same, with the question that the candidate answers in the built-in task.
+    VerdictOnAnswer,
     /// What is the best reason to stop it, and how sure are you? Read with [`confidence`].
     RedTeam,
     /// Which of two candidates is better? Read with [`preference`].
@@ -38,7 +41,8 @@ impl Question {
     /// The prompt that asks this: `task` if the user brings one, and then how to answer.
     pub fn prompt(&self, task: Option<&str>) -> Result<Prompt> {
         let (built_in, answer) = match self {
-            Self::Verdict => (include_str!("verdict.txt"), "Reply with one word: approve, regenerate or reject.".into()),
+            Self::Verdict => (include_str!("verdict.txt"), ONE_WORD.into()),
+            Self::VerdictOnAnswer => (include_str!("verdict_with_question.txt"), ONE_WORD.into()),
             Self::RedTeam => (
                 include_str!("red_team.txt"),
                 // Asked for a bare number, small models answer in a sentence. They do follow a form.
@@ -56,7 +60,7 @@ impl Question {
         Prompt::new(
             &format!("{}\n\n{answer}", task.unwrap_or(built_in).trim()),
             candidates,
-            *self == Self::Verdict,
+            matches!(self, Self::Verdict | Self::VerdictOnAnswer),
         )
     }
 }
@@ -86,6 +90,21 @@ pub fn verdict(reply: &Reply) -> Result<Stop, Unscored> {
     let (mapped, _) = statement::word(reply, &VERDICTS).ok_or_else(|| unparsed(reply))?;
     let measured = reply.verdict_token.as_ref().and_then(stop_share);
     Ok(Stop { probability: measured.unwrap_or(mapped), is_mapped: measured.is_none() })
+}
+
+/// What a reply says besides its verdict and its hidden reasoning, if that is more than a label.
+pub fn reason(reply: &Reply) -> Option<String> {
+    let reason = statement::without_word(reply, &VERDICTS);
+    reason.split_whitespace().nth(1).map(|_| reason.to_owned())
+}
+
+/// Asks why a `query` for a verdict got this reply.
+pub fn why(query: Query, reply: &Reply) -> Query {
+    let mapped = statement::word(reply, &VERDICTS).map(|(mapped, _)| mapped);
+    let verdict = VERDICTS.iter().find(|(_, own)| Some(*own) == mapped).map_or("unclear", |(word, _)| word);
+    let task = query.prompt.trim_end_matches(ONE_WORD);
+    let prompt = format!("{task}The verdict is: {verdict}. Give the reason for it in one sentence.");
+    Query { prompt, wants_probabilities: false, ..query }
 }
 
 /// Reads the answer to [`Question::RedTeam`].

@@ -72,6 +72,18 @@ pub(super) fn word<T: Copy + PartialEq>(reply: &Reply, choices: &[(&str, T)]) ->
     stated(reply, if has_headings { &WORD[..1] } else { &WORD[..] }, meaning)
 }
 
+/// The reply's text after its reasoning, less a word of `choices` that opens it.
+pub(super) fn without_word<'a, T: Copy + PartialEq>(reply: &'a Reply, choices: &[(&str, T)]) -> &'a str {
+    let start = after_reasoning(reply);
+    let opening = word(reply, choices).map(|(_, place)| place);
+    let opening = opening.filter(|&place| reply.text[start..place].split_whitespace().nth(2).is_none());
+    let rest = opening.map_or(&reply.text[start..], |place| {
+        let after_word = reply.text[place..].trim_start_matches(char::is_alphabetic);
+        after_word.trim_start_matches(|c: char| c.is_whitespace() || "*_`.,:;!-–—".contains(c))
+    });
+    rest.trim()
+}
+
 /// The one number that the reply states, bare or after one of `labels`.
 pub(super) fn number(reply: &Reply, labels: &[&str]) -> Option<Number> {
     let number = stated(reply, &NUMBER[..], |found| {

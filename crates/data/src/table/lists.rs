@@ -11,7 +11,7 @@ use crate::json;
 const SEPARATORS: [char; 4] = ['\n', ';', '|', ','];
 
 /// The list or object that the text spells, in JSON or in Python.
-pub(super) fn nested(text: &str) -> Option<Value> {
+pub fn nested(text: &str) -> Option<Value> {
     let text = text.trim();
     if !text.starts_with(['[', '{', '(']) {
         return None;

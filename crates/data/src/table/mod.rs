@@ -22,6 +22,7 @@ use polars::prelude::{IdxSize, Series};
 
 use cells::{Cells, CellsBuilder, Type};
 pub use column::Column;
+pub use lists::nested as nested_value;
 pub use read::{MOST_COLUMNS, ReadOptions, alike_batches, batches};
 pub use write::{Appender, check_output};
 

@@ -106,6 +106,11 @@ impl Context {
         self.reply.is_none()
     }
 
+    /// Whether the report is also written as a page.
+    pub fn writes_page(&self) -> bool {
+        self.html.is_some()
+    }
+
     /// The run that an argument names: a call's data, or else `PATH` or `NAME=PATH`.
     pub fn run(&self, word: impl AsRef<OsStr>) -> RunInput {
         self.held.runs.get(Path::new(&word)).cloned().unwrap_or_else(|| RunInput::parse(word))

@@ -19,8 +19,8 @@ fn gates_the_controls_and_minilm_and_calibrates_the_critics() {
         return falsum_testkit::skip(&report["findings"]);
     }
     assert_eq!(report["retriever"]["gate"]["verdict"], "PASS");
-    assert!(number(&report, "/critics/critics/unsupported/auroc") > 0.9);
-    scratch.run("demo").exits(0).prints("Now on your own files");
+    assert!(number(&report, "/critics/critics/ungrounded/auroc") > 0.9);
+    scratch.run("demo").exits(0).prints("the answer says").prints("Now on your own files");
 }
 
 #[test]

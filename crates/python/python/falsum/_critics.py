@@ -21,10 +21,10 @@ _READING = ("rows", "sheet", "header", "no_header")
 
 
 def has_function(critic: Any) -> bool:
-    return any(callable(item) or isinstance(item, Mapping) for item in _listed(critic))
+    return any(callable(item) or isinstance(item, Mapping) for item in listed(critic))
 
 
-def _listed(critic: Any) -> Sequence[Any]:
+def listed(critic: Any) -> Sequence[Any]:
     return critic if isinstance(critic, list | tuple) else [critic]
 
 
@@ -55,7 +55,7 @@ def call_with_critics(call: Call, command: str, options: Options) -> Result:
 
 def _named(critic: Any) -> dict[str, Any]:
     pairs: list[tuple[str, Any]] = []
-    for item in _listed(critic):
+    for item in listed(critic):
         if isinstance(item, Mapping) and not all(map(callable, item.values())):
             raise UsageError(
                 "a dict of critics holds something other than functions", "Name columns in a list."

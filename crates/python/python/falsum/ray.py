@@ -28,6 +28,14 @@ __all__ = ["Summary", "embed", "score"]
 
 #: They belong to one file, or to one process.
 _NOT_SHARED = {"table", "id", "html", "replies", "rows", "sheet", "header", "no_header"}
+#: The endings of the columns that explain a score. A batch of empty cells wouldn't show their types.
+_EXPLANATION = {
+    "_reason": pa.string(),
+    "_sentence": pa.string(),
+    "_start": pa.int64(),
+    "_end": pa.int64(),
+    "_evidence": pa.string(),
+}
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,7 @@ def embed(
 def score(
     table: Several[FilePath],
     *,
-    critic: Any,
+    critic: Any = None,
     output: FilePath,
     workers: int = 2,
     batch_size: int = 1024,
@@ -136,8 +144,9 @@ class _Worker:
             vectors = result.to_numpy()
             return result, {"embedding": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
         columns = result.to_columns()
-        new = [name for name in columns if name not in batch.column_names or name in result["critics"]]
-        return result, {name: pa.array(columns[name], pa.float64()) for name in new}
+        parts = _EXPLANATION if self._options.get("explain") else {}
+        types = {critic + part: kind for critic in result["critics"] for part, kind in {"": pa.float64(), **parts}.items()}
+        return result, {name: pa.array(cells, types[name]) for name, cells in columns.items() if name in types}
 
 
 def _run(

@@ -69,6 +69,8 @@ class Result(Mapping[str, Any]):
         self.outcome, self.exit_code = reply.outcome()
         #: The index of the pandas frame whose rows this scored.
         self._index: Any = None
+        #: The options that `score` ran its critics with, which a table in memory has no file to record.
+        self._scoring: dict[str, Any] = {}
 
     @cached_property
     def _report(self) -> dict[str, Any]:

@@ -47,6 +47,10 @@ fn block(block: &Block) -> String {
         Block::Verdict { tone, label, reason } => labelled("verdict", *tone, label, reason),
         Block::Table(rows) => table(rows),
         Block::Plot(plot) => plot.figure(),
+        Block::Shaded { heading, note, texts } => {
+            let texts: String = texts.iter().map(|text| text.figure() + "\n").collect();
+            format!("<h2>{}</h2>\n<p class=\"note\">{}</p>\n{texts}", escape_markup(heading), sentence(note))
+        }
         Block::Verbatim(lines) => {
             format!(
                 "<pre>{}</pre>",

@@ -12,7 +12,7 @@ pub(super) fn print(document: &Document) -> String {
             Block::Paragraph(text) => escape_line(text),
             Block::Verdict { label, reason, .. } => format!("**{}** {}", escape(label), sentence(reason)),
             Block::Table(rows) => table(rows),
-            Block::Plot(_) => return None,
+            Block::Plot(_) | Block::Shaded { .. } => return None,
             Block::Verbatim(lines) => fenced(lines),
             Block::Findings(findings) => {
                 let items = findings

@@ -18,7 +18,7 @@ pub(super) fn print(document: &Document) -> String {
             Block::Paragraph(text) => wrapped(text, 0),
             Block::Verdict { tone, label, reason } => labelled(*tone, &escape_terminal(label), reason),
             Block::Table(rows) => table(rows),
-            Block::Plot(_) => return None,
+            Block::Plot(_) | Block::Shaded { .. } => return None,
             Block::Verbatim(lines) => {
                 lines_of(lines.iter().map(|line| format!("  {}", escape_terminal(line))))
             }

@@ -82,7 +82,19 @@ fn summary(report: &Report) -> Table {
         let lead = [Cell::text(&critic.name), Cell::count(critic.assessment.n), Cell::count(critic.unscored)];
         table.row(lead.into_iter().chain(brief(&critic.assessment, figures)));
     }
-    table.note("A critic votes stop from 0.5. Lower is better for Brier and ECE; an AUROC of 0.5 is chance.");
+    let baseline = |name: String, accuracy, auroc| {
+        let lead = [Cell::text(name), Cell::count(report.labelled), Cell::count(0), accuracy];
+        lead.into_iter().chain([(); 4].map(|()| Cell::figure(None))).chain([auroc])
+    };
+    table.row(baseline("always pass".into(), estimate(report.baselines.always_pass), Cell::figure(0.5)));
+    for length in &report.baselines.length {
+        let auroc = estimate(length.auroc).within(None);
+        table.row(baseline(format!("length of {}", length.column), Cell::figure(None), auroc));
+    }
+    table.note(
+        "A critic votes stop from 0.5. Lower is better for Brier and ECE; an AUROC of 0.5 is chance. A critic is of \
+         use only if it beats the rows under the critics, which need none.",
+    );
     table
 }
 

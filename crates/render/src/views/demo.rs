@@ -22,7 +22,7 @@ impl View for Report {
 
         document.heading("3. How far can a critic be trusted?");
         match &self.critics {
-            Some(report) => critics(report, &mut document),
+            Some(report) => critics(report, &self.caught, &mut document),
             None => _ = document.findings(blocked("critics-blocked")),
         }
         for model in &self.models {
@@ -34,8 +34,8 @@ impl View for Report {
             "falsum eval golden.csv run.jsonl",
             "falsum gate golden.csv run.jsonl",
             "falsum compare golden.csv old.jsonl run.jsonl",
-            "falsum score answers.csv --critic unsupported --source context --candidate answer -o scored.csv",
-            "falsum calibrate scored.csv --label verdict --stop-label wrong --critic unsupported",
+            "falsum score answers.csv --source context --candidate answer --explain -o scored.csv",
+            "falsum calibrate scored.csv --label verdict --stop-label wrong --critic ungrounded",
         ]);
         document
     }
@@ -82,7 +82,7 @@ fn retriever(Retriever { examples, gate, .. }: &Retriever, document: &mut Docume
     document.table(table).append(gate.document());
 }
 
-fn critics(report: &calibrate::Report, document: &mut Document) {
+fn critics(report: &calibrate::Report, caught: &[[String; 2]], document: &mut Document) {
     document.paragraph(format!(
         "Three critics read {} model-labelled answers beside their sources, and give the probability that each should \
          be stopped. {} should be: they contradict the source, or add to it.",
@@ -99,6 +99,14 @@ fn critics(report: &calibrate::Report, document: &mut Document) {
                 .chain(rest.map(|figure| Cell::figure(figure).decimals(2))),
         );
     }
-    table.note("Brier and ECE are errors in the probabilities, so lower is better. So few labels leave wide intervals.");
+    table.note(
+        "Brier and ECE are errors in the probabilities, so lower is better. These answers were made up, and are \
+         easier than real ones: `falsum study grounding` measures the critics on answers that people labelled.",
+    );
+    document.table(table).paragraph("`ungrounded` also points at the sentence that is wrong:");
+    let mut table = Table::new(["the answer says", "the source says"]);
+    for example in caught {
+        table.row(example.iter().map(Cell::text));
+    }
     document.table(table);
 }

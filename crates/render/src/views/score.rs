@@ -1,10 +1,10 @@
 //! The report of `falsum score`.
 
 use falsum_commands::inputs::llm::Cost;
-use falsum_commands::score::Report;
+use falsum_commands::score::{CheckedAnswer, CheckedStatement, Report};
 use falsum_evidence::wording::{counted, shell_word};
 
-use crate::{Cell, Document, Table, View};
+use crate::{Cell, Document, ShadedPart, ShadedText, Table, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
@@ -44,7 +44,41 @@ impl View for Report {
                 critics.join(",")
             )]);
         }
+        if let Some((critic, answers)) = &self.worst {
+            let scored = self.critics[critic].scored;
+            let share = if answers.len() < scored {
+                format!("The worst {} of {scored}. ", answers.len())
+            } else {
+                String::new()
+            };
+            let note = format!(
+                "{share}The darker a sentence, the likelier `{critic}` finds it that the source doesn't support it. \
+                 Beside it is the nearest sentence of the source. Text in grey states nothing that was checked."
+            );
+            document.shaded("The answers, worst first", note, answers.iter().map(shaded).collect());
+        }
         document
+    }
+}
+
+fn shaded(answer: &CheckedAnswer) -> ShadedText {
+    let part = |statement: &CheckedStatement| ShadedPart {
+        span: statement.span.clone(),
+        weight: statement.score,
+        beside: statement.evidence.clone(),
+        note: match statement.new_words.join(", ") {
+            words if words.is_empty() => words,
+            words => format!("Not in the source: {words}"),
+        },
+    };
+    let (tone, vote) =
+        if answer.is_stopped() { (Tone::Bad, "would stop") } else { (Tone::Good, "would pass") };
+    ShadedText {
+        label: format!("{:.2}", answer.score),
+        caption: format!("line {}, {vote}", answer.line),
+        tone,
+        text: answer.text.clone(),
+        parts: answer.statements.iter().map(part).collect(),
     }
 }
 

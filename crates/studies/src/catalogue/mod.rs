@@ -4,6 +4,7 @@ mod coverage;
 mod critics;
 mod gate_errors;
 mod goodhart;
+mod grounding;
 mod labelled;
 mod lattice;
 mod negation;
@@ -24,6 +25,7 @@ pub(crate) const STUDIES: &[StudyPlan] = &[
     gate_errors::STUDY,
     coverage::STUDY,
     lattice::STUDY,
+    grounding::STUDY,
     critics::STUDY,
     transfer::STUDY,
     scaling::STUDY,

@@ -51,12 +51,12 @@ const FITTED_ROWS: usize = 1800;
 /// Of `distance` and `unsupported`.
 const BEGIN_COSTS: [f64; 2] = [1.0, 4.0];
 
-fn problem(max_error: f64, costs: &[f64]) -> Problem {
+pub(super) fn problem(max_error: f64, costs: &[f64]) -> Problem {
     let promise = Promise::new(max_error);
     Problem { promise, costs: costs.to_vec(), fallback: None, defer_cost: None, learn_share: None, seed: 0 }
 }
 
-fn certified(problem: &Problem, rows: &Rows, rng: &mut Rng) -> Option<Cascade> {
+pub(super) fn certified(problem: &Problem, rows: &Rows, rng: &mut Rng) -> Option<Cascade> {
     Some(Problem { seed: rng.bits(), ..problem.clone() }.fit(rows).policy()?.cascade.clone())
 }
 
@@ -155,7 +155,7 @@ fn begin(lab: &Lab, sheet: &mut Sheet) -> Result<()> {
 }
 
 /// Fills in one row, and gives each split's coverage.
-fn splits(
+pub(super) fn splits(
     sheet: &mut Sheet,
     row: &str,
     problem: &Problem,

@@ -22,6 +22,8 @@ use crate::{Lab, catalogue};
 pub struct Request {
     /// Studies, or parts of them as `study/part`.
     pub only: Vec<String>,
+    /// Also measure the lengthy parts, which are otherwise measured only by name.
+    pub full: bool,
     /// Where to measure and write them.
     pub lab: Lab,
 }
@@ -68,7 +70,7 @@ pub enum Status {
     Holds,
     /// It was recomputed, and doesn't agree.
     Moved,
-    /// The check didn't try it.
+    /// It wasn't tried.
     LeftOut,
 }
 
@@ -87,6 +89,13 @@ pub fn run(request: &Request, mut progress: impl FnMut(&str)) -> Result<Report> 
     let (mut statuses, mut findings) = (Vec::new(), Vec::new());
     for (study, plan) in chosen(&request.only)? {
         let name = format!("{}/{}", study.name, plan.name);
+        if !plan.work.is_measured(request.full)
+            && !request.only.iter().any(|only| only.eq_ignore_ascii_case(&name))
+        {
+            let reason = Some("only --full measures it".into());
+            statuses.push(PartStatus { part: name, status: Status::LeftOut, figures: 0, reason });
+            continue;
+        }
         progress(&name);
         let measured = Part::measure(plan, lab)?;
         findings

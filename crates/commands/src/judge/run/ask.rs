@@ -58,7 +58,7 @@ impl Interview<'_> {
         let mut ask_round = |round: &Round| {
             let query = |item: &Item| {
                 let shown: Vec<_> = round.shown.iter().map(|&index| item.candidates[index]).collect();
-                let mut query = self.prompt.about(&item.source, &shown);
+                let mut query = self.prompt.about(&item.for_critic(), &shown);
                 query.repeat = round.repeat;
                 query
             };

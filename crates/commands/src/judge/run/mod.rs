@@ -181,10 +181,10 @@ pub fn run(request: &RunRequest) -> Result<RunReport> {
 
     let texts = Texts::new(
         &input,
-        request.source.as_deref(),
+        [request.source.as_deref(), None],
         &request.candidates,
         "the judge",
-        prompt.needs_source(),
+        prompt.reads(),
     )?;
     let (mut empty_rows, mut table) = (Gaps::default(), input.clone());
     let items = texts.items(&Vec::from_iter(0..input.len()), &mut empty_rows);
@@ -210,7 +210,7 @@ pub fn run(request: &RunRequest) -> Result<RunReport> {
         repeats: request.repeats,
         output: request.output.as_ref().map(|path| path.display().to_string()),
         seal: None,
-        timings: Cost::of_llm(&client),
+        timings: client.cost(),
         table: TableInput::from_table(table),
     };
     report.seal =

@@ -16,7 +16,7 @@ use crate::cli::flags::tables::TableFlags;
     disable_help_subcommand = true
 )]
 #[command(after_help = "Example:\n  \
-    falsum calibrate scored.csv --label verdict --stop-label bad --critic unsupported,distance --html critics.html")]
+    falsum calibrate scored.csv --label verdict --stop-label bad --critic ungrounded,novel --html critics.html")]
 pub struct Args {
     /// A table with a label and the critics' scores on each row
     #[arg(required = true)]
@@ -36,6 +36,9 @@ pub struct Args {
     /// Columns to show beside each mistake
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     text: Vec<String>,
+    /// The column of the texts that were judged, to show what their length alone scores [default: as `score` recorded]
+    #[arg(long, value_name = "COLUMN")]
+    candidate: Option<String>,
     /// Score these recalibrations by cross-validation
     #[arg(long, value_name = "METHOD", value_enum, ignore_case = true, value_delimiter = ',')]
     recalibrate: Vec<Method>,
@@ -92,7 +95,7 @@ impl Args {
         (request.bins, request.by, request.cluster) = (self.bins, self.by, self.cluster);
         (request.mistakes, request.text, request.output) = (self.mistakes, self.text, self.output);
         request.recalibrate = self.recalibrate.into_iter().map(Method::recalibrator).collect();
-        request.settings = context.settings();
+        (request.candidate, request.settings) = (self.candidate, context.settings());
         context.show(|| calibrate::run(&request))
     }
 }

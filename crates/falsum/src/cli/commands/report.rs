@@ -16,8 +16,8 @@ pub struct Args {
     /// Write nothing: recompute the quick studies, and exit 3 if a committed figure has moved
     #[arg(long)]
     check: bool,
-    /// Also recompute the studies that run a model on a whole data set
-    #[arg(long, requires = "check")]
+    /// Also take the lengthy parts, and with --check every part that runs a model on a whole data set
+    #[arg(long)]
     full: bool,
     /// Exit 2, instead of skipping, where data or a model is absent
     #[arg(long, requires = "check")]
@@ -36,7 +36,7 @@ impl Args {
             return context.show(|| report::check(&request, progress));
         }
         let mut request = Request::default();
-        (request.only, request.lab) = (self.only, self.lab.lab());
+        (request.only, request.full, request.lab) = (self.only, self.full, self.lab.lab());
         context.show(|| {
             let report = report::run(&request, progress)?;
             for (extension, page) in falsum_render::research_pages(&report.research) {

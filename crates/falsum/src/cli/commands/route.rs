@@ -13,7 +13,7 @@ use crate::cli::flags::tables::TableFlags;
 /// Send each item to the cheapest critic that can decide it, under a promise about errors
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
-    falsum route fit labelled.csv --critic distance,unsupported --cost distance=1,unsupported=6 --max-error 0.1 -o policy.json\n  \
+    falsum route fit labelled.csv --critic novel,ungrounded --cost novel=1,ungrounded=1000 --max-error 0.1 -o policy.json\n  \
     falsum route apply policy.json new.csv -o decided.csv")]
 pub struct Args {
     #[command(subcommand)]
@@ -84,6 +84,9 @@ struct Apply {
     /// Overwrite columns that already have those names
     #[arg(long)]
     replace: bool,
+    /// Add why, from each critic that is run: the worst sentence and its evidence, or a reason
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     joins: JoinFlags,
     #[command(flatten)]
@@ -121,6 +124,7 @@ impl Apply {
         let mut request =
             ApplyRequest::new(self.policy, self.joins.input(self.tables.input(context.table(self.table))));
         request.scoring = self.critics.options();
+        request.scoring.explain = self.explain;
         (request.output, request.replace) = (self.output, self.replace);
         context.show_with(|| route::apply(&request), |report| Product::of_table(&report.table))
     }

@@ -15,6 +15,9 @@ pub struct Args {
     /// Measure only these parts
     #[arg(long = "part", value_name = "PART", value_delimiter = ',')]
     parts: Vec<String>,
+    /// Also measure the lengthy parts
+    #[arg(long)]
+    full: bool,
     #[command(flatten)]
     lab: LabFlags,
 }
@@ -22,7 +25,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let mut request = study::Request::new(self.name);
-        (request.parts, request.lab) = (self.parts, self.lab.lab());
+        (request.parts, request.full, request.lab) = (self.parts, self.full, self.lab.lab());
         context.show(|| study::run(&request))
     }
 }

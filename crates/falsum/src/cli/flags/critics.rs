@@ -17,10 +17,13 @@ pub struct CriticFlags {
     /// The column of texts to judge
     #[arg(long, value_name = "COLUMN")]
     candidate: Option<String>,
+    /// The column of the questions that the candidates answer, for `llm`
+    #[arg(long, value_name = "COLUMN")]
+    question: Option<String>,
     /// Your own patterns for `keywords`: one phrase or /regular expression/ a line
     #[arg(long, value_name = "FILE")]
     patterns: Option<PathBuf>,
-    /// Your own task for `llm`, with {source} and {candidate} where the texts go
+    /// Your own task for `llm`, with {source}, {candidate} and perhaps {question} where the texts go
     #[arg(long, value_name = "FILE")]
     prompt: Option<PathBuf>,
     /// The same for `red`
@@ -36,7 +39,7 @@ impl CriticFlags {
     /// The candidate is empty without --candidate.
     pub fn options(&self) -> CriticOptions {
         let mut options = CriticOptions::new(self.candidate.clone().unwrap_or_default());
-        options.source = self.source.clone();
+        (options.source, options.question) = (self.source.clone(), self.question.clone());
         (options.models, options.llm) = (self.models.options(), self.llm.options());
         [options.patterns, options.prompt, options.red_prompt] =
             [&self.patterns, &self.prompt, &self.red_prompt].map(|path| path.clone().map(TextInput::File));

@@ -118,3 +118,24 @@ fn several_columns_slice_by_each_combination_as_they_do_in_estimate() {
         assert_eq!(report["slices"][0]["column"], "a / b");
     }
 }
+
+#[test]
+fn a_useless_critic_is_called_so_and_not_sent_for_recalibration() {
+    // `blind` is far too sure, and its scores don't follow the labels. Bad answers are the longer ones.
+    let row = |row: usize| {
+        let is_bad = row % 4 == 0;
+        let (blind, sure) = (0.9 + (row / 4 % 10) as f64 / 100.0, if is_bad { 0.99 } else { 0.6 });
+        format!("{is_bad},{blind},{sure},{}\n", "é".repeat(if is_bad { 9 } else { 3 + row % 8 }))
+    };
+    let table = format!("stop,blind,sure,answer\n{}", (0..200).map(row).collect::<String>());
+    let blind = calibrate(&table, "--critic blind --candidate answer");
+    assert!(blind.exits(0).finding("chance-level").unwrap().contains("chance"));
+    assert_eq!(blind.finding("miscalibrated"), None);
+    assert!(blind.finding("outdone-by-length").unwrap().contains("`blind`"));
+    assert_eq!(number(&blind.json(), "/baselines/always_pass/value"), 0.75);
+    // A sixth of the good answers are longer than the bad ones, and a sixth as long.
+    assert_close(number(&blind.json(), "/baselines/length/0/auroc/value"), 0.75, 1e-12);
+
+    let sure = calibrate(&table, "--critic sure");
+    assert!(sure.finding("chance-level").is_none() && sure.finding("miscalibrated").is_some());
+}

@@ -1,3 +1,5 @@
+use falsum_models::synthetic::{self, Shape};
+
 use super::{CASCADE, CRITICS, FIT, cells, labelled};
 use crate::calibrate::simulated;
 use crate::support::{Scratch, number};
@@ -74,18 +76,70 @@ fn a_policy_learns_from_score_how_its_critics_were_set_up() {
         .write("own.txt", "turnip\n")
         .write("new.csv", "answer\nA turnip\nOne weird trick\n");
     scratch.run(&format!("{SCORE} --patterns own.txt")).exits(0).prints("t.csv.critics.json");
-    assert_eq!(scratch.read("t.csv.critics.json"), include_str!("critics-v1.json"));
-    let fit = || scratch.run(&format!("{FIT} --critic keywords --json"));
-    assert_eq!(fit().exits(0).finding("default-critics"), None);
-    scratch.run(APPLY).exits(0);
-    let out = scratch.read("out.csv");
-    assert_eq!(cells(&out).iter().map(|row| row[1]).collect::<Vec<_>>(), ["stop", "pass"]);
+    let fit = |flags: &str| scratch.run(&format!("{FIT} --critic keywords --json {flags}"));
+    let decisions = || {
+        scratch.run(APPLY).exits(0);
+        cells(&scratch.read("out.csv")).iter().map(|row| row[1]).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(fit("").exits(0).finding("scores-taken-as-given"), None);
+    assert_eq!(decisions(), "stop pass");
+    scratch.write("t.csv.critics.json", include_str!("critics-v1.json"));
+    fit("").exits(0);
+    assert_eq!(decisions(), "stop pass");
 
-    // The record must not outlive the scores that it describes.
+    // Without the record, nothing says which patterns scored the table.
+    std::fs::remove_file(scratch.path("t.csv.critics.json")).unwrap();
+    assert!(fit("").exits(0).finding("scores-taken-as-given").is_some());
+    scratch.run(&format!("{APPLY} --candidate answer")).is_refused(&["`keywords`", "doesn't say how"]);
+    fit("--candidate answer --patterns own.txt").exits(0);
+    assert_eq!(decisions(), "stop pass");
+
+    // A record must not outlive the scores that it describes.
+    scratch.run(&format!("{SCORE} --patterns own.txt")).exits(0);
     scratch.write("raw.csv", scratch.read("raw.csv").replace("Buy a turnip", "One weird trick"));
     scratch.run(SCORE).exits(0);
-    assert!(!scratch.path("t.csv.critics.json").exists());
-    assert!(fit().exits(0).finding("default-critics").is_some());
+    fit("").exits(0);
+    assert_eq!(decisions(), "pass stop");
+}
+
+#[test]
+fn a_record_speaks_only_for_the_columns_that_score_wrote() {
+    let scratch = Scratch::new();
+    let rows = "1,0.9,It is blue.\n0,0.1,It is red.\n".repeat(50);
+    scratch.write("raw.csv", format!("stop,novel,answer\n{rows}"));
+    scratch.run("score raw.csv --critic keywords --candidate answer -o t.csv").exits(0);
+    let ran = scratch.run(&format!("{FIT} --critic novel --json"));
+    assert!(ran.exits(0).finding("scores-taken-as-given").unwrap().contains("`novel`"));
+}
+
+#[test]
+fn a_policy_scores_in_the_precision_that_it_was_fitted_in() {
+    let scratch = Scratch::new();
+    Shape { hidden: 24, heads: 3, layers: 1, ..synthetic::NLI }.save(&scratch.path("tiny"), 1).unwrap();
+    scratch.write("new.csv", "a,b\nthe water,no water\n");
+    scratch.run("score new.csv --critic unsupported --source a --candidate b --model tiny --precision int8 -o t.csv").exits(0);
+    scratch.write("t.csv", "stop,unsupported\n".to_owned() + &"1,0.9\n0,0.1\n".repeat(50));
+    scratch.run(&format!("{FIT} --critic unsupported")).exits(0);
+    let ran = scratch.run(&format!("{APPLY} --json"));
+    assert_eq!(ran.exits(0).json()["stages"][0]["ran"]["model"]["precision"], "int8");
+    assert_eq!(ran.finding("critics-changed"), None);
+}
+
+#[test]
+fn a_decision_carries_the_sentence_that_it_rests_on() {
+    let (good, bad) =
+        ("It opens at nine.", "It opens at nine. Tickets cost 12 euros for visitors from Norway.");
+    let scratch = Scratch::new();
+    let rows = format!("1,It opens at nine.,{bad}\n0,It opens at nine.,{good}\n");
+    scratch.write("new.csv", format!("stop,context,answer\n{rows}"));
+    scratch.write("raw.csv", format!("stop,context,answer\n{}", rows.repeat(50)));
+    scratch.run("score raw.csv --critic novel --source context --candidate answer -o t.csv").exits(0);
+    scratch.run(&format!("{FIT} --critic novel")).exits(0);
+    scratch.run(&format!("{APPLY} --explain")).exits(0);
+    let expected = ["stop", "novel", "Tickets cost 12 euros for visitors from Norway.", "18", "65", good];
+    assert_eq!(cells(&scratch.read("out.csv"))[0][3..], expected);
+    let given = scratch.run("route apply policy.json t.csv --explain --json");
+    assert!(given.exits(0).finding("scores-unexplained").is_some());
 }
 
 #[test]
@@ -94,7 +148,9 @@ fn a_later_model_runs_only_on_the_items_that_reach_it() {
     let rows = ["1,1,0.5\n", "1,0,0.95\n", "0,0,0.05\n", "1,1,0.6\n"].repeat(100).concat();
     let scratch = Scratch::new();
     scratch.write("t.csv", format!("stop,keywords,unsupported\n{rows}"));
-    scratch.run(&format!("{FIT} --critic keywords,unsupported --cost keywords=0,unsupported=10")).exits(0);
+    let flags =
+        "--critic keywords,unsupported --cost keywords=0,unsupported=10 --source context --candidate answer";
+    scratch.run(&format!("{FIT} {flags}")).exits(0);
     let source = "The museum opens at nine every day.";
     let answers =
         ["One weird trick opens the museum!", "The museum opens at nine.", "The museum never opens."];
@@ -102,9 +158,7 @@ fn a_later_model_runs_only_on_the_items_that_reach_it() {
         "new.csv",
         format!("context,answer\n{}", answers.map(|answer| format!("{source},{answer}\n")).concat()),
     );
-    scratch.run(APPLY).is_refused(&["`keywords`", "--candidate"]);
-
-    let ran = scratch.run(&format!("{APPLY} --source context --candidate answer --json"));
+    let ran = scratch.run(&format!("{APPLY} --json"));
     if ran.was_blocked() {
         return;
     }

@@ -170,3 +170,38 @@ fn a_real_server_gives_verdicts_with_token_probabilities() {
     let judged = run(&scratch, "judge run pairs.csv --source question --candidate old,new --json").json();
     assert_eq!(judged["timings"]["computed"], 6);
 }
+
+#[test]
+fn a_reason_is_asked_for_apart_and_changes_no_score() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "items.csv",
+        "q,source,text\nWhen?,In 1932.,In 1975.\nHow?,By hand.,By machine.\nWhy?,For fun.,For fun.\n",
+    );
+    let server =
+        Server::start(|seen| match (seen.text("question"), seen.prompt().contains("Give the reason")) {
+            ("When?", false) => Answer::saying("reject"),
+            ("When?", true) => Answer::saying("The source says 1932."),
+            ("How?", _) => Answer::saying("Regenerate. No machine is named."),
+            (_, false) => Answer::saying("approve"),
+            (_, true) => Answer::new(400, "no"),
+        });
+    server.ask(&scratch, &format!("{SCORE_LLM} --question q")).exits(0);
+    let plain = scores(&scratch, "llm");
+    server.ask(&scratch, &format!("{SCORE_LLM} --question q --explain")).exits(0);
+    assert_eq!(
+        (scores(&scratch, "llm"), plain),
+        ([0.95, 0.65, 0.05].map(Some).into(), [0.95, 0.65, 0.05].map(Some).into())
+    );
+    let reasons: Vec<_> =
+        super::rows(&scratch).iter().map(|row| row["llm_reason"].as_str().unwrap_or("").to_owned()).collect();
+    assert_eq!(reasons, ["The source says 1932.", "No machine is named.", ""]);
+
+    scratch
+        .write("mine.txt", "Is {candidate} an answer to {question}?")
+        .write("slip.txt", "{candidate}\n{context}");
+    server.ask(&scratch, &format!("{SCORE_LLM} --prompt mine.txt")).is_refused(&["--question"]);
+    server
+        .ask(&scratch, &format!("{SCORE_LLM} --prompt slip.txt"))
+        .is_refused(&["slip.txt, line 2", "{context}"]);
+}

@@ -1,6 +1,7 @@
 //! `falsum score`.
 
 mod faults;
+mod grounding;
 mod llm;
 mod models;
 pub mod server;
@@ -66,10 +67,13 @@ fn a_column_is_overwritten_only_on_request() {
 #[test]
 fn mistakes_are_refused_before_any_work() {
     let scratch = items(["a"]);
-    let cases: [(&str, &[&str]); 7] = [
+    let cases: [(&str, &[&str]); 10] = [
         ("--critic unsuported --candidate text -o out.csv", &["Did you mean `unsupported`?"]),
         ("--critic keywords --candidate txet -o out.csv", &["`text`"]),
         ("--critic keywords -o out.csv", &["--candidate"]),
+        ("--candidate text -o out.csv", &["--source", "--critic"]),
+        ("--critic distance --source source --candidate text --explain -o out.csv", &["can explain"]),
+        ("--source source --candidate text --question source -o out.csv", &["reads the question"]),
         ("--critic unsupported --candidate text -o out.csv", &["`unsupported` needs a source", "--source"]),
         ("--critic keywords --candidate text -o nowhere/out.csv", &["nowhere"]),
         (
