@@ -21,6 +21,7 @@ pub mod ledger;
 pub mod metric;
 pub mod probes;
 pub mod process;
+pub mod records;
 pub mod state_lock;
 pub mod time;
 pub mod yaml;

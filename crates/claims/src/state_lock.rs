@@ -114,6 +114,8 @@ pub fn hash_folder(folder: &Path, except: Option<&Path>) -> Result<BTreeMap<Stri
     };
     let mut files = falsum_data::folder::files(folder, |name| name != ".git")?;
     files.retain(|(_, path)| !is_lock(path));
+    // The guard on outputs knows only what this thread reads.
+    files.iter().try_for_each(|(_, path)| falsum_data::root::check(path))?;
     let hashed: Vec<_> = files.into_par_iter().map(|(name, path)| Ok((name, hash_file(&path)?))).collect();
     hashed.into_iter().collect()
 }

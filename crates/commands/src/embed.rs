@@ -89,6 +89,7 @@ impl crate::Report for Report {
 
 /// Embeds the texts and writes them, a block at a time.
 pub fn run(request: &Request) -> Result<Report> {
+    let _guard = crate::guard_outputs();
     if request.text.is_empty() {
         return Err(Error::usage("no column of text is named", "Name one with --text."));
     }

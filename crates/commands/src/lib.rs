@@ -3,6 +3,7 @@
 //!
 //! A module is a command. It reads its inputs, calls the mathematics and gathers the findings; it
 //! prints nothing. The command line, the studies and claim replay all go through these functions.
+//! One that writes starts by taking [`guard_outputs`], and checks each output before its work.
 
 pub mod audit;
 pub mod calibrate;
@@ -28,5 +29,7 @@ mod report;
 mod settings;
 mod stored;
 
+#[doc(hidden)]
+pub use falsum_claims::records::guard as guard_outputs;
 pub use report::{FORMAT, Report};
 pub use settings::Settings;

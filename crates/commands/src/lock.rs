@@ -113,6 +113,7 @@ impl crate::Report for CheckReport {
 
 /// Hashes every file of the folder, and binds the hashes to the commit and the score.
 pub fn run(request: &Request) -> Result<Report> {
+    let _guard = crate::guard_outputs();
     check_score(request.score)?;
     request.output.as_deref().map(check_output).transpose()?;
     let git = git_state(&request.folder, request.repository.as_deref())?;

@@ -26,6 +26,7 @@ fn is_npy(path: &Path) -> Result<bool> {
     match (extension(path).as_str(), is_gzipped(path)) {
         ("npy", false) => Ok(true),
         ("parquet" | "pq", false) => Ok(false),
+        _ if output::is_stream(path) => Ok(true),
         _ => Err(Error::usage("its name doesn't say which format to write", "End it with .npy or .parquet.")
             .in_file(path)),
     }

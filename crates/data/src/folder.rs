@@ -19,7 +19,7 @@ pub fn files(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(Str
         walk.filter_entry(|entry| entry.depth() == 0 || is_wanted(&entry.file_name().to_string_lossy()))
     {
         let entry = entry.map_err(|error| unwalkable(folder, &error))?;
-        crate::root::check(entry.path())?;
+        crate::root::check_place(entry.path())?;
         if entry.file_type().is_file() {
             files.push((relative_name(folder, entry.path())?, entry.into_path()));
         }

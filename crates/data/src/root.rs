@@ -24,9 +24,16 @@ pub fn is_confined() -> bool {
     ROOT.get().is_some()
 }
 
+/// What every reader passes before it opens a path: [`check_place`], and the [guard](crate::output::Guard)
+/// that keeps an input from being an output too.
+pub fn check(path: &Path) -> Result<()> {
+    check_place(path)?;
+    crate::output::note_input(path)
+}
+
 /// Refuses a path that leads out of the root, or to a stream. A path outside gets the same error
 /// whether or not anything is there.
-pub fn check(path: &Path) -> Result<()> {
+pub fn check_place(path: &Path) -> Result<()> {
     let Some(root) = ROOT.get() else { return Ok(()) };
     let (cause, remedy) = if path == Path::new("-") {
         ("standard input carries the server's messages", "Name a file, or give the data itself.")
@@ -40,9 +47,9 @@ pub fn check(path: &Path) -> Result<()> {
     Err(Error::usage(cause, remedy).in_file(path))
 }
 
-/// [`check`], for a file that is about to be written. Under a root, no file is ever replaced.
+/// [`check_place`], for a file that is about to be written. Under a root, no file is ever replaced.
 pub(crate) fn check_output(path: &Path) -> Result<()> {
-    check(path)?;
+    check_place(path)?;
     if is_confined() && path.is_file() {
         return Err(Error::usage("the server replaces no file", "Name a new one.").in_file(path));
     }

@@ -27,6 +27,8 @@ pub mod call;
 pub mod cli;
 mod mcp;
 
+#[doc(hidden)]
+pub use falsum_commands::guard_outputs;
 pub use falsum_commands::{
     FORMAT, Report, Settings, audit, calibrate, claim, compare, data, doctor, embed, estimate, eval,
     evidence, gate, inputs, judge, ledger, lock, retrieve, route, score, tune,

@@ -36,12 +36,16 @@ impl Table {
     }
 
     fn check_output(&self, path: PathBuf) -> PyResult<()> {
+        let _guard = falsum::guard_outputs();
         self.0.check_output(&path).map_err(raised)
     }
 
     fn write(&self, py: Python, path: PathBuf) -> PyResult<()> {
         let table = self.0.clone();
-        in_pool(py, move || table.write(&path))
+        in_pool(py, move || {
+            let _guard = falsum::guard_outputs();
+            table.write(&path)
+        })
     }
 
     /// A copy with these columns added, or replaced.

@@ -38,7 +38,11 @@ pub fn export(project: &Project, selection: Selection) -> Result<Vec<String>> {
     });
     let (since, histories) = (since.transpose()?, Histories::read(project)?);
     let (mut records, mut is_chained) = (Vec::new(), false);
-    for name in project.names()?.iter().filter(|name| name.contains(selection.name.unwrap_or_default())) {
+    for name in histories
+        .with_deleted(project)?
+        .iter()
+        .filter(|name| name.contains(selection.name.unwrap_or_default()))
+    {
         let files = Files::read(project.folder(name)?, &histories);
         is_chained |= files.history.is_sealed();
         records.extend(recent(records_of(project, &files, selection.include_runs), since));

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{Ruling, Standing, State};
+use falsum_evidence::Result;
+
+use super::history::Histories;
+use super::{Project, Ruling, Standing, State, survey};
 
 const AFFIRMATIONS: [&str; 5] = ["confirmed", "proven", "validated", "works", "successful"];
 const NEGATIONS: [&str; 16] = [
@@ -17,15 +20,17 @@ const TELLING_LENGTH: usize = 5;
 /// Git drops everything from this line of a commit message on, such as the diff of `commit -v`.
 const SCISSORS: &str = "# ------------------------ >8 ------------------------";
 
-/// The claims that `message` affirms against their last verdict. Editing or locking a spec again
-/// doesn't clear that verdict; only a new one does.
-pub fn contradicted(message: &str, claims: Vec<Standing>, accept_amended: bool) -> Vec<Standing> {
+/// The claims that `message` affirms against their last verdict, or though they have drifted. Editing or
+/// locking a spec again doesn't clear that verdict; only a new one does.
+pub fn contradicted(project: &Project, message: &str, accept_amended: bool) -> Result<Vec<Standing>> {
+    // Most commits affirm nothing, and shouldn't wait for data to be hashed.
     if !affirms(message) {
-        return Vec::new();
+        project.names()?;
+        return Histories::read(project).map(|_| Vec::new());
     }
     let message = normalised(message);
     let is_unsupported = |claim: &Standing| match (claim.state, claim.last_verdict) {
-        (State::Retracted, _) | (_, Some(Ruling::Fail | Ruling::Inconclusive)) => true,
+        (State::Retracted | State::Stale, _) | (_, Some(Ruling::Fail | Ruling::Inconclusive)) => true,
         (State::Amended, _) | (_, Some(Ruling::Amended)) => !accept_amended,
         _ => false,
     };
@@ -35,7 +40,7 @@ pub fn contradicted(message: &str, claims: Vec<Standing>, accept_amended: bool) 
             .flatten()
             .any(|text| is_about(&message, &normalised(text)))
     };
-    claims.into_iter().filter(|claim| is_unsupported(claim) && is_meant(claim)).collect()
+    Ok(survey(project)?.into_iter().filter(|claim| is_unsupported(claim) && is_meant(claim)).collect())
 }
 
 /// A commit message as Git will keep it, without its comments.

@@ -30,7 +30,7 @@ pub(super) fn locate(project: &Project, source: &str) -> Result<PathBuf> {
 }
 
 /// What is fixed before any result is seen, by role: the evaluation data and the metric's code.
-fn evaluation_sources(project: &Project, spec: &Spec) -> BTreeMap<String, String> {
+pub(super) fn evaluation_sources(project: &Project, spec: &Spec) -> BTreeMap<String, String> {
     let mut sources: BTreeMap<_, _> =
         spec.experiment.data.iter().map(|path| (path.clone(), path.clone())).collect();
     match &spec.experiment.measure {

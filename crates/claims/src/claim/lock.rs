@@ -60,14 +60,11 @@ pub fn lock(
         Some(Ok(lock)) => (lock, false),
         Some(Err(error)) if !force => return Err(error),
         None if !force && !history.locks.is_empty() => return Err(lock_is_gone(&folder)),
-        _ => (
-            Lock::new(
-                &spec,
-                inputs::hash_evaluation(project, &spec)?,
-                time::to_microseconds(Timestamp::now()),
-            ),
-            true,
-        ),
+        _ => {
+            check_strictly(&folder)?;
+            let inputs = inputs::hash_evaluation(project, &spec)?;
+            (Lock::new(&spec, inputs, time::to_microseconds(Timestamp::now())), true)
+        }
     };
     history.seal_adopted(project, name)?;
     if is_new {
@@ -81,7 +78,10 @@ pub fn lock(
     }
     let inputs = history.pinned(&lock.id());
     let amendments = history.amendments(&lock.id(), &spec, &inputs);
-    findings.extend(spec.stray_keys());
+    if !is_new && let Err(fault) = check_strictly(&folder) {
+        let message = format!("The lock stands, but the spec may not say what was meant: {fault}");
+        findings.push(Finding::warn("doubtful-spec", message));
+    }
     findings.extend(cautions(&spec, &history, &inputs, &amendments));
     findings.extend(tried_before(histories.tried_under_other_names(name, &spec.claim)));
     Ok(LockSummary {
@@ -105,6 +105,11 @@ fn read_for_locking(project: &Project, folder: &Folder, commands: &dyn Recompute
         commands.check(&Job::new(project, &spec, recipe)?).map_err(|error| error.in_file(&path))?;
     }
     Ok(spec)
+}
+
+fn check_strictly(folder: &Folder) -> Result<()> {
+    let path = folder.file(SPEC);
+    spec::strict::check(&yaml::read_strictly(&path)?).map_err(|error| error.in_file(&path))
 }
 
 pub(super) fn lock_is_gone(folder: &Folder) -> Error {

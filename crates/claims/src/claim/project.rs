@@ -21,7 +21,8 @@ pub(super) const VERDICT: &str = "verdict.json";
 pub(super) const RUN_META: &str = "run_meta.json";
 pub(super) const STDOUT: &str = "stdout.txt";
 pub(super) const RESULT: &str = "result.json";
-const RUNS: &str = "runs";
+pub(super) const LATEST_RUN: &str = "latest_run";
+pub(super) const RUNS: &str = "runs";
 const LONGEST_NAME: usize = 200;
 
 /// A folder that holds `.falsify/`, and the ledger that its claims are sealed in.
@@ -43,6 +44,19 @@ impl Project {
     /// The ledger that was named, or else the usual one.
     pub fn ledger_path(&self) -> PathBuf {
         self.ledger.clone().unwrap_or_else(|| self.root.join(ledger::DEFAULT_PATH))
+    }
+
+    /// The project of a ledger: the folder beside it, or else the working directory, if either has claims.
+    pub fn around(ledger: &Path) -> Option<Self> {
+        let root = ledger.parent().into_iter().chain([Path::new("")]).find(|root| root.join(CLAIMS).is_dir());
+        root.map(|root| Self { root: root.to_owned(), ledger: Some(ledger.to_owned()) })
+    }
+
+    /// A ledger that is kept elsewhere may be other projects' too.
+    pub(super) fn holds_its_ledger(&self) -> bool {
+        let real = |path: &Path| path.canonicalize().ok();
+        let both = real(&self.ledger_path()).zip(real(self.working_directory()));
+        self.ledger.is_none() || both.is_some_and(|(ledger, root)| ledger.starts_with(root))
     }
 
     pub(super) fn working_directory(&self) -> &Path {
@@ -72,7 +86,7 @@ impl Project {
     /// The folder of a claim that exists.
     pub(super) fn claim(&self, name: &str) -> Result<Folder> {
         let folder = self.folder(name)?;
-        if holds_a_claim(&folder.path) {
+        if folder.holds_a_claim() {
             return Ok(folder);
         }
         let remedy = match self.names()? {
@@ -125,6 +139,10 @@ pub(super) struct Folder {
 }
 
 impl Folder {
+    pub(super) fn holds_a_claim(&self) -> bool {
+        holds_a_claim(&self.path)
+    }
+
     pub(super) fn file(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }

@@ -4,6 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use falsum_data::hash::sha256;
+use falsum_data::secrets::Secrets;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Finding, Level, Result};
 use serde::Serialize;
@@ -11,7 +12,7 @@ use serde_json::json;
 
 use super::history::{History, Run};
 use super::locked::Locked;
-use super::project::{self, LOCK, RESULT, RUN_META, STDOUT};
+use super::project::{self, LATEST_RUN, LOCK, RESULT, RUN_META, STDOUT};
 use super::reading::Reading;
 use super::recompute::{Job, Recompute};
 use super::spec::{Measure, Recipe, Spec};
@@ -105,7 +106,7 @@ pub fn run(
     history.seal_run(project, name, run)?;
     // Written after the entry, or another process could adopt the run as one that the ledger lacks.
     project::write_json(&path.join(RUN_META), &metadata)?;
-    project::write(&folder.file("latest_run"), format!("{run_id}\n").as_bytes())?;
+    project::write(&folder.file(LATEST_RUN), format!("{run_id}\n").as_bytes())?;
     Ok(RunSummary {
         name: folder.name,
         attempt: history.attempts().of_run.get(run_id.as_str()).copied(),
@@ -132,8 +133,17 @@ fn execute(project: &Project, spec: &Spec) -> Result<Finished> {
     };
     let mut command = process::shell(line);
     command.current_dir(project.working_directory());
-    process::run(command, Options { time_limit: Some(spec.experiment.time_limit), echo: false })
-        .map_err(|error| Error::unexpected(format!("the command {} couldn't be run: {error}", quoted(line))))
+    let mut finished =
+        process::run(command, Options { time_limit: Some(spec.experiment.time_limit), echo: false })
+            .map_err(|error| {
+                Error::unexpected(format!("the command {} couldn't be run: {error}", quoted(line)))
+            })?;
+    // What it printed is kept in files that are often committed, and quoted in reports and exports.
+    let secrets = Secrets::of_environment();
+    for printed in [&mut finished.stdout, &mut finished.stderr] {
+        *printed = secrets.strike_bytes(printed);
+    }
+    Ok(finished)
 }
 
 /// Ids give the order of runs, so a new one follows every other even if the clock was set back.

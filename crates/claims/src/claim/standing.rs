@@ -1,8 +1,8 @@
-//! Where each claim stands, from its records alone. Nothing is run, and no data is hashed.
+//! Where each claim stands, from its records and the hashes of its files. Nothing is run.
 
 use std::fmt;
 
-use falsum_evidence::wording::quoted;
+use falsum_evidence::wording::{quoted, shell_word};
 use falsum_evidence::{Error, ErrorKind, Result};
 use serde::Serialize;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use super::history::{Decision, Histories, History, Lock, Run};
 use super::project::{Folder, SPEC, VERDICT};
 use super::spec::{DEFAULT_KIND, Spec};
 use super::verdict::{self, Ruling};
-use super::{Direction, Project, inputs, locked};
+use super::{Direction, Project, inputs, locked, run};
 use crate::time::{self, Timestamp};
 use crate::yaml::{self, Node};
 
@@ -104,14 +104,14 @@ pub struct Standing {
     pub(super) live_claim: Option<String>,
 }
 
-/// Every claim, by name.
+/// Every claim, by name, and those too whose folder was deleted.
 pub fn survey(project: &Project) -> Result<Vec<Standing>> {
     let histories = Histories::read(project)?;
     let standing = |name: &String| match project.folder(name) {
         Ok(folder) => Files::read(folder, &histories).standing(project),
         Err(error) => Standing { reason: error.to_string(), ..Standing::blank(name) },
     };
-    Ok(project.names()?.iter().map(standing).collect())
+    Ok(histories.with_deleted(project)?.iter().map(standing).collect())
 }
 
 /// Every claim, with those whose verdict is over a week old as STALE.
@@ -129,20 +129,11 @@ pub fn survey_by_age(project: &Project) -> Result<Vec<Standing>> {
     Ok(standings)
 }
 
-/// One claim. Unlike a survey, this also hashes its evaluation data.
+/// One claim.
 pub fn explain(project: &Project, name: &str) -> Result<Standing> {
-    let files = Files::read(project.claim(name)?, &Histories::read(project)?);
-    let mut standing = files.standing(project);
-    if let (Some(spec), Ok(Some(lock))) = (&files.locked_spec, &files.lock)
-        && !matches!(standing.state, State::Stale | State::Retracted | State::Unknown)
-        && let Err(error) = inputs::check_evaluation(project, spec, &files.history.pinned(&lock.id()))
-    {
-        match error.kind() {
-            ErrorKind::Drift => (standing.state, standing.reason, standing.next) = troubled(&error),
-            _ => standing.reason += &format!(" Its data wasn't checked: {error}"),
-        }
-    }
-    Ok(standing)
+    let histories = Histories::read(project)?;
+    let folder = if histories.sealed(name).is_sealed() { project.folder(name) } else { project.claim(name) };
+    Ok(Files::read(folder?, &histories).standing(project))
 }
 
 impl Standing {
@@ -237,6 +228,7 @@ impl Files {
                     next("lock"),
                 ));
             }
+            None if !self.folder.holds_a_claim() => return Err(deleted(&self.folder)),
             None => return Err(super::lock::lock_is_gone(&self.folder)),
         };
         locked::check(project, &self.folder, &self.tree.clone()?, &lock, &self.sealed)?;
@@ -249,7 +241,36 @@ impl Files {
             );
             return Err(Error::drift("the ledger doesn't hold this verdict", remedy).in_file(copy));
         }
-        Ok(self.diagnose_runs(&lock.id()))
+        let (state, mut reason, next) = self.diagnose_runs(&lock.id());
+        match self.check_files(project, &lock.id(), state) {
+            Err(error) if error.kind() == ErrorKind::Drift => return Err(error),
+            // A public data set needn't be on every machine.
+            Err(error) => reason += &format!(" Its data wasn't checked: {error}"),
+            Ok(()) => {}
+        }
+        Ok((state, reason, next))
+    }
+
+    /// The locked files, and for a pass, the output that passed. That is often kept out of version
+    /// control, so only other content counts, and not its absence.
+    fn check_files(&self, project: &Project, lock_id: &str, state: State) -> Result<()> {
+        let Some(spec) = &self.locked_spec else { return Ok(()) };
+        inputs::check_evaluation(project, spec, &self.history.pinned(lock_id))?;
+        let has_passed = matches!(state, State::Pass | State::Amended);
+        let Some(passed) = self.history.latest_run().filter(|_| has_passed) else { return Ok(()) };
+        let kept = self.folder.run(&passed.run_id);
+        if kept.is_dir() {
+            run::check_files(&kept, passed)?;
+        }
+        let Some(recipe) = spec.experiment.recipe() else { return Ok(()) };
+        let changed = inputs::changed(project, &recipe.output, &passed.outputs)?;
+        match changed.iter().find(|file| project.root.join(file).exists()) {
+            Some(file) => Err(Error::drift(
+                format!("{} has changed since the run that passed", quoted(file)),
+                format!("Restore it, or judge the new output with `{}`.", self.folder.command("run")),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// A newer run unsettles a pass, but only a verdict lifts a failure.
@@ -285,6 +306,13 @@ impl Files {
             }
         }
     }
+}
+
+fn deleted(folder: &Folder) -> Error {
+    Error::drift(
+        format!("the ledger has a lock of {}, and its folder is gone", quoted(&folder.name)),
+        format!("Restore it, or withdraw it with `falsum ledger retract {}`.", shell_word(&folder.name)),
+    )
 }
 
 fn troubled(error: &Error) -> Diagnosis {

@@ -17,7 +17,7 @@ use crate::probes;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Standing {
-    /// The chain is broken, the claim is retracted, or a check failed.
+    /// The chain is broken, the claim is retracted or has drifted, or a check failed.
     Rejected,
     /// It was never registered, or its locked spec has yet to pass.
     Unverified,
@@ -73,12 +73,14 @@ pub struct Audited {
 
 impl Certificate {
     /// Judges the claim `id` by what `ledger` holds, and by an audit of its result if there is one.
-    pub fn issue(ledger: &Ledger, id: &str, audited: Option<Audited>) -> Self {
+    /// `of_files` is what was found in the files of the claim, and of those that it rests on.
+    pub fn issue(ledger: &Ledger, id: &str, audited: Option<Audited>, of_files: Vec<Finding>) -> Self {
         let history = History::of(&ledger.entries);
         let (record, cascade) = (history.record(id), probes::cascade(&history, id));
         let mut findings = ledger.chain.findings(&ledger.path);
         findings.push(cascade.clone());
         findings.extend(sealed_results(&history, id));
+        findings.extend(of_files);
         findings.extend(audited.iter().flat_map(|audited| audited.findings.iter().cloned()));
 
         let has = |level| findings.iter().any(|finding| finding.level == level);

@@ -22,6 +22,8 @@ pub enum Flaw {
     NoGenesis,
     /// Its `prev_seal` isn't the seal of the entry before.
     BrokenLink,
+    /// It is gone, and was a retraction.
+    LostRetraction,
 }
 
 impl Flaw {
@@ -32,6 +34,7 @@ impl Flaw {
             Self::BadSeal => "bad-seal",
             Self::NoGenesis => "no-genesis",
             Self::BrokenLink => "broken-link",
+            Self::LostRetraction => "lost-retraction",
         }
     }
 
@@ -41,6 +44,7 @@ impl Flaw {
             Self::Torn => "the last line is torn: its writer stopped halfway".into(),
             Self::BadSeal => "this entry's seal doesn't match its fields: it was edited after sealing".into(),
             Self::NoGenesis => "the first entry's `prev_seal` isn't `genesis`: the start is missing".into(),
+            Self::LostRetraction => "a retraction has been removed from the ledger".into(),
             Self::BrokenLink => {
                 "the link to the entry before is broken: one was removed, added or moved".into()
             }
@@ -53,6 +57,10 @@ impl Flaw {
                 let ledger = shell_word(&ledger.display().to_string());
                 format!("Set it aside with `falsum ledger repair --ledger {ledger}`; no whole entry is lost.")
             }
+            Self::LostRetraction => format!(
+                "Restore the ledger, or run `falsum ledger retract` again for each claim in {}.",
+                super::retractions::copies_of(ledger).display()
+            ),
             _ => "Restore the ledger from a copy that you trust.".into(),
         };
         Error::drift(self.cause(), remedy).in_file(ledger)

@@ -2,7 +2,7 @@
 //!
 //! Each line is a JSON object. Its `seal` is the SHA-256 of its other fields, and its `prev_seal` is
 //! the seal of the line before, so an edit anywhere shows. Dropping the last lines, or replacing the
-//! whole file, shows only against an anchor kept elsewhere.
+//! whole file, shows only against a record outside it: an anchor, a claim's files or a retraction's copy.
 
 mod anchor;
 mod certificate;
@@ -11,6 +11,7 @@ mod entry;
 mod history;
 mod read;
 mod registration;
+mod retractions;
 #[cfg(test)]
 mod tests;
 mod witness;
@@ -23,8 +24,9 @@ pub use entry::{Entry, is_sealed, seal, typed};
 pub use history::{History, Record};
 pub use read::{Ledger, intact_entries};
 pub use registration::{KillDirection, KillThreshold, PreSealCheck, Registration};
+pub use retractions::retract;
 pub use witness::witness_entry;
-pub use write::{Writer, append, set_torn_line_aside};
+pub use write::{Writer, append, check_appendable, set_torn_line_aside};
 
 /// Where a ledger is unless the user says otherwise. Measurement Mirror looks here too.
 pub const DEFAULT_PATH: &str = "mm_ledger.jsonl";

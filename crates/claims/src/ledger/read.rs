@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::chain::{Link, parse_line};
 use super::entry::{GENESIS, check_format};
+use super::retractions::Copies;
 use super::{Chain, Entry, Flaw};
 use crate::json::{Fields, Object, Style};
 
@@ -45,6 +46,8 @@ impl Ledger {
     /// As [`Self::read_or_empty`], but faster: every entry is checked, and only the `wanted` are kept.
     pub fn read_keeping(path: &Path, wanted: fn(&Object) -> bool) -> Result<Self> {
         falsum_data::root::check(path)?;
+        // Read first, so that a retraction which is made meanwhile isn't taken for a lost one.
+        let retractions = Copies::read(path)?;
         let bytes = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             opened => {
@@ -54,7 +57,12 @@ impl Ledger {
                 Some(read_rest(&file, path)?)
             }
         };
-        Self::from_bytes(path, bytes, wanted)
+        let mut ledger = Self::from_bytes(path, bytes, wanted)?;
+        if !retractions.are_in(&ledger.chain) {
+            let lines = numbered_lines(ledger.bytes.as_deref().unwrap_or_default());
+            ledger.chain.add_fault(lines.last().map_or(1, |(last, _)| last + 1), Flaw::LostRetraction);
+        }
+        Ok(ledger)
     }
 
     /// A ledger of these entries that is in no file.

@@ -22,7 +22,7 @@ fn judged(id: &str, run: &str, verdict: &str, class: &str) -> Fields {
 }
 
 fn certify(entries: &[Fields], id: &str) -> (Standing, EvidenceClass) {
-    let certificate = Certificate::issue(&Ledger::in_memory(entries.to_vec()).unwrap(), id, None);
+    let certificate = Certificate::issue(&Ledger::in_memory(entries.to_vec()).unwrap(), id, None, Vec::new());
     assert!(is_sealed(&certificate.fields));
     (certificate.standing, certificate.evidence_class)
 }

@@ -22,6 +22,12 @@ pub fn append(path: &Path, fields: Fields) -> Result<Entry> {
     Writer::open(path)?.append(fields)
 }
 
+/// Refuses a ledger that couldn't take an entry, without creating it. Call it before long work.
+pub fn check_appendable(path: &Path) -> Result<()> {
+    falsum_data::root::check(path)?;
+    if path.exists() { Writer::open(path).map(drop) } else { falsum_data::output::check_creatable(path) }
+}
+
 /// The right to append to a ledger. Other writers and readers wait until it is dropped, or until
 /// its process dies, so don't read the ledger by its path meanwhile.
 #[derive(Debug)]
@@ -100,13 +106,18 @@ pub fn set_torn_line_aside(path: &Path) -> Result<Option<PathBuf>> {
         return Err(fault.to_error(path));
     }
     let aside = path.with_added_extension("torn");
-    Locked::open(&aside, true)?.add_line(&line)?;
+    add_line_to(&aside, &line)?;
     ledger
         .file
         .set_len(start)
         .and_then(|()| ledger.file.sync_all())
         .map_err(|error| Error::writing(path, &error))?;
     Ok(Some(aside))
+}
+
+/// Adds a line to a file that is kept beside a ledger.
+pub(super) fn add_line_to(path: &Path, line: &[u8]) -> Result<()> {
+    Locked::open(path, true)?.add_line(line)
 }
 
 /// A file of lines, locked against every other process.

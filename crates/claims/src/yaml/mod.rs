@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-pub use read::{DEEPEST, LONGEST, parse, read};
+pub use read::{DEEPEST, LONGEST, parse, read, read_strictly};
 
 /// A value and the line that it starts on, counted from 1.
 #[derive(Debug, Clone)]

@@ -20,17 +20,58 @@ pub const DEEPEST: usize = 100;
 const HEAVIEST: usize = 16 << 20;
 const NODE_WEIGHT: usize = 16;
 
-/// Reads a file of one document.
+/// Reads a file of one document that may have been hashed already, and so can't be refused for its form.
+/// A repeated key takes its last value, and text that isn't Unicode is taken for Windows-1252.
 pub fn read(path: &Path) -> Result<Node> {
+    let text = match not_unicode(path)? {
+        Some((bytes, _)) => encoding_rs::WINDOWS_1252.decode(&bytes).0.into_owned(),
+        None => read_text(path)?,
+    };
+    parse(&text).map_err(|error| error.in_file(path))
+}
+
+/// Reads a file of one document, and refuses both of those.
+pub fn read_strictly(path: &Path) -> Result<Node> {
+    if let Some((_, line)) = not_unicode(path)? {
+        return Err(Error::input("the text isn't UTF-8", "Save it as UTF-8.").in_file(path).at_line(line));
+    }
+    build(&read_text(path)?, Repeats::Refused).map_err(|error| error.in_file(path))
+}
+
+fn read_text(path: &Path) -> Result<String> {
     let (mut input, mut lines, mut text) = (Input::open(path)?, Vec::new(), String::new());
     while text.len() <= LONGEST && input.next_lines(&mut lines, LONGEST)?.is_some() {
         text.push_str(&String::from_utf8_lossy(&lines));
     }
-    parse(&text).map_err(|error| error.in_file(path))
+    Ok(text)
+}
+
+/// The bytes of a file that has no byte-order mark and isn't UTF-8, and the first line that shows it.
+fn not_unicode(path: &Path) -> Result<Option<(Vec<u8>, u64)>> {
+    falsum_data::root::check(path)?;
+    if !path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LONGEST as u64) {
+        return Ok(None);
+    }
+    let bytes = std::fs::read(path).map_err(|error| Error::reading(path, &error))?;
+    let fault = str::from_utf8(&bytes).err().filter(|_| encoding_rs::Encoding::for_bom(&bytes).is_none());
+    let line =
+        fault.map(|fault| 1 + memchr::memchr_iter(b'\n', &bytes[..fault.valid_up_to()]).count() as u64);
+    Ok(line.map(|line| (bytes, line)))
+}
+
+/// What becomes of a key that a mapping has twice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Repeats {
+    LastWins,
+    Refused,
 }
 
 /// Reads one document. An empty one is [`Value::Null`].
 pub fn parse(text: &str) -> Result<Node> {
+    build(text, Repeats::LastWins)
+}
+
+fn build(text: &str, repeats: Repeats) -> Result<Node> {
     if text.len() > LONGEST {
         let remedy = "Keep data in files of its own, and name them here.";
         return Err(Error::input("the YAML is longer than 1 MiB", remedy));
@@ -39,7 +80,8 @@ pub fn parse(text: &str) -> Result<Node> {
     refuse_control_characters(text)?;
     let last_line = text.rsplit('\n').next().filter(|line| !line.trim().is_empty());
     let open_end = last_line.map(|line| (text.lines().count(), line.chars().count()));
-    Builder { parser: Parser::new_from_str(text), anchors: HashMap::new(), weight: 0, open_end }.document()
+    Builder { parser: Parser::new_from_str(text), anchors: HashMap::new(), weight: 0, open_end, repeats }
+        .document()
 }
 
 fn too_deep() -> Error {
@@ -69,6 +111,7 @@ struct Builder<'a> {
     weight: usize,
     /// The line and column where the text ends, if it ends without a line feed.
     open_end: Option<(usize, usize)>,
+    repeats: Repeats,
 }
 
 impl<'a> Builder<'a> {
@@ -135,6 +178,9 @@ impl<'a> Builder<'a> {
             }
             Event::MappingStart(anchor, tag) => {
                 let keys_and_values = self.children("map", tag.as_deref(), depth, &mut height)?;
+                if self.repeats == Repeats::Refused {
+                    refuse_repeats(&keys_and_values)?;
+                }
                 (Value::Map(Arc::new(mapping(&keys_and_values)?)), anchor)
             }
             _ => return Ok(None),
@@ -201,6 +247,18 @@ fn kind_of(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Kind> {
 
 fn unknown_tag(tag: &Tag) -> Error {
     Error::input(format!("the tag {} isn't supported here", quoted(&tag.suffix)), "Remove the tag.")
+}
+
+/// A mapping's own key may still override one that it merges.
+fn refuse_repeats(keys_and_values: &[Built]) -> Result<()> {
+    let mut lines = HashMap::new();
+    for key in keys_and_values.iter().step_by(2).map(|key| &key.node) {
+        if let Some(first) = lines.insert(identity(key)?, key.line) {
+            let cause = format!("the key {} is on line {first} too", quoted(&scalar::spell(&key.value)));
+            return Err(Error::input(cause, "Keep one of them.").at_line(key.line));
+        }
+    }
+    Ok(())
 }
 
 /// Merged entries come first, so that the mapping's own win. A repeated key keeps its first place

@@ -89,6 +89,7 @@ impl Request {
 
 /// Measures each critic, and with several, how they agree and combine.
 pub fn run(request: &Request) -> Result<Report> {
+    let _guard = crate::guard_outputs();
     request.check()?;
     let other_columns: Vec<_> =
         request.by.iter().chain(&request.cluster).chain(&request.text).map(String::as_str).collect();

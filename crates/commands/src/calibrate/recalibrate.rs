@@ -132,6 +132,7 @@ impl crate::Report for ApplyReport {
 
 /// Maps new scores through a saved recalibration.
 pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
+    let _guard = crate::guard_outputs();
     request.output.as_deref().map_or(Ok(()), falsum_data::table::check_output)?;
     let mut findings = Vec::new();
     let saved: SavedRecalibration = stored::read(&request.recalibration, &mut findings)?;

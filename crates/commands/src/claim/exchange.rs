@@ -49,6 +49,8 @@ impl ExportReport {
 
 /// Exports every lock, and the last verdict under each.
 pub fn export(request: &ExportRequest) -> Result<ExportReport> {
+    let _guard = crate::guard_outputs();
+    request.output.as_deref().map(falsum_data::output::check_writable).transpose()?;
     let ExportRequest { project, name, since, include_runs, output } = request;
     let selection = Selection { name: name.as_deref(), since: since.as_deref(), include_runs: *include_runs };
     let lines = claim::export(project, selection)?;

@@ -47,7 +47,7 @@ report!(GuardReport, |report| match &report.claims[..] {
     _ => Outcome::Fail,
 });
 
-/// Checks a message against the claims, or the claims themselves. It reads records, and hashes no data.
+/// Checks a message against the claims, or the claims themselves.
 pub fn guard(request: &GuardRequest) -> Result<GuardReport> {
     let mut findings = Vec::new();
     let read =
@@ -57,16 +57,16 @@ pub fn guard(request: &GuardRequest) -> Result<GuardReport> {
     if let [program, arguments @ ..] = &request.command[..] {
         run_first(program, arguments)?;
     }
-    let mut claims = claim::survey(&request.project)?;
-    match &message {
-        Some(message) => claims = claim::contradicted(message, claims, request.accept_amended),
-        None => claims.retain(|claim| match claim.state {
-            State::Amended => !request.accept_amended,
-            // Locking again doesn't lift a failure.
-            State::Unrun => claim.last_verdict == Some(Ruling::Fail),
-            state => matches!(state, State::Fail | State::Stale | State::Unknown),
-        }),
-    }
+    let stands_in_the_way = |claim: &Standing| match claim.state {
+        State::Amended => !request.accept_amended,
+        // Locking again doesn't lift a failure.
+        State::Unrun => claim.last_verdict == Some(Ruling::Fail),
+        state => matches!(state, State::Fail | State::Stale | State::Unknown),
+    };
+    let claims = match &message {
+        Some(message) => claim::contradicted(&request.project, message, request.accept_amended)?,
+        None => claim::survey(&request.project)?.into_iter().filter(stands_in_the_way).collect(),
+    };
     Ok(GuardReport { format: FORMAT, checked_message: message.is_some(), claims, findings })
 }
 

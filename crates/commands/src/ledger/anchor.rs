@@ -42,11 +42,13 @@ report!(AnchorReport, |report| done_unless(has_failed(&report.findings), Outcome
 
 /// Records a ledger's state, to be kept where the ledger's owner can't change it.
 pub fn anchor(request: &AnchorRequest) -> Result<AnchorReport> {
+    let _guard = crate::guard_outputs();
+    request.output.as_deref().map(falsum_data::output::check_writable).transpose()?;
     let ledger = Ledger::read_keeping(&request.ledger, |_| false)?.existing()?;
     let fields = Anchor::of(&ledger).to_fields(&ledger);
     // The file may hold an earlier anchor, which is the evidence of what happened to a broken chain.
     let output = request.output.as_ref().filter(|_| ledger.chain.is_intact());
-    output.map(|path| save(&fields, path, &request.ledger)).transpose()?;
+    output.map(|path| save(&fields, path)).transpose()?;
     Ok(AnchorReport {
         format: FORMAT,
         anchor: to_value(&fields)?,

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
-use falsum_claims::ledger::{Audited, Certificate, Ledger};
+use falsum_claims::claim::{self, Project, State};
+use falsum_claims::ledger::{Audited, Certificate, History, Ledger};
 use falsum_claims::probes::{Inputs, PROBES};
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Outcome, Result};
+use falsum_evidence::{Error, Finding, Level, Outcome, Result};
 use serde::Serialize;
 
 use super::{DEFAULT_PATH, EvidenceClass, Standing, report, require_text, save, to_value};
@@ -18,6 +19,8 @@ const REPORTED_KEYS: [&str; 4] = ["metric", "acc", "n", "baseline"];
 pub struct CertifyRequest {
     /// The ledger.
     pub ledger: PathBuf,
+    /// The folder that holds `.falsify/`: by default, the ledger's, or else the working directory.
+    pub root: Option<PathBuf>,
     /// The claim.
     pub claim_id: String,
     /// The result as written: `0.70` says more than `0.7`.
@@ -43,6 +46,7 @@ impl CertifyRequest {
     pub fn new(claim_id: impl Into<String>) -> Self {
         Self {
             ledger: DEFAULT_PATH.into(),
+            root: None,
             claim_id: claim_id.into(),
             value: None,
             n: None,
@@ -111,10 +115,12 @@ pub struct CertifyReport {
     pub findings: Vec<Finding>,
     #[serde(skip)]
     accepts_amended: bool,
+    #[serde(skip)]
+    has_drifted: bool,
 }
 
 report!(CertifyReport, |report| match report.verdict {
-    _ if !report.chain_ok => Outcome::Drift,
+    _ if !report.chain_ok || report.has_drifted => Outcome::Drift,
     Standing::Certified | Standing::CertifiedWithWarnings => Outcome::Done,
     Standing::Amended if report.accepts_amended => Outcome::Done,
     Standing::Amended => Outcome::Amended,
@@ -125,13 +131,17 @@ report!(CertifyReport, |report| match report.verdict {
 
 /// Issues a sealed certificate of where a claim stands in the ledger as it is now.
 pub fn certify(request: &CertifyRequest) -> Result<CertifyReport> {
+    let _guard = crate::guard_outputs();
+    request.output.as_deref().map(falsum_data::output::check_writable).transpose()?;
     request.settings.check()?;
     require_text("claim's name", &request.claim_id)?;
     let inputs = request.inputs()?;
     let ledger = Ledger::read(&request.ledger)?;
     let audited = inputs.map(|inputs| audit_result(&inputs, &ledger, request.settings));
-    let certificate = Certificate::issue(&ledger, &request.claim_id, audited);
-    request.output.as_ref().map(|path| save(&certificate.fields, path, &request.ledger)).transpose()?;
+    let of_files = check_files(request, &ledger)?;
+    let has_drifted = super::has_failed(&of_files);
+    let certificate = Certificate::issue(&ledger, &request.claim_id, audited, of_files);
+    request.output.as_ref().map(|path| save(&certificate.fields, path)).transpose()?;
     Ok(CertifyReport {
         format: FORMAT,
         ledger: request.ledger.display().to_string(),
@@ -145,7 +155,39 @@ pub fn certify(request: &CertifyRequest) -> Result<CertifyReport> {
         settings: request.settings,
         findings: certificate.findings,
         accepts_amended: request.accept_amended,
+        has_drifted,
     })
+}
+
+/// Holds the files of a locked claim, and of the locked claims that it rests on, to what the ledger says.
+fn check_files(request: &CertifyRequest, ledger: &Ledger) -> Result<Vec<Finding>> {
+    let (history, id) = (History::of(&ledger.entries), &request.claim_id);
+    let mut locked = history.dependencies(id);
+    locked.insert(id.clone());
+    locked.retain(|name| history.record(name).lock.is_some());
+    if locked.is_empty() || !ledger.chain.is_intact() {
+        return Ok(Vec::new());
+    }
+    let named = request.root.as_ref().map(|root| {
+        let mut project = Project::new(root);
+        project.ledger = Some(request.ledger.clone());
+        project
+    });
+    let Some(project) = named.or_else(|| Project::around(&request.ledger)) else {
+        let message =
+            "There is no .falsify here, so the locked files weren't checked. Name their project with --root.";
+        return Ok(vec![Finding::warn("files-unchecked", message)]);
+    };
+    let mut findings = Vec::new();
+    for name in &locked {
+        let standing = claim::explain(&project, name)?;
+        if matches!(standing.state, State::Stale | State::Unknown) {
+            let level = if name == id { Level::Fail } else { Level::Warn };
+            let message = format!("{} has drifted: {}", quoted(name), standing.reason);
+            findings.push(Finding::new(level, "claim-drifted", message));
+        }
+    }
+    Ok(findings)
 }
 
 /// Runs every probe but those of the chain and the cascade, which every certificate has anyway.

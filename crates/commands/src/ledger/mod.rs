@@ -64,10 +64,7 @@ fn to_value(fields: &Fields) -> Result<serde_json::Value> {
     serde_json::to_value(fields).map_err(Error::unexpected)
 }
 
-/// Saves an anchor or a certificate as one line, but never over the ledger that it describes.
-fn save(fields: &Fields, path: &Path, ledger: &Path) -> Result<()> {
-    if path.canonicalize().is_ok_and(|path| ledger.canonicalize().is_ok_and(|ledger| path == ledger)) {
-        return Err(Error::usage("this is the ledger itself", "Give -o another file.").in_file(path));
-    }
+/// Saves an anchor or a certificate as one line.
+fn save(fields: &Fields, path: &Path) -> Result<()> {
     falsum_data::output::write_bytes(path, (fields.render(Style::SEALED) + "\n").as_bytes())
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use falsum_claims::ledger::{History, Ledger, append, typed};
+use falsum_claims::ledger::{self, Flaw, History, Ledger};
 use falsum_claims::probes;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Finding, Outcome, Result};
@@ -54,7 +54,7 @@ pub fn retract(request: &RetractRequest) -> Result<RetractReport> {
     require_text("claim's name", id)?;
     require_text("reason", &request.reason)?;
     let ledger = Ledger::read(&request.ledger)?;
-    let entry = append(&request.ledger, typed("retraction", id).with("reason", &request.reason))?;
+    let entry = ledger::retract(&request.ledger, id, &request.reason)?;
 
     let history = History::of(&ledger.entries);
     let (record, mut stale) = (history.record(id), history.dependants([id.as_str()]));
@@ -64,7 +64,7 @@ pub fn retract(request: &RetractRequest) -> Result<RetractReport> {
     if record.retraction.is_some() {
         findings.push(Finding::info("already-retracted", format!("{} was retracted before.", quoted(id))));
     }
-    if !ledger.chain.faults.is_empty() {
+    if ledger.chain.faults.iter().any(|fault| fault.flaw != Flaw::LostRetraction) {
         findings.push(Finding::warn(
             "broken-chain",
             "The chain is broken earlier on. Run `falsum ledger verify`.",

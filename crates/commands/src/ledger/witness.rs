@@ -4,13 +4,16 @@ use std::time::Duration;
 
 use falsum_claims::ledger::{Writer, append, witness_entry};
 use falsum_claims::process::{self, Ending, Finished, Options};
-use falsum_data::output::write_bytes;
+use falsum_data::output::{check_writable, write_bytes};
+use falsum_data::secrets::Secrets;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Finding, Level, Outcome, Result};
 use serde::Serialize;
 
 use super::{DEFAULT_PATH, done_unless, has_failed, report, require_text, to_value};
 use crate::{FORMAT, doctor};
+
+const KEPT: [&str; 2] = ["stdout.txt", "stderr.txt"];
 
 /// A command to run for the record.
 #[derive(Debug, Clone)]
@@ -20,7 +23,7 @@ pub struct WitnessRequest {
     pub ledger: PathBuf,
     /// The claim that the run is for.
     pub claim_id: String,
-    /// The program and its arguments. No shell reads them.
+    /// The program and its arguments. No shell reads them, and any key among them isn't sealed.
     pub command: Vec<String>,
     /// The command is killed after this long.
     pub time_limit: Option<Duration>,
@@ -63,6 +66,7 @@ report!(WitnessReport, |report| done_unless(has_failed(&report.findings), Outcom
 /// Runs a command, and seals when it ran, how it ended and a hash of its output. A run that fails
 /// is sealed too.
 pub fn witness(request: &WitnessRequest) -> Result<WitnessReport> {
+    let _guard = crate::guard_outputs();
     require_text("claim's name", &request.claim_id)?;
     let Some((program, arguments)) = request.command.split_first() else {
         return Err(Error::usage("there is no command to run", "Put it after `--`."));
@@ -74,15 +78,16 @@ pub fn witness(request: &WitnessRequest) -> Result<WitnessReport> {
     // Find out now, and not after hours of work, whether the run can be recorded.
     if let Some(folder) = &request.keep {
         std::fs::create_dir_all(folder).map_err(|error| Error::writing(folder, &error))?;
+        KEPT.iter().try_for_each(|name| check_writable(&folder.join(name)))?;
     }
     drop(Writer::open(&request.ledger)?);
 
     let mut command = Command::new(program);
     command.args(arguments);
     let run = process::run(command, Options { time_limit: request.time_limit, echo: request.echo });
-    let entry =
-        append(&request.ledger, witness_entry(&request.claim_id, &request.command, run.as_ref().ok()))?;
-    findings.push(ending(program, &run));
+    let shown = Secrets::of_environment().strike_arguments(&request.command);
+    let entry = append(&request.ledger, witness_entry(&request.claim_id, &shown, run.as_ref().ok()))?;
+    findings.push(ending(&shown[0], &run));
     if let (Some(folder), Ok(finished)) = (&request.keep, &run) {
         keep(folder, finished)?;
     }
@@ -110,6 +115,6 @@ fn ending(program: &str, run: &std::io::Result<Finished>) -> Finding {
 }
 
 fn keep(folder: &Path, finished: &Finished) -> Result<()> {
-    write_bytes(&folder.join("stdout.txt"), &finished.stdout)?;
-    write_bytes(&folder.join("stderr.txt"), &finished.stderr)
+    let mut streams = KEPT.iter().zip([&finished.stdout, &finished.stderr]);
+    streams.try_for_each(|(name, bytes)| write_bytes(&folder.join(name), bytes))
 }

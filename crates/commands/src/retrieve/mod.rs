@@ -70,6 +70,7 @@ impl crate::Report for Report {
 
 /// Ranks the corpus for every query.
 pub fn run(request: &Request) -> Result<Report> {
+    let _guard = crate::guard_outputs();
     request.check()?;
     let mut findings = Vec::new();
     let Collection { name, corpus, queries, qrels } = Collection::read(request, &mut findings)?;

@@ -1,5 +1,5 @@
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use falsum_evidence::{Error, Result};
 use falsum_search::Bm25Parameters;
@@ -124,23 +124,10 @@ impl Request {
             ("BM25 runs no embedder".into(), "Leave out --model. A reranker is named by --rerank NAME.")
         } else if self.split.is_some() && self.queries.is_some() {
             ("a split chooses among a collection's own queries".into(), "Leave out --split or --queries.")
-        } else if self.overwrites_an_input() {
-            ("the run would overwrite the corpus or the queries".into(), "Give -o another name.")
         } else {
             return self.output.as_deref().map_or(Ok(()), falsum_data::output::check_writable);
         };
         Err(Error::usage(cause, remedy))
-    }
-
-    fn overwrites_an_input(&self) -> bool {
-        let file = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-        let Some(output) = self.output.as_deref().and_then(file) else { return false };
-        let corpus = if let Some(CorpusInput::Table(table)) = &self.corpus { Some(table) } else { None };
-        corpus
-            .into_iter()
-            .chain(&self.queries)
-            .filter_map(|table| file(table.path()?))
-            .any(|input| input == output)
     }
 }
 

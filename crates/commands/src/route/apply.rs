@@ -120,6 +120,7 @@ impl crate::Report for ApplyReport {
 
 /// Sends each row through the policy's stages.
 pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
+    let _guard = crate::guard_outputs();
     request.output.as_deref().map(table::check_output).transpose()?;
     let mut findings = Vec::new();
     let policy = request.policy.read(&mut findings)?;

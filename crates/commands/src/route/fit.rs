@@ -16,6 +16,7 @@ use crate::stored::Stored;
 
 /// Finds the cheapest policy, among those of about the best coverage, that the labels can certify.
 pub fn fit(request: &FitRequest) -> Result<FitReport> {
+    let _guard = crate::guard_outputs();
     let problem = request.problem()?;
     request.output.as_deref().map(falsum_data::output::check_writable).transpose()?;
     let mut data = request.input.read(request.cluster.as_deref().as_slice())?;

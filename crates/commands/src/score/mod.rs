@@ -143,6 +143,7 @@ impl crate::Report for Report {
 
 /// Scores every row with every critic.
 pub fn run(request: &Request) -> Result<Report> {
+    let _guard = crate::guard_outputs();
     let (critics, options) = (request.checked_critics()?, &request.options);
     request.output.as_deref().map(table::check_output).transpose()?;
     let columns: Vec<_> = options.source.iter().chain([&options.candidate]).map(String::as_str).collect();

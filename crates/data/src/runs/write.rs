@@ -59,7 +59,7 @@ pub fn write_run(path: &Path, run: &Run, tag: &str) -> Result<()> {
         _ => write_trec(&mut out, run, tag),
     };
     if form == Form::Table {
-        return as_table(path, run)?.write(path);
+        return as_table(run)?.write(path);
     }
     write_atomically(path, |file| {
         let written = if is_gzipped {
@@ -108,8 +108,8 @@ fn write_nested(out: &mut impl Write, run: &Run) -> io::Result<()> {
     out.write_all(b"\n}\n")
 }
 
-fn as_table(path: &Path, run: &Run) -> Result<Table> {
-    let mut table = Table::new(path);
+fn as_table(run: &Run) -> Result<Table> {
+    let mut table = Table::new("the run");
     table.set_texts("query_id", hits(run).map(|(query, ..)| query))?;
     table.set_texts("doc_id", hits(run).map(|(_, document, ..)| document))?;
     table.set_integers("rank", hits(run).map(|(_, _, rank, _)| rank.into()))?;

@@ -330,7 +330,7 @@ fn a_bad_output_path_is_refused_before_any_work() {
 
 fn awkward_grid() -> impl Strategy<Value = Vec<Vec<String>>> {
     (2..5usize).prop_flat_map(|width| {
-        prop::collection::vec(prop::collection::vec("[a1é,;|\"\t\n .#\\[]{0,4}", width), 1..6)
+        prop::collection::vec(prop::collection::vec("[a1é,;|\"\t\n .#\\['=-]{0,4}", width), 1..6)
     })
 }
 

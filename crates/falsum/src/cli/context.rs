@@ -10,10 +10,12 @@ use falsum::inputs::runs::{QrelsInput, RunInput};
 use falsum::inputs::tables::TableInput;
 use falsum::{Error, Outcome, Result, Settings};
 use falsum_data::input::memory;
+use falsum_data::output;
 use falsum_render::{Format, View};
 use serde_json::{Map, Value};
 
 use super::printing;
+use super::streams::Stream;
 
 /// A main thread's usual stack, which the limits on nesting in files assume.
 const STACK: usize = 8 << 20;
@@ -141,14 +143,16 @@ impl Context {
         if format.is_special() && !R::OWN_FORMATS.contains(&format) {
             return Err(format.not_offered());
         }
+        let guard = falsum_commands::guard_outputs();
         self.html.as_deref().map(check_page).transpose()?;
         let mut report = work()?;
         if let Some(path) = &self.html {
             let page = report.document().findings(report.findings()).print(Format::Html);
-            falsum_data::output::write_bytes(path, page.as_bytes())?;
+            output::write_bytes(path, page.as_bytes())?;
         }
         let Some(reply) = &self.reply else {
-            return printing::report(&report, format).map(|()| report.outcome());
+            let stream = if guard.has_used_standard_output() { Stream::Error } else { Stream::Output };
+            return printing::report(&report, format, stream).map(|()| report.outcome());
         };
         let product = product(&mut report);
         Ok(reply.get_or_init(|| Reply::new(report, product)).outcome)
@@ -213,9 +217,10 @@ fn check_page(path: &Path) -> Result<()> {
     let is_page = path
         .extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
-    if !is_page && path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
+    if !is_page && !output::is_stream(path) && path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
+    {
         return Err(Error::usage("a page would replace this file", "Give --html a name that ends in .html.")
             .in_file(path));
     }
-    falsum_data::output::check_writable(path)
+    output::check_page(path)
 }

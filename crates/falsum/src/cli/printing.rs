@@ -4,10 +4,10 @@ use anstyle::AnsiColor;
 use falsum::{Error, ErrorKind, FORMAT, Finding, Level, Result};
 use falsum_render::{Format, View};
 
-use super::streams;
+use super::streams::{self, Stream};
 
-pub fn report(report: &impl View, format: Format) -> Result<()> {
-    if format == Format::Json { print_json(report) } else { print_for_people(report, format) }
+pub fn report(report: &impl View, format: Format, stream: Stream) -> Result<()> {
+    if format == Format::Json { print_json(report, stream) } else { print_for_people(report, format, stream) }
 }
 
 pub fn error(error: &Error, format: Format) {
@@ -17,17 +17,23 @@ pub fn error(error: &Error, format: Format) {
     streams::tell("BLOCKED", AnsiColor::Yellow, &error.to_string());
     if format == Format::Json {
         let findings = [Finding::blocked("blocked", error.to_string())];
-        let _ =
-            print_json(&serde_json::json!({ "format": FORMAT, "verdict": "BLOCKED", "findings": findings }));
+        let _ = print_json(
+            &serde_json::json!({ "format": FORMAT, "verdict": "BLOCKED", "findings": findings }),
+            Stream::Output,
+        );
     }
 }
 
-fn print_json(report: &impl serde::Serialize) -> Result<()> {
-    streams::print(&(serde_json::to_string_pretty(report).map_err(Error::unexpected)? + "\n"), false)
+fn print_json(report: &impl serde::Serialize, stream: Stream) -> Result<()> {
+    streams::print_to(
+        stream,
+        &(serde_json::to_string_pretty(report).map_err(Error::unexpected)? + "\n"),
+        false,
+    )
 }
 
 /// Warnings go to standard error. Markdown keeps them too, because it is read away from the terminal.
-fn print_for_people(report: &impl View, format: Format) -> Result<()> {
+fn print_for_people(report: &impl View, format: Format, stream: Stream) -> Result<()> {
     let mut document = report.document();
     let has_prose = matches!(format, Format::Text | Format::Markdown);
     let (aside, inline): (Vec<_>, Vec<_>) = report.findings().iter().partition(|finding| match has_prose {
@@ -42,7 +48,7 @@ fn print_for_people(report: &impl View, format: Format) -> Result<()> {
         streams::tell("warning", AnsiColor::Yellow, "this report has no table to print. Try --json.");
     }
     let own = format.is_special().then(|| report.print_own(format)).flatten();
-    streams::print(&own.unwrap_or_else(|| document.print(format)), format == Format::Text)?;
+    streams::print_to(stream, &own.unwrap_or_else(|| document.print(format)), format == Format::Text)?;
     for finding in aside {
         let label = if finding.level == Level::Warn { "warning".into() } else { finding.level.to_string() };
         streams::tell(&label, AnsiColor::Yellow, &finding.message);

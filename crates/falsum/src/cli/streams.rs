@@ -6,11 +6,24 @@ use anstyle::AnsiColor;
 use falsum::{Error, Result};
 use falsum_render::escape_terminal;
 
-/// Prints a result. A reader that has closed the pipe has seen all that it wants.
+/// Where a report is printed. It makes way for an output that was sent to standard output.
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Output,
+    Error,
+}
+
+/// Prints a result to standard output.
 pub fn print(text: &str, has_colour: bool) -> Result<()> {
-    let written = match has_colour {
-        true => write_whole(anstream::stdout().lock(), text),
-        false => write_whole(std::io::stdout().lock(), text),
+    print_to(Stream::Output, text, has_colour)
+}
+
+/// A reader that has closed the pipe has seen all that it wants.
+pub fn print_to(stream: Stream, text: &str, has_colour: bool) -> Result<()> {
+    let written = match (stream, has_colour) {
+        (Stream::Output, true) => write_whole(anstream::stdout().lock(), text),
+        (Stream::Output, false) => write_whole(std::io::stdout().lock(), text),
+        (Stream::Error, _) => write_whole(anstream::stderr().lock(), text),
     };
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::writing("standard output", &error)),

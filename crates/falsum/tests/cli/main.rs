@@ -20,6 +20,7 @@ mod ledger;
 mod lock;
 mod manual;
 mod mcp;
+mod outputs;
 mod report;
 mod retrieve;
 mod route;

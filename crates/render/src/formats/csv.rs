@@ -1,3 +1,6 @@
+use falsum_data::formula;
+
+use super::escape_terminal;
 use crate::Table;
 use crate::table::Value;
 
@@ -24,8 +27,7 @@ fn number_field(figure: Option<f64>) -> String {
     figure.filter(|figure| !figure.is_nan()).map(|figure| figure.to_string()).unwrap_or_default()
 }
 
-/// An apostrophe stops a spreadsheet from running text as a formula.
+/// It may be printed to a terminal, or opened in a spreadsheet.
 fn text_field(text: &str) -> String {
-    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text.to_owned() }
+    formula::defused(&escape_terminal(text)).into_owned()
 }

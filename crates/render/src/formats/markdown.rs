@@ -69,8 +69,43 @@ fn escape_line(text: &str) -> String {
     if opens_block { format!("{number}\\{rest}") } else { text }
 }
 
+/// GitHub makes links of addresses, mentions and issue numbers even when they are escaped, but not in code.
 pub(crate) fn escape(text: &str) -> String {
-    let characters: Vec<char> = escape_terminal(text).chars().collect();
+    let is_part = |character: char| character.is_alphanumeric() || "@#:/.-_?=%+".contains(character);
+    let text = escape_terminal(text);
+    let (mut out, mut escaped_to, mut start) = (String::new(), 0, 0);
+    for piece in text.split_inclusive(|character| !is_part(character)) {
+        let word = piece.trim_end_matches(|character| !is_part(character)).trim_end_matches(['.', ':', '?']);
+        if would_be_a_link(word) {
+            out += &format!("{}`{word}`", escape_marks(&text[escaped_to..start]));
+            escaped_to = start + word.len();
+        }
+        start += piece.len();
+    }
+    out + &escape_marks(&text[escaped_to..])
+}
+
+/// `nDCG@10` and `faq.md#3` are neither mentions nor addresses.
+fn would_be_a_link(word: &str) -> bool {
+    let is_live = |(at, mark): (usize, &str)| {
+        let (before, after) = (&word[..at], &word[at + 1..]);
+        let starts_a_word = !before.ends_with(|character: char| character.is_ascii_alphanumeric());
+        let is_mail = after.contains('.') && after.ends_with(char::is_alphabetic);
+        match mark {
+            "@" => !after.is_empty() && (starts_a_word || is_mail),
+            _ => {
+                after.starts_with(|character: char| character.is_ascii_digit())
+                    && (starts_a_word || before.contains('/'))
+            }
+        }
+    };
+    word.contains("://")
+        || word.to_lowercase().contains("www.")
+        || word.match_indices(['@', '#']).any(is_live)
+}
+
+fn escape_marks(text: &str) -> String {
+    let characters: Vec<char> = text.chars().collect();
     let is_word = |index: usize| characters.get(index).is_some_and(|character| character.is_alphanumeric());
     let mut out = String::new();
     for (index, &character) in characters.iter().enumerate() {

@@ -41,6 +41,21 @@ fn csv_keeps_every_digit_and_defuses_formulas() {
 }
 
 #[test]
+fn csv_spells_out_control_characters() {
+    assert!(awkward().print(Format::Csv).contains(r"\u{1b}[2J"));
+}
+
+#[test]
+fn markdown_mentions_nobody_and_links_nowhere() {
+    let mut document = Document::new("");
+    document
+        .paragraph("Ask @ann/team (a@b.test) at https://a.test/x_y, www.a.test or #12. nDCG@10 of faq.md#3.");
+    let expected =
+        "Ask `@ann/team` (`a@b.test`) at `https://a.test/x_y`, `www.a.test` or `#12`. nDCG@10 of faq.md#3.";
+    assert!(document.print(Format::Markdown).contains(expected));
+}
+
+#[test]
 fn a_plain_name_in_backticks_is_code() {
     let mut document = Document::new("");
     document.paragraph("Try `make report`, not `a*b` or ` this.");

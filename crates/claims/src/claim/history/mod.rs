@@ -4,17 +4,17 @@ mod adopt;
 mod amendment;
 mod records;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use falsum_evidence::{Error, Result};
 use serde::Serialize;
 
 pub(super) use records::{Decision, Lock, Locking, Run};
 
-use super::Project;
 use super::inputs::Hashes;
 use super::project::{Folder, refuse_newer};
 use super::reading::Reading;
+use super::{Project, Ruling};
 use crate::json::{Fields, Json, Object};
 use crate::ledger::{self, Ledger, Writer};
 
@@ -61,6 +61,18 @@ impl Histories {
     /// What the ledger has of one claim.
     pub(super) fn sealed(&self, name: &str) -> History {
         self.0.get(name).cloned().unwrap_or_default()
+    }
+
+    /// The names of the project's claims, and of those that were locked and have no folder now, sorted. In a
+    /// ledger that may be shared, such a claim may be another project's, and counts only if it failed.
+    pub(super) fn with_deleted(&self, project: &Project) -> Result<BTreeSet<String>> {
+        let is_own = project.holds_its_ledger();
+        let has_failed = |history: &History| {
+            history.latest_decision().is_some_and(|(_, last)| last.verdict == Ruling::Fail)
+        };
+        let sealed =
+            self.0.iter().filter(|(_, history)| history.is_sealed() && (is_own || has_failed(history)));
+        Ok(project.names()?.into_iter().chain(sealed.map(|(name, _)| name.clone())).collect())
     }
 
     /// The other claims that were locked in these same words and have been tried, sorted.

@@ -90,7 +90,7 @@ impl<'a> Field<'a> {
 
     pub(super) fn number(&self) -> Result<f64> {
         self.node.to_json().as_f64().ok_or_else(|| {
-            let remedy = "Write a finite number without quotes. YAML reads `1e-5` as text: write `1.0e-5`.";
+            let remedy = "Write a finite number, with a decimal point and without quotes. YAML reads `1e-5` as text: write `1.0e-5`.";
             self.error("is not a number", remedy)
         })
     }

@@ -2,12 +2,13 @@
 
 mod experiment;
 mod field;
+pub(super) mod strict;
 
 use std::path::Path;
 
 use falsum_data::hash::sha256;
+use falsum_evidence::Result;
 use falsum_evidence::wording::{did_you_mean, quoted};
-use falsum_evidence::{Finding, Result};
 use serde_json::Value;
 
 pub(super) use experiment::{Experiment, Measure, Recipe};
@@ -19,8 +20,6 @@ use crate::yaml::{self, Node};
 
 const DEFAULT_ALPHA: f64 = 0.05;
 const PLACEHOLDERS: [&str; 4] = ["TODO", "FIXME", "REPLACE_ME", "XXX"];
-const FALSIFICATION_KEYS: [&str; 6] =
-    ["failure_criteria", "minimum_sample_size", "sample_size", "stopping_rule", "attempts", "alpha"];
 
 /// The `kind` of a spec that names none, as the Falsification Engine has it.
 pub const DEFAULT_KIND: &str = "dogfood";
@@ -90,22 +89,6 @@ impl Spec {
     /// The criteria as one attempt faces them.
     pub(super) fn criteria_per_attempt(&self) -> impl Iterator<Item = Criterion> {
         self.criteria.iter().map(|criterion| criterion.shared_among(self.attempts.unwrap_or(1)))
-    }
-
-    /// Unknown keys are allowed, but beside the known ones they are most often typing mistakes.
-    pub(super) fn stray_keys(&self) -> Vec<Finding> {
-        let mut findings = Vec::new();
-        for (section, known) in
-            [("falsification", &FALSIFICATION_KEYS[..]), ("experiment", &experiment::KEYS)]
-        {
-            let entries = self.tree.get(section).and_then(Node::entries).unwrap_or_default();
-            for key in entries.iter().filter_map(|(key, _)| key.text()).filter(|key| !known.contains(key)) {
-                let message = format!("{} in `{section}` is hashed, but has no effect.", quoted(key));
-                findings
-                    .push(Finding::warn("unknown-key", format!("{message} {}", did_you_mean(key, known))));
-            }
-        }
-        findings
     }
 }
 

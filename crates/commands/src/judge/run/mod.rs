@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use falsum_critics::llm::Client;
 use falsum_critics::questions::Question;
-use falsum_data::{output, table};
+use falsum_data::table;
 use falsum_evidence::{Error, Finding, Outcome, Result};
 use serde::Serialize;
 
@@ -161,9 +161,10 @@ impl crate::Report for RunReport {
 
 /// Asks the judge about every row, and runs every probe that its verdicts allow.
 pub fn run(request: &RunRequest) -> Result<RunReport> {
+    let _guard = crate::guard_outputs();
     let question = request.question()?;
     request.output.as_deref().map(table::check_output).transpose()?;
-    request.seal.as_ref().map(|seal| output::check_writable(&seal.ledger)).transpose()?;
+    request.seal.as_ref().map(|seal| falsum_claims::ledger::check_appendable(&seal.ledger)).transpose()?;
     let columns: Vec<_> = request.source.iter().chain(&request.candidates).map(String::as_str).collect();
     let input = request.table.read_expecting(&columns)?;
     request.output.as_deref().map(|path| input.check_output(path)).transpose()?;

@@ -102,7 +102,7 @@ impl Dialect {
         loop {
             let (field, end) = self.field(bytes, at)?;
             if fields.len() <= MOST_COLUMNS {
-                fields.push(field);
+                fields.push(field.restored(text));
             }
             match bytes.get(end) {
                 None => return Ok(end),
@@ -157,6 +157,15 @@ fn closing_quote(bytes: &[u8], opening: usize) -> Option<usize> {
 }
 
 impl Field {
+    /// Without the apostrophe that keeps a spreadsheet from running it.
+    #[inline]
+    fn restored(mut self, text: &str) -> Self {
+        if text.as_bytes().get(self.range.start) == Some(&b'\'') {
+            self.range.start = self.range.end - crate::formula::restored(&text[self.range.clone()]).len();
+        }
+        self
+    }
+
     pub(super) fn text(&self, text: &str) -> String {
         let raw = &text[self.range.clone()];
         if self.is_quoted { raw.replace("\"\"", "\"") } else { raw.to_owned() }

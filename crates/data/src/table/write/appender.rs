@@ -17,8 +17,10 @@ pub struct Appender {
     /// `None` for JSON Lines.
     delimiter: Option<char>,
     rows: BufWriter<File>,
-    /// The first batch, and whether any batch wants its names in quotes.
-    header: Option<(Table, bool)>,
+    count: usize,
+    first: Option<Table>,
+    /// Whether any batch wants the names in quotes.
+    is_marked: bool,
 }
 
 impl Appender {
@@ -32,7 +34,7 @@ impl Appender {
             _ => return Ok(None),
         };
         let rows = BufWriter::new(output::spool_for(path)?);
-        Ok(Some(Self { path: path.to_owned(), delimiter, rows, header: None }))
+        Ok(Some(Self { path: path.to_owned(), delimiter, rows, count: 0, first: None, is_marked: false }))
     }
 
     /// Adds a batch. Every batch has the same columns.
@@ -40,20 +42,23 @@ impl Appender {
         let cells = batch.all_cells()?;
         let written = match self.delimiter {
             Some(delimiter) => {
-                let first = || (batch.clone(), !delimited::is_plainly_a_header(batch, &cells, delimiter));
-                self.header.get_or_insert_with(first).1 |= delimited::needs_quoting(&cells, delimiter);
+                self.is_marked |= delimited::needs_quoting(&cells, delimiter)
+                    || self.first.is_none() && !delimited::is_plainly_a_header(batch, &cells, delimiter);
                 delimited::write_rows(batch, &cells, delimiter, &mut self.rows)
             }
             None => json::write(batch, &cells, json::LINES, &mut self.rows),
         };
+        self.first.get_or_insert_with(|| batch.clone());
+        self.count += batch.len();
         written.map_err(|error| Error::writing(&self.path, &error))
     }
 
     /// Writes the file, whole or not at all.
     pub fn finish(self) -> Result<()> {
+        self.first.as_ref().map(|first| first.check_for(&self.path, Some(self.count))).transpose()?;
         write_through(&self.path, |mut out| {
-            if let Some((delimiter, (first, is_marked))) = self.delimiter.zip(self.header) {
-                delimited::write_header(&first, delimiter, is_marked, &mut out)?;
+            if let Some((delimiter, first)) = self.delimiter.zip(self.first) {
+                delimited::write_header(&first, delimiter, self.is_marked, &mut out)?;
             }
             let mut rows = self.rows.into_inner()?;
             rows.rewind()?;

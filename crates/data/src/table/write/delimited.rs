@@ -1,8 +1,9 @@
-//! CSV and TSV, quoted where a reader would otherwise go wrong.
+//! CSV and TSV, quoted where a reader would otherwise go wrong, and with no text that runs as a formula.
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use crate::formula;
 use crate::table::read::layout::{Layout, Row, SAMPLE_ROWS};
 use crate::table::{Cells, ReadOptions, Table};
 
@@ -66,6 +67,7 @@ fn write_row(cells: &[&str], delimiter: char, quotes_all: bool, out: &mut impl W
         if column > 0 {
             write!(out, "{delimiter}")?;
         }
+        let text = formula::defused(text);
         let has_quote = if delimiter == '\t' { text.starts_with('"') } else { text.contains('"') };
         // With one column there is no delimiter to find, so anything that might be one is hidden.
         let is_misleading = cells.len() == 1 && text.contains([',', ';', '|', ' ', '\t']);

@@ -2,6 +2,7 @@
 
 mod appender;
 mod delimited;
+mod in_place;
 mod json;
 mod types;
 mod values;
@@ -20,7 +21,7 @@ use polars_parquet::write::schema_to_metadata_key;
 
 use super::{Cells, Store, Table, fork, series};
 use crate::input::{extension, is_gzipped};
-use crate::output;
+use crate::output::{self, Role};
 pub use appender::Appender;
 
 #[derive(Clone, Copy)]
@@ -42,6 +43,7 @@ impl Format {
             ("jsonl" | "ndjson", _) => Ok(Self::JsonLines),
             ("parquet" | "pq", false) => Ok(Self::Parquet),
             ("xlsx", false) => Ok(Self::Workbook),
+            _ if output::is_stream(path) => Ok(Self::Csv),
             _ => Err(Error::usage(
                 "its name doesn't say which format to write",
                 "End it with .csv, .tsv, .json or .jsonl (each may add .gz), .parquet or .xlsx.",
@@ -53,7 +55,7 @@ impl Format {
 
 /// Refuses a path that no table could be written to. Call it before long work.
 pub fn check_output(path: &Path) -> Result<()> {
-    Format::of(path).and_then(|_| output::check_writable(path))
+    Format::of(path).and_then(|_| output::check_as(path, Role::Table))
 }
 
 /// Writes a file whole or not at all, through gzip if its name says so.
@@ -70,9 +72,19 @@ fn write_through(path: &Path, fill: impl FnOnce(&mut (dyn Write + Send)) -> io::
 }
 
 impl Table {
-    /// [`check_output`], and also whether this table fits the format, as a long cell doesn't fit xlsx.
+    /// [`check_output`], and also whether this table fits the format, as a long cell doesn't fit xlsx. The
+    /// only input that it may replace is its own file, and only if nothing there is lost.
     pub fn check_output(&self, path: &Path) -> Result<()> {
+        self.check_for(path, None)
+    }
+
+    /// `rows` is how many will be written, once that is known.
+    fn check_for(&self, path: &Path, rows: Option<usize>) -> Result<()> {
         check_output(path)?;
+        match path.is_file() && output::is_same_file(self.name(), path) {
+            true => in_place::check(self, path, rows)?,
+            false => output::check_writable(path)?,
+        }
         match Format::of(path)? {
             Format::Workbook => workbook::check(self, &self.all_cells()?),
             _ => Ok(()),
@@ -81,7 +93,7 @@ impl Table {
 
     /// Writes the table, whole or not at all. Reading the file back gives the same cells.
     pub fn write(&self, path: &Path) -> Result<()> {
-        self.check_output(path)?;
+        self.check_for(path, Some(self.len()))?;
         let format = Format::of(path)?;
         write_through(path, |mut out| self.write_as(format, &mut out))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
-use rust_xlsxwriter::{Workbook, XlsxError};
+use rust_xlsxwriter::{Format, Workbook, XlsxError};
 
 use super::types;
 use crate::table::{Cells, Table, Type};
@@ -41,6 +41,7 @@ pub(super) fn bytes(table: &Table, columns: &[Arc<Cells>]) -> Result<Vec<u8>, Xl
     let created = rust_xlsxwriter::ExcelDateTime::from_ymd(2000, 1, 1)?;
     workbook.set_properties(&rust_xlsxwriter::DocProperties::new().set_creation_datetime(&created));
     let sheet = workbook.add_worksheet();
+    let one_decimal = Format::new().set_num_format("0.0");
     let header_rows = u32::from(!table.is_unnamed());
     sheet.set_freeze_panes(header_rows, 0)?;
     for (column, (name, cells)) in (0..).zip(table.names().into_iter().zip(columns)) {
@@ -50,6 +51,9 @@ pub(super) fn bytes(table: &Table, columns: &[Arc<Cells>]) -> Result<Vec<u8>, Xl
         for (row, (text, kind)) in (header_rows..).zip(cells.texts().zip(types::of(name, cells).iter())) {
             match (kind, exact_number(text)) {
                 (Type::Null, _) => continue,
+                (Type::Number, Some(number)) if text.ends_with(".0") => {
+                    sheet.write_number_with_format(row, column, number, &one_decimal)?
+                }
                 (Type::Number, Some(number)) => sheet.write_number(row, column, number)?,
                 (Type::Boolean, _) => sheet.write_boolean(row, column, text == "true")?,
                 _ => sheet.write_string(row, column, text)?,

@@ -129,9 +129,17 @@ fn the_samples_replay_and_are_judged_alike_with_either_form_of_latest_run() {
 fn our_locks_on_the_samples_have_the_engines_text() {
     let Some(samples) = samples() else { return };
     for name in NAMES {
-        let ours = locked(&samples.read(&format!(".falsify/{name}/spec.yaml")));
+        let spec = format!(".falsify/{name}/spec.yaml");
         let theirs = read_json(&samples, &format!(".falsify/{name}/spec.lock.json"));
-        let ours = read_json(&ours, ".falsify/c/spec.lock.json");
+        let hashed = samples.run(&format!("claim diff --file-vs-file {spec} {spec} --json")).json();
+        assert_eq!(hashed["new_hash"], theirs["spec_hash"]);
+        if name == "passing" {
+            // It has a key of its own, which only a lock that exists already may.
+            Scratch::new().write(SPEC, samples.read(&spec)).run("claim lock c").is_refused(&["`extra`"]);
+            assert!(samples.run("claim lock passing --json").exits(0).finding("doubtful-spec").is_some());
+            continue;
+        }
+        let ours = read_json(&locked(&samples.read(&spec)), ".falsify/c/spec.lock.json");
         assert_eq!(
             [&ours["canonical_yaml"], &ours["spec_hash"]],
             [&theirs["canonical_yaml"], &theirs["spec_hash"]]
@@ -145,7 +153,7 @@ fn the_engine_accepts_our_lock_our_run_and_our_export() {
     let scratch = Scratch::new();
     scratch
         .write("metrics.py", samples.read("metrics.py"))
-        .write(SPEC, samples.read(".falsify/passing/spec.yaml"));
+        .write(SPEC, samples.read(".falsify/passing/spec.yaml").split_once("extra:").unwrap().0);
     scratch.run("claim lock c").exits(0);
     let lock = scratch.read(".falsify/c/spec.lock.json");
     for line in ["lock c", "diff c", "run c", "verdict c"] {

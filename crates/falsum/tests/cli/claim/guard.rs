@@ -59,6 +59,36 @@ fn a_scan_stops_on_a_failure_until_it_is_retracted() {
     guard(&scratch, BOAST).exits(11);
 }
 
+#[test]
+fn the_guard_and_the_certificate_see_a_changed_file() {
+    let scratch = Scratch::new();
+    for verb in ["init c --template retrieval", "lock c", "run c", "verdict c"] {
+        scratch.run(&format!("claim {verb}")).exits(0);
+    }
+    for file in [".falsify/c/qrels.txt", ".falsify/c/system.run"] {
+        let before = scratch.read(file);
+        scratch.write(file, before.split_once('\n').unwrap().1);
+        scratch.run("claim guard").exits(10).prints("has changed");
+        guard(&scratch, "The retriever beats the baseline: confirmed").exits(11);
+        scratch.run("ledger certify c").exits(3).prints("REJECTED").prints(file);
+        scratch.write(file, before).run("claim guard").exits(0);
+        assert_eq!(scratch.run("ledger certify c --json").exits(0).json()["verdict"], "CERTIFIED");
+    }
+}
+
+#[test]
+fn deleting_a_claim_doesnt_clear_it() {
+    for accuracy in [0.7, 0.9] {
+        let scratch = judged(accuracy);
+        std::fs::remove_dir_all(scratch.path(".falsify/c")).unwrap();
+        scratch.run("claim guard").exits(10).prints("its folder is gone");
+        guard(&scratch, BOAST).exits(11);
+        scratch.run("ledger certify c").exits(3);
+        scratch.run("ledger retract c --reason abandoned").exits(0);
+        scratch.run("claim guard").exits(0);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_hooks_guard_commits_and_pushes_and_keep_the_users_own() {

@@ -55,13 +55,39 @@ fn a_bad_spec_is_refused_with_its_line_and_remedy() {
         ("above", "abvoe", ["line 4", "Did you mean `above`"]),
         ("size: 20", "size: 0", ["line 5", "from 1 up"]),
         ("  command: cat result.json", "  metric_fn: a:b", ["line 8", "has no `command`"]),
+        ("  stopping", "  atempts: 3\n  stopping", ["line 6", "Did you mean `attempts`"]),
+        ("claim:", "depends-on: [a]\nclaim:", ["line 1", "Did you mean `depends_on`"]),
+        ("0.8}", "0.8, margin: 0.1}", ["line 4", "margin"]),
+        ("0.8}", "0,8}", ["line 4", "decimal point"]),
+        ("above, threshold: 0.8", "equals, threshold: '0,8'", ["line 4", "decimal point"]),
+        ("0.8}", "0.8, threshold: 0.1}", ["`threshold`", "Keep one"]),
+        ("experiment:", "claim: Another\nexperiment:", ["line 7", "on line 1 too"]),
+        ("cat result.json", "./measure --api-key hunter2", ["line 8", "$API_KEY"]),
         ("claim:", "format: 2\nclaim:", ["format 2", "Upgrade"]),
     ] {
         Scratch::new().write(SPEC, ACCURACY.replace(old, new)).run("claim lock c").is_refused(&words);
     }
-    let mistyped = ACCURACY.replace("  stopping", "  atempts: 3\n  stopping");
-    let warning = Scratch::new().write(SPEC, mistyped).run("claim lock c --json").finding("unknown-key");
-    assert!(warning.unwrap().contains("`attempts`"));
+}
+
+#[test]
+fn a_spec_in_another_encoding_gets_no_new_lock_and_keeps_one_that_it_has() {
+    let spec = ACCURACY.replace("once", "once, à la fin");
+    let latin: Vec<u8> = spec.chars().map(|letter| letter as u8).collect();
+    Scratch::new().write(SPEC, &latin).run("claim lock c").is_refused(&["line 6", "UTF-8"]);
+    let scratch = locked(&spec);
+    assert!(
+        scratch.write(SPEC, latin).run("claim lock c --json").exits(0).finding("doubtful-spec").is_some()
+    );
+    measure(&scratch, 0.9).exits(0);
+}
+
+#[test]
+fn a_key_that_the_command_prints_is_not_kept() {
+    let scratch =
+        locked(&ACCURACY.replace("cat result.json", "echo $MY_API_KEY; echo $MY_API_KEY >&2; false"));
+    let ran = Ran::of(scratch.command().env("MY_API_KEY", "open-sesame").args(["claim", "run", "c"]));
+    assert!(!ran.exits(1).prints("[key]").stdout.contains("sesame"));
+    assert_eq!(scratch.read(&(latest_run(&scratch) + "/stdout.txt")), "[key]\n");
 }
 
 #[test]

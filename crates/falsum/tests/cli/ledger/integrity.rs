@@ -44,12 +44,27 @@ fn a_ledger_that_an_editor_has_saved_still_verifies_and_grows() {
 }
 
 #[test]
-fn a_dropped_retraction_shows_only_against_an_anchor() {
+fn a_dropped_retraction_shows_against_its_copy() {
+    let scratch = two_claims();
+    scratch.run("ledger retract model --reason leaked").exits(0);
+    drop_last_line(&scratch, LEDGER);
+    scratch.run("ledger register padding --metric acc").exits(0);
+    scratch.run("ledger certify model").exits(3).prints("a retraction has been removed");
+    scratch.run("ledger verify").exits(3);
+    scratch.run("claim guard").exits(3);
+    scratch.run("ledger retract model --reason leaked").exits(0);
+    scratch.run("ledger verify").exits(0);
+    scratch.run("ledger certify model").exits(10);
+}
+
+#[test]
+fn a_retraction_that_is_dropped_with_its_copy_shows_against_an_anchor() {
     let scratch = two_claims();
     scratch.run("ledger retract model --reason leaked").exits(0);
     scratch.run("ledger certify model -o certificate.json").exits(10);
     scratch.run("ledger anchor -o anchor.json").exits(0);
     drop_last_line(&scratch, LEDGER);
+    std::fs::remove_file(scratch.path("mm_ledger.jsonl.retracted")).unwrap();
     assert_eq!(scratch.run("ledger certify model --json").exits(0).json()["verdict"], "CERTIFIED");
     scratch.run("ledger anchor --check anchor.json").exits(3).prints("truncated");
     scratch.run("ledger verify --certificate certificate.json").exits(3).prints("truncated");
@@ -90,7 +105,7 @@ fn redirected_output_serves_as_an_anchor_or_a_certificate() {
 #[test]
 fn an_anchor_is_never_saved_over_its_ledger() {
     let scratch = two_claims();
-    scratch.run("ledger anchor -o ./mm_ledger.jsonl").is_refused(&["the ledger itself"]);
+    scratch.run("ledger anchor -o ./mm_ledger.jsonl").is_refused(&["this is a ledger"]);
     scratch.run("ledger verify").exits(0);
 }
 

@@ -40,3 +40,13 @@ fn the_command_may_write_to_the_ledger_itself() {
     scratch.run_with("ledger witness a --timeout 60 --", inner).exits(0);
     scratch.run("ledger verify").exits(0).prints("over 2 entries");
 }
+
+#[test]
+fn a_key_reaches_the_command_and_not_the_ledger() {
+    let scratch = Scratch::new();
+    let ran =
+        scratch.run("ledger witness a --json -- echo --api-key sesame --token=sesame123 --seed 12345678");
+    assert!(ran.exits(0).stderr.contains("--api-key sesame") && !ran.stdout.contains("sesame"));
+    let sealed = json!(["echo", "--api-key", "[key]", "--token=[key]", "--seed", "12345678"]);
+    assert_eq!(entries(&scratch)[0]["command"], sealed);
+}

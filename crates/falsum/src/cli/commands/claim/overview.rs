@@ -121,11 +121,13 @@ impl Score {
         (request.project, request.threshold) = (project, self.threshold);
         (request.scope, request.strict) = (self.scope, self.strict);
         context.show(|| {
+            self.output.as_deref().map(falsum_data::output::check_writable).transpose()?;
             let report = claim::score(&request)?;
             let Some(file) = &self.output else { return Ok(report) };
             let format = match file.extension().map(|extension| extension.to_ascii_lowercase()) {
                 Some(extension) if extension == "svg" => Format::Svg,
                 Some(extension) if extension == "json" => Format::Shields,
+                _ if falsum_data::output::is_stream(file) => Format::Svg,
                 _ => {
                     return Err(
                         Error::usage("this names no kind of badge", "End it in .svg or .json.").in_file(file)

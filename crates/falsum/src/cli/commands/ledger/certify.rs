@@ -11,7 +11,7 @@ use crate::cli::{Context, streams};
 #[derive(clap::Args)]
 #[command(
     allow_negative_numbers = true,
-    after_help = "REJECTED exits 10, or 3 if the chain is broken. UNVERIFIED and AMENDED exit 2.
+    after_help = "REJECTED exits 10, or 3 if the chain is broken or the claim has drifted. UNVERIFIED and AMENDED exit 2.
 
 Example:
   falsum ledger certify v2 --value 0.72 --n 500 -o certificate.json --badge svg > badge.svg"
@@ -43,6 +43,9 @@ pub struct Certify {
     /// Save the certificate
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// The folder that holds .falsify/ [default: the ledger's, or else the working directory]
+    #[arg(long, value_name = "DIR")]
+    root: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,6 +62,7 @@ impl Certify {
         (request.value, request.n, request.metric, request.baseline) =
             (self.value, self.n, self.metric, self.baseline);
         (request.audit, request.accept_amended) = (self.audit.map(Source::File), self.accept_amended);
+        request.root = self.root;
         let Some(form) = self.badge else { return context.show(|| ledger::certify(&request)) };
         let report = ledger::certify(&request)?;
         let print = match form {
