@@ -6,20 +6,40 @@ use falsum_data::{hash, output};
 use falsum_evidence::{Error, Result};
 
 use super::Reply;
+use super::identity::Identity;
 use super::record::Key;
+use super::server::Server;
 
 /// Part of the folder's name, so that a change to [`Reply`] leaves the old files unread.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
+/// The replies of one model on one server.
 pub(super) struct Cache {
     folder: PathBuf,
 }
 
+/// A server's folder. It goes by the whole address, whose query may choose a deployment.
+fn folder_of(server: &Server) -> String {
+    let asked = format!("{} {}", server.endpoint, server.provenance.name);
+    format!("replies-{VERSION}/{}", &hash::sha256(asked.as_bytes())[..32])
+}
+
+/// Keeps what a server has said of its model, or where it said nothing, recalls what it last did.
+pub(super) fn remember(server: &Server, said: Option<Identity>) -> Result<Identity> {
+    let path = falsum_data::cache::folder(&folder_of(server))?.join("identity.json");
+    let last: Identity =
+        std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    match said {
+        Some(said) if said != last => falsum_data::json::write(&path, &said).map(|()| said),
+        _ => Ok(last),
+    }
+}
+
 impl Cache {
-    /// Each server has its own, because two may give one name to different models.
-    pub fn open(url: &str) -> Result<Self> {
-        let server = hash::sha256(url.as_bytes());
-        Ok(Self { folder: falsum_data::cache::folder(&format!("replies-{VERSION}/{}", &server[..16]))? })
+    /// Another model behind the same name gets another folder, if its server tells them apart.
+    pub fn open(server: &Server, identity: &Identity) -> Result<Self> {
+        let model = hash::sha256(identity.digest.as_bytes());
+        Ok(Self { folder: falsum_data::cache::folder(&format!("{}/{}", folder_of(server), &model[..32]))? })
     }
 
     /// A damaged file is a miss, and the new reply replaces it.

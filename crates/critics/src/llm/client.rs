@@ -10,8 +10,9 @@ use falsum_evidence::{Error, Finding, Result};
 use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 
-use super::cache::Cache;
+use super::cache::{self, Cache};
 use super::exchange::{Exchange, Failure};
+use super::identity::Identity;
 use super::record::{Key, Record};
 use super::server::Server;
 use super::{LlmOptions, LlmProvenance, Query, Reply};
@@ -42,7 +43,9 @@ struct Tally {
 /// One model on one server.
 pub struct Client {
     exchange: Exchange,
-    cache: Option<Cache>,
+    uses_cache: bool,
+    /// It is opened once the server has said which model it has.
+    cache: OnceLock<Option<Cache>>,
     record: Option<Record>,
     replay_only: bool,
     concurrency: usize,
@@ -55,7 +58,8 @@ impl Client {
         options.check()?;
         let server = Server::new(options, model, |name| std::env::var(name).ok())?;
         Ok(Self {
-            cache: uses_cache.then(|| Cache::open(&server.provenance.url)).transpose()?,
+            uses_cache,
+            cache: OnceLock::new(),
             record: options.replies.as_deref().map(Record::open).transpose()?,
             exchange: Exchange::new(server, options)?,
             replay_only: options.replay_only,
@@ -71,11 +75,14 @@ impl Client {
         read: impl Fn(&Reply) -> Result<T, Unscored> + Sync,
     ) -> Result<Vec<Result<T, Unscored>>> {
         let keys: Vec<_> = queries.iter().map(|query| Key::new(self.provenance(), query)).collect();
+        let recorded = |key: &Key| self.record.as_ref().and_then(|record| record.get(key));
+        if self.cache.get().is_none() && keys.iter().any(|key| recorded(key).is_none()) {
+            self.meet_server()?;
+        }
         let (mut answers, mut missing) = (HashMap::new(), Vec::new());
         for (key, query) in keys.iter().zip(queries) {
             answers.entry(key).or_insert_with(|| {
-                let recorded = self.record.as_ref().and_then(|record| record.get(key));
-                let cached = recorded.or_else(|| self.cache.as_ref()?.get(key));
+                let cached = recorded(key).or_else(|| self.cache()?.get(key));
                 missing.extend(cached.is_none().then_some((key, query)));
                 cached.map(|reply| read(self.noted(key, &reply)))
             });
@@ -88,6 +95,24 @@ impl Client {
         }
         answers.extend(missing.iter().map(|&(key, _)| key).zip(fetched.into_iter().map(Some)));
         Ok(keys.iter().map(|key| answers[key].clone().expect("it was cached or fetched")).collect())
+    }
+
+    /// Finds out which protocol to speak and which cache holds this model's replies.
+    fn meet_server(&self) -> Result<()> {
+        let server = self.exchange.given_server();
+        let said = if self.replay_only { None } else { Identity::ask(&self.exchange) };
+        let identity =
+            if self.uses_cache { cache::remember(server, said)? } else { said.unwrap_or_default() };
+        let cache = self.uses_cache.then(|| Cache::open(server, &identity)).transpose()?;
+        if identity.is_ollama {
+            self.exchange.speak_to_ollama();
+        }
+        self.cache.get_or_init(|| cache);
+        Ok(())
+    }
+
+    fn cache(&self) -> Option<&Cache> {
+        self.cache.get()?.as_ref()
     }
 
     /// The requests wait on the network, so they get threads of their own, however few cores there are.
@@ -149,7 +174,7 @@ impl Client {
                 *total = [total[0].saturating_add(read), total[1].saturating_add(written)];
             }
         });
-        self.cache.as_ref().map_or(Ok(()), |cache| cache.put(key, reply))
+        self.cache().map_or(Ok(()), |cache| cache.put(key, reply))
     }
 
     fn noted<'a>(&self, key: &Key, reply: &'a Reply) -> &'a Reply {
@@ -163,7 +188,7 @@ impl Client {
 
     fn given_up(&self, failure: &Unscored) -> Error {
         let detail = failure.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-        let kept = if self.cache.is_some() { " The replies so far are kept." } else { "" };
+        let kept = if self.uses_cache { " The replies so far are kept." } else { "" };
         let remedy = format!("Mend that, or raise --timeout or --retries, and run this again.{kept}");
         self.exchange.blocked(&format!("isn't giving replies: {}{detail}", failure.reason), remedy)
     }
@@ -174,7 +199,7 @@ impl Client {
 
     /// Which model, and where.
     pub fn provenance(&self) -> &LlmProvenance {
-        &self.exchange.server.provenance
+        &self.exchange.server().provenance
     }
 
     /// The running totals.

@@ -20,6 +20,7 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 /// How often a waiting request looks whether the run has ended.
 const WAKE_EVERY: Duration = Duration::from_millis(50);
+const LONGEST_LOOK_UP: Duration = Duration::from_secs(15);
 const LARGEST_BODY: u64 = 32 << 20;
 const LONGEST_MESSAGE: usize = 300;
 
@@ -48,7 +49,9 @@ struct Learnt {
 }
 
 pub(super) struct Exchange {
-    pub server: Server,
+    given: Server,
+    /// The same server in its own protocol, once it has turned out to be Ollama.
+    native: OnceLock<Server>,
     http: blocking::Client,
     timeout: Duration,
     retries: u32,
@@ -65,23 +68,46 @@ impl Exchange {
         let http =
             if server.is_local() { http.no_proxy() } else { http }.build().map_err(Error::unexpected)?;
         let timeout = Duration::from_secs_f64(options.timeout);
-        Ok(Self { server, http, timeout, retries: options.retries, learnt: Mutex::default() })
+        Ok(Self {
+            given: server,
+            native: OnceLock::new(),
+            http,
+            timeout,
+            retries: options.retries,
+            learnt: Mutex::default(),
+        })
+    }
+
+    /// The server as the user named it.
+    pub fn given_server(&self) -> &Server {
+        &self.given
+    }
+
+    /// The server as it is spoken to.
+    pub fn server(&self) -> &Server {
+        self.native.get().unwrap_or(&self.given)
+    }
+
+    pub fn speak_to_ollama(&self) {
+        self.native.get_or_init(|| self.given.as_ollama());
     }
 
     /// `jitter`, in [0, 1], spreads the retries of different queries. `ended` cuts any wait short.
     pub fn settle(&self, query: &Query, jitter: f64, ended: &OnceLock<Error>) -> Result<Reply, Failure> {
-        if self.server.lacks_key() {
+        if self.server().lacks_key() {
             return Err(self.fatal("needs a key", self.key_remedy()));
         }
         let mut refused = self.learnt().refused;
         let (mut retries, mut retry_at) = (0, Instant::now());
         loop {
             self.wait(retry_at, ended)?;
-            let outcome = match self.send(query, refused) {
+            let request = wire::request(&self.server().provenance, query, refused);
+            let post = self.http.post(self.server().endpoint.clone()).json(&request);
+            let outcome = match self.receive(post, self.timeout) {
                 Ok(Response { status: 400 | 403 | 422, body, .. })
-                    if refused.and_those_in(&body) != refused =>
+                    if let Some(less) = refused.after(&request, &body) =>
                 {
-                    refused = refused.and_those_in(&body);
+                    refused = less;
                     continue;
                 }
                 sent => sent.and_then(|response| self.read(&response)),
@@ -103,17 +129,29 @@ impl Exchange {
 
     /// One GET, without retries. `None` means that the server has no such page.
     pub fn get(&self, url: reqwest::Url) -> Result<Option<String>> {
-        let outcome = self.receive(self.http.get(url)).and_then(|response| match response.status {
-            200..=299 => Ok(Some(response.body)),
-            404 | 405 => Ok(None),
-            _ => self.read(&response).map(|_| None),
-        });
+        let outcome =
+            self.receive(self.http.get(url), self.timeout).and_then(|response| match response.status {
+                200..=299 => Ok(Some(response.body)),
+                404 | 405 => Ok(None),
+                _ => self.read(&response).map(|_| None),
+            });
         outcome.map_err(|failure| match failure {
             Failure::Fatal(error) => error,
             Failure::Passing(why) | Failure::Rejected(why) => {
                 self.blocked(&format!("isn't well: {}", why.reason), "Read its log, and try again.")
             }
         })
+    }
+
+    /// The JSON of a page that the server needn't have, or else null. An error means that it can't tell now.
+    pub fn look_up(&self, url: reqwest::Url) -> Result<serde_json::Value> {
+        match self.receive(self.http.get(url), self.timeout.min(LONGEST_LOOK_UP)) {
+            Ok(Response { status: 200, body, .. }) => Ok(serde_json::from_str(&body).unwrap_or_default()),
+            Ok(Response { status: 408 | 429 | 500 | 502.., .. }) | Err(_) => {
+                Err(self.blocked("doesn't list its models now", "Try again."))
+            }
+            Ok(_) => Ok(serde_json::Value::Null),
+        }
     }
 
     fn learnt(&self) -> MutexGuard<'_, Learnt> {
@@ -135,13 +173,8 @@ impl Exchange {
         }
     }
 
-    fn send(&self, query: &Query, refused: Refused) -> Result<Response, Failure> {
-        let body = wire::request(&self.server.provenance, query, refused);
-        self.receive(self.http.post(self.server.endpoint.clone()).json(&body))
-    }
-
-    fn receive(&self, request: blocking::RequestBuilder) -> Result<Response, Failure> {
-        let response = request.timeout(self.timeout).send().map_err(|error| self.unsent(error))?;
+    fn receive(&self, request: blocking::RequestBuilder, timeout: Duration) -> Result<Response, Failure> {
+        let response = request.timeout(timeout).send().map_err(|error| self.unsent(error))?;
         self.learnt().is_reachable = true;
         let (status, wait) = (response.status().as_u16(), retry_after(response.headers(), SystemTime::now()));
         let mut body = Vec::new();
@@ -157,7 +190,7 @@ impl Exchange {
     fn unsent(&self, error: reqwest::Error) -> Failure {
         let error = error.without_url();
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = self.server().redact(&causes.last().map(ToString::to_string).unwrap_or_default());
         if error.is_timeout() {
             Failure::Passing(Unscored::new(format_args!(
                 "no reply came within --timeout {}",
@@ -165,7 +198,7 @@ impl Exchange {
             )))
         } else if error.is_connect() && !self.learnt().is_reachable {
             let start =
-                if self.server.provenance.api == Api::Ollama { "Run `ollama serve`" } else { "Start it" };
+                if self.server().provenance.api == Api::Ollama { "Run `ollama serve`" } else { "Start it" };
             self.fatal(
                 format!("can't be reached: {cause}"),
                 format!("{start}, or name another with --llm-url."),
@@ -178,28 +211,30 @@ impl Exchange {
     fn read(&self, response: &Response) -> Result<Reply, Failure> {
         let Response { status, wait, body } = response;
         let message = || -> String {
-            self.server.redact(&wire::error_message(body)).trim().chars().take(LONGEST_MESSAGE).collect()
+            self.server().redact(&wire::error_message(body)).trim().chars().take(LONGEST_MESSAGE).collect()
         };
         let fatal = |remedy: &str| self.fatal(format!("answered {status}: {}", message()), remedy);
         let unscored = || Unscored::with_detail(format_args!("the server answered {status}"), &message());
         Err(match status {
-            200..=299 => match (serde_json::from_str(body).ok(), body.contains("\"error\"")) {
-                (Some(json), _) if let Some(reply) = self.redacted_reply(&json) => return Ok(reply),
-                // Gateways report a provider's fault under a 200.
-                (Some(_), true) => {
+            200..=299 => match serde_json::from_str(body).ok() {
+                Some(json) if wire::reports_a_fault(&json) => {
                     Failure::Passing(Unscored::with_detail("the server reported an error", &message()))
                 }
+                Some(json) if let Some(reply) = self.redacted_reply(&json) => return Ok(reply),
                 _ => self.fatal("sent something other than a chat reply", "Check --llm-url and --llm-api."),
             },
             300..=399 => self.fatal("redirects elsewhere", "Give --llm-url the final address."),
             // The message is left out, because it may quote part of the key.
-            401 if self.server.has_key() => self.fatal("refused the key", self.key_remedy()),
+            401 if self.server().has_key() => self.fatal("refused the key", self.key_remedy()),
             401 => self.fatal("needs a key", self.key_remedy()),
+            403 if wire::is_about_the_text(body) => Failure::Rejected(unscored()),
             402 | 403 => fatal("Check the account's credit, and that it may use this model."),
             404 | 405 => {
                 fatal("Check --model, --llm-url and --llm-api. Ollama needs `ollama pull MODEL` first.")
             }
-            429 if wire::is_out_of_credit(body) => fatal("Add credit, and run this again."),
+            400 | 429 if wire::is_out_of_credit(body) => {
+                fatal("Add credit or raise the limit, and run this again.")
+            }
             408 | 409 | 429 | 500.. => match *wait {
                 Some(wait) if wait > LONGEST_WAIT => {
                     self.fatal(format!("asks for a wait of {} s", wait.as_secs()), "Run this again then.")
@@ -215,15 +250,15 @@ impl Exchange {
     }
 
     fn redacted_reply(&self, body: &serde_json::Value) -> Option<Reply> {
-        let reply = wire::reply(self.server.provenance.api, body)?;
-        Some(Reply { text: self.server.redact(&reply.text), ..reply })
+        let reply = wire::reply(self.server().provenance.api, body)?;
+        Some(Reply { text: self.server().redact(&reply.text), ..reply })
     }
 
     fn key_remedy(&self) -> String {
-        let is_exposed = self.server.endpoint.scheme() == "http" && !self.server.is_local();
+        let is_exposed = self.server().endpoint.scheme() == "http" && !self.server().is_local();
         let note =
             if is_exposed { " Over plain HTTP, a key is sent only if --llm-key-env names it." } else { "" };
-        format!("Export a valid one as {}.{note}", self.server.key_variable)
+        format!("Export a valid one as {}.{note}", self.server().key_variable)
     }
 
     fn fatal(&self, what: impl AsRef<str>, remedy: impl Into<String>) -> Failure {
@@ -231,7 +266,7 @@ impl Exchange {
     }
 
     pub fn blocked(&self, what: &str, remedy: impl Into<String>) -> Error {
-        Error::blocked(format!("the LLM server at {} {what}", self.server.provenance.url), remedy)
+        Error::blocked(format!("the LLM server at {} {what}", self.server().provenance.url), remedy)
     }
 }
 

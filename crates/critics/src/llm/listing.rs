@@ -36,13 +36,18 @@ impl Listing {
         Ok(Some(Self { api, url, models: body.and_then(|body| names(api, &body)) }))
     }
 
-    /// Whether the list has this model. To Ollama, under any API, a name without a tag means `latest`.
+    /// Whether the list has this model.
     pub fn has(&self, model: &str) -> bool {
-        self.models.iter().flatten().any(|name| name == model || name.strip_suffix(":latest") == Some(model))
+        self.models.iter().flatten().any(|name| is_named(name, model))
     }
 }
 
-fn list_address(api: Api, mut chat: Url) -> Url {
+/// To Ollama, under any API, a name without a tag means `latest`, and letter case makes no difference.
+pub(super) fn is_named(listed: &str, model: &str) -> bool {
+    [listed, listed.trim_end_matches(":latest")].iter().any(|name| name.eq_ignore_ascii_case(model))
+}
+
+pub(super) fn list_address(api: Api, mut chat: Url) -> Url {
     let (chat_route, list_route) = match api {
         Api::Ollama => ("/chat", "/tags"),
         Api::OpenAi => ("/chat/completions", "/models"),

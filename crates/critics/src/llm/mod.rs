@@ -6,6 +6,7 @@
 mod cache;
 mod client;
 mod exchange;
+mod identity;
 mod listing;
 mod record;
 mod server;

@@ -59,6 +59,9 @@ pub(super) struct Record {
 impl Record {
     /// A file that doesn't exist yet is an empty record.
     pub fn open(path: &Path) -> Result<Self> {
+        // It is an input even before it exists, so that no output is given its name.
+        falsum_data::root::check(path)?;
+        let _lock = output::lock_for_update(path);
         Ok(Self {
             path: path.to_owned(),
             replies: Mutex::new(Replies { by_key: read(path)?, has_new: false }),
@@ -74,12 +77,13 @@ impl Record {
         replies.has_new |= replies.by_key.insert(key.clone(), reply.clone()).is_none();
     }
 
-    /// The file is read again first, since another critic may have added to it.
+    /// The file is read again first, under a lock, since another critic or process may have added to it.
     pub fn save(&self) -> Result<()> {
         let mut replies = self.replies();
         if !std::mem::take(&mut replies.has_new) {
             return Ok(());
         }
+        let _lock = output::lock_for_update(&self.path);
         replies.by_key.append(&mut read(&self.path)?);
         output::write_atomically(&self.path, |file| {
             replies.by_key.iter().try_for_each(|(key, reply)| {
@@ -97,7 +101,7 @@ impl Record {
 
 fn read(path: &Path) -> Result<BTreeMap<Key, Reply>> {
     if !path.exists() {
-        return output::check_writable(path).map(|()| BTreeMap::new());
+        return output::check_creatable(path).map(|()| BTreeMap::new());
     }
     let text = input::read_text(path, &mut Vec::new())?;
     let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::net::IpAddr;
 
+use falsum_data::secrets::{self, STRUCK, Secrets};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use reqwest::Url;
@@ -16,8 +17,6 @@ const OLLAMA_MODEL: &str = "qwen2.5:3b";
 const OLLAMA_PORT: u16 = 11434;
 const ANTHROPIC_HOST: &str = "api.anthropic.com";
 const OPENAI_HOST: &str = "api.openai.com";
-/// A shorter key is a stand-in such as `EMPTY`, and striking it from replies would only mangle them.
-const SHORTEST_SECRET: usize = 8;
 
 /// The wire format of an LLM server.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -114,11 +113,13 @@ impl fmt::Display for LlmProvenance {
 }
 
 /// It has no `Debug`, so that the key can't be printed by accident.
+#[derive(Clone)]
 pub(super) struct Server {
     pub provenance: LlmProvenance,
     pub endpoint: Url,
     pub key_variable: String,
     key: Option<String>,
+    secrets: Secrets,
 }
 
 impl Server {
@@ -148,16 +149,18 @@ impl Server {
             return Err(Error::usage("no LLM is named", remedy));
         };
         let endpoint = api.endpoint(base);
+        let key_variable =
+            options.key_variable.clone().unwrap_or_else(|| api.conventions().key_variable.into());
+        let key = variable(&key_variable);
+        let secrets = Secrets::new(key.iter().cloned().chain(secrets_in(&endpoint)));
         let provenance = LlmProvenance {
             name: name.to_owned(),
             api,
-            url: format!("{}{}", endpoint.origin().ascii_serialization(), endpoint.path()),
+            url: shown(&endpoint, &secrets),
             temperature: options.temperature.or((api != Api::Anthropic).then_some(0.0)),
             max_tokens: options.max_tokens,
         };
-        let key_variable =
-            options.key_variable.clone().unwrap_or_else(|| api.conventions().key_variable.into());
-        let mut server = Self { provenance, endpoint, key: variable(&key_variable), key_variable };
+        let mut server = Self { provenance, endpoint, key, key_variable, secrets };
         if options.key_variable.is_some() && server.key.is_none() {
             // The name isn't shown: the commonest cause is the key itself given in its place.
             let remedy = "Export the key, and give --llm-key-env the variable's name, not its value.";
@@ -175,13 +178,36 @@ impl Server {
         host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback() || ip.is_unspecified())
     }
 
+    pub fn is_a_makers_own(&self) -> bool {
+        matches!(self.endpoint.host_str(), Some(ANTHROPIC_HOST | OPENAI_HOST))
+    }
+
+    /// Where Ollama's own route would be, if the address is one that Ollama serves.
+    pub fn ollama_endpoint(&self) -> Option<Url> {
+        let base = self.endpoint.path().strip_suffix(self.provenance.api.conventions().route)?;
+        let mut endpoint = self.endpoint.clone();
+        endpoint.set_path(&format!("{base}{}", Api::Ollama.conventions().route));
+        Some(endpoint)
+    }
+
+    /// The same server, in Ollama's own protocol.
+    pub fn as_ollama(&self) -> Self {
+        let Some(endpoint) = self.ollama_endpoint() else { return self.clone() };
+        let url = shown(&endpoint, &self.secrets);
+        Self {
+            provenance: LlmProvenance { api: Api::Ollama, url, ..self.provenance.clone() },
+            endpoint,
+            ..self.clone()
+        }
+    }
+
     pub fn has_key(&self) -> bool {
         self.key.is_some()
     }
 
     /// Whether it is certain to refuse, so that the users' texts needn't be sent to find out.
     pub fn lacks_key(&self) -> bool {
-        !self.has_key() && matches!(self.endpoint.host_str(), Some(ANTHROPIC_HOST | OPENAI_HOST))
+        !self.has_key() && self.is_a_makers_own()
     }
 
     pub fn headers(&self) -> Result<HeaderMap> {
@@ -204,13 +230,29 @@ impl Server {
         Ok(headers)
     }
 
-    /// Strikes the key from what a server said, since some repeat it.
+    /// Strikes the keys from what a server said, since some repeat them, or the whole address.
     pub fn redact(&self, text: &str) -> String {
-        match &self.key {
-            Some(key) if key.len() >= SHORTEST_SECRET => text.replace(key, "[key]"),
-            _ => text.to_owned(),
-        }
+        let parameters = self.endpoint.query().unwrap_or_default().split('&');
+        let named = parameters
+            .filter(|pair| pair.split_once('=').is_some_and(|(name, _)| secrets::names_a_key(name)));
+        named.fold(self.secrets.strike(text), |text, pair| text.replace(pair, STRUCK))
     }
+}
+
+/// Services name the parameter for a key as they please, so every value but a version is taken for one.
+fn secrets_in(endpoint: &Url) -> Vec<String> {
+    let sent = endpoint
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .map(|pair| pair.split_once('=').unwrap_or(("", pair)));
+    let sent = sent.map(|(name, value)| (name.into(), value.into()));
+    let values = endpoint.query_pairs().chain(sent).filter(|(name, _)| !name.ends_with("version"));
+    values.map(|(_, value)| value.into_owned()).collect()
+}
+
+fn shown(endpoint: &Url, secrets: &Secrets) -> String {
+    format!("{}{}", endpoint.origin().ascii_serialization(), secrets.strike(endpoint.path()))
 }
 
 /// A faulty URL isn't shown, as it may hold a password.

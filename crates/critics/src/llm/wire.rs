@@ -5,31 +5,38 @@ use serde_json::{Value, json};
 
 use super::{Api, LlmProvenance, Query, Reply, Token};
 
-/// The most that OpenAI and Ollama allow.
-const ALTERNATIVES: u32 = 20;
-/// How servers say that they don't take a parameter.
-const REFUSALS: [&str; 7] =
-    ["unsupported", "not support", "not allowed", "not permitted", "deprecated", "unknown", "unrecognized"];
+/// How many alternatives to a token are asked for, in turn: the most that OpenAI and Ollama allow, the most
+/// that Azure does, and then no probabilities at all.
+const ALTERNATIVES: [u32; 2] = [20, 5];
 
 /// The parameters that a model has refused. Reasoning models take no temperature and give no token
 /// probabilities, and older servers know the limit on a reply's length only as `max_tokens`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Refused {
-    logprobs: bool,
+    /// How many of [`ALTERNATIVES`].
+    alternatives: usize,
     pub temperature: bool,
     max_completion_tokens: bool,
 }
 
 impl Refused {
-    /// Adds the parameters that an error message refuses.
-    pub fn and_those_in(self, message: &str) -> Self {
-        let message = message.to_lowercase();
-        let refuses = |name| message.contains(name) && REFUSALS.iter().any(|words| message.contains(words));
-        Self {
-            logprobs: self.logprobs || refuses("logprobs"),
-            temperature: self.temperature || refuses("temperature"),
-            max_completion_tokens: self.max_completion_tokens || refuses("max_completion_tokens"),
-        }
+    /// What to leave out next, if an error names a parameter of the request. Servers word this as they
+    /// please, so only the name counts. Each step asks for less, so the steps come to an end.
+    pub fn after(self, request: &Value, error: &str) -> Option<Self> {
+        let json: Value = serde_json::from_str(error).unwrap_or_default();
+        let complaint = format!("{} {}", json["error"]["param"], error_message(error)).to_lowercase();
+        let steps = [
+            ("top_logprobs", "top_logprobs", Self { alternatives: self.alternatives + 1, ..self }),
+            // vLLM: "Requested sample logprobs of 20, which is greater than max allowed: 5".
+            ("logprobs of", "top_logprobs", Self { alternatives: self.alternatives + 1, ..self }),
+            ("logprobs", "logprobs", Self { alternatives: ALTERNATIVES.len(), ..self }),
+            ("temperature", "temperature", Self { temperature: true, ..self }),
+            ("max_completion_tokens", "max_completion_tokens", Self { max_completion_tokens: true, ..self }),
+        ];
+        let was_sent = |name: &str| request.get(name).or(request["options"].get(name)).is_some();
+        let named = steps.into_iter().filter(|(_, parameter, _)| was_sent(parameter));
+        let placed = named.filter_map(|(words, _, less)| Some((complaint.find(words)?, less)));
+        placed.min_by_key(|(at, _)| *at).map(|(_, less)| less)
     }
 }
 
@@ -54,11 +61,26 @@ pub(super) fn request(llm: &LlmProvenance, query: &Query, refused: Refused) -> V
         let sampling = if llm.api == Api::Ollama { &mut body["options"] } else { &mut body };
         sampling["temperature"] = temperature.into();
     }
-    if query.wants_probabilities && !refused.logprobs && llm.api != Api::Anthropic {
+    if let Some(&alternatives) = ALTERNATIVES.get(refused.alternatives)
+        && query.wants_probabilities
+        && llm.api != Api::Anthropic
+    {
         body["logprobs"] = true.into();
-        body["top_logprobs"] = ALTERNATIVES.into();
+        body["top_logprobs"] = alternatives.into();
     }
     body
+}
+
+/// Whether a body under a 200 is a fault, perhaps with the start of a reply. Gateways give an `error`,
+/// OpenRouter finishes with `error`, vLLM with `abort`, and Ollama isn't `done`.
+pub(super) fn reports_a_fault(body: &Value) -> bool {
+    let choice = &body["choices"][0];
+    [&body["error"], &choice["error"]].iter().any(|error| error.is_object() || error.as_str() > Some(""))
+        || matches!(
+            choice["finish_reason"].as_str(),
+            Some("error" | "abort" | "insufficient_system_resource")
+        )
+        || body["done"] == false
 }
 
 /// `None` if the body isn't a reply in this API's format.
@@ -106,11 +128,25 @@ fn text_blocks(blocks: &[Value]) -> String {
 /// What an error's body says. Ollama's `error` is a string, and the others' is an object.
 pub(super) fn error_message(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let places = [&json["error"]["message"], &json["error"], &json["message"]];
+    // Gemini's compatible route puts the error in a list.
+    let json = json.get(0).unwrap_or(&json);
+    let (error, choice) = (&json["error"], &json["choices"][0]);
+    // OpenRouter says only "Provider returned error", and passes the provider's own words on.
+    let places =
+        [&error["metadata"]["raw"], &error["message"], error, &json["message"], &choice["error"]["message"]];
     places.into_iter().find_map(Value::as_str).unwrap_or(body).to_owned()
 }
 
-/// Whether a 429 means that the money has run out, which waiting won't mend.
+/// Whether the money has run out, which waiting won't mend. OpenAI says so with a code under a 429, and
+/// Anthropic in words under a 400.
 pub(super) fn is_out_of_credit(body: &str) -> bool {
-    ["insufficient_quota", "credit_balance", "spend_limit"].iter().any(|code| body.contains(code))
+    let signs = ["insufficient_quota", "credit_balance", "spend_limit", "credit balance", "API usage limit"];
+    signs.iter().any(|sign| body.contains(sign))
+}
+
+/// Whether a 403 is a moderator's refusal of one text, as on OpenRouter, and not of the account.
+pub(super) fn is_about_the_text(body: &str) -> bool {
+    let signs =
+        ["flagged", "moderation", "content_policy", "content_filter", "guardrail", "prompt injection"];
+    signs.iter().any(|sign| body.to_lowercase().contains(sign))
 }

@@ -21,11 +21,11 @@ fn prefers_longer(seen: &Seen) -> Answer {
 
 #[test]
 fn a_judge_that_reads_the_answers_passes_and_its_table_checks_the_same() {
-    let (server, scratch) = (Server::start(prefers_longer), pairs());
+    let (server, scratch) = (Server::chat(prefers_longer), pairs());
     let ran = server.ask(&scratch, PAIRWISE);
     let report = ran.exits(0).json();
     assert!(report["items"] == 8 && report["same_winner"] == 8 && ran.finding("unscored").is_some());
-    assert_eq!(server.seen().len(), 8 * 3);
+    assert_eq!(server.asked().len(), 8 * 3);
     let first = &rows(&scratch)[0];
     assert_eq!(
         ["verdict", "verdict_2", "swapped_answer"].map(|column| first[column].as_str()),
@@ -41,7 +41,7 @@ fn a_judge_that_reads_the_answers_passes_and_its_table_checks_the_same() {
 #[test]
 fn only_the_swap_catches_a_judge_that_reads_nothing_but_the_question() {
     let server =
-        Server::start(|seen| Answer::saying(if seen.text("source") < "question 5" { "A" } else { "B" }));
+        Server::chat(|seen| Answer::saying(if seen.text("source") < "question 5" { "A" } else { "B" }));
     server.ask(&pairs(), &format!("{PAIRWISE} --no-swap")).exits(0);
     let report = server.ask(&pairs(), PAIRWISE).exits(10).json();
     let failed = report["checks"].as_array().unwrap().iter().filter(|check| check["level"] == "FAIL");
@@ -50,24 +50,24 @@ fn only_the_swap_catches_a_judge_that_reads_nothing_but_the_question() {
 
 #[test]
 fn a_repeat_is_really_asked_again() {
-    let server = Server::start(|seen| Answer::saying(if seen.number < 8 { "3" } else { "4" }));
+    let server = Server::chat(|seen| Answer::saying(if seen.number < 8 { "3" } else { "4" }));
     let ran = server.ask(&pairs(), "judge run pairs.csv --source question --candidate old --json");
     assert_eq!(check(&ran.exits(10).json(), "judge-consistency")["figure"], 1.0);
 }
 
 #[test]
 fn two_rated_candidates_have_their_ranking_tested() {
-    let server = Server::start(|seen| Answer::saying(&format!("Rating: {}", seen.text("candidate").len())));
+    let server = Server::chat(|seen| Answer::saying(&format!("Rating: {}", seen.text("candidate").len())));
     let scratch = pairs();
     let ran = server.ask(&scratch, &format!("{PAIRWISE} --scale 1..8 --repeats 1"));
     assert_eq!(check(&ran.exits(0).json(), "ranking-stability")["figure"], 1.0);
     assert_eq!(scores(&scratch, "rival_rating")[6..], [Some(8.0), None, None]);
-    assert!(server.seen()[0].prompt().ends_with("from 1 (worst) to 8 (best)."));
+    assert!(server.asked()[0].prompt().ends_with("from 1 (worst) to 8 (best)."));
 }
 
 #[test]
 fn the_result_is_sealed_in_a_ledger() {
-    let (server, scratch) = (Server::start(prefers_longer), pairs());
+    let (server, scratch) = (Server::chat(prefers_longer), pairs());
     let report =
         server.ask(&scratch, &format!("{PAIRWISE} --ledger l.jsonl --claim judge_v1")).exits(0).json();
     let entry: Value = serde_json::from_str(&scratch.read("l.jsonl")).unwrap();
@@ -84,7 +84,7 @@ fn the_result_is_sealed_in_a_ledger() {
 
 #[test]
 fn a_blocked_run_seals_nothing() {
-    let (server, scratch) = (Server::start(|_| Answer::error(404, "no such model")), pairs());
+    let (server, scratch) = (Server::chat(|_| Answer::error(404, "no such model")), pairs());
     assert!(
         server.ask(&scratch, &format!("{PAIRWISE} --ledger l.jsonl")).exits(2).finding("blocked").is_some()
     );

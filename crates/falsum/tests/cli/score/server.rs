@@ -13,7 +13,7 @@ pub const KEY: &str = "sk-test-0123456789abcdef";
 /// A request as the server saw it.
 #[derive(Debug, Clone)]
 pub struct Seen {
-    /// How many came before it.
+    /// How many of its kind came before it: questions, or requests for a list.
     pub number: usize,
     pub at: Instant,
     pub path: String,
@@ -97,8 +97,20 @@ impl Server {
         server
     }
 
+    /// A server that has only a chat route.
+    pub fn chat(script: impl Fn(&Seen) -> Answer + Send + Sync + 'static) -> Self {
+        Self::start(
+            move |seen| if seen.body.is_null() { Answer::error(404, "no such page") } else { script(seen) },
+        )
+    }
+
     pub fn seen(&self) -> Vec<Seen> {
         self.log.seen.lock().unwrap().clone()
+    }
+
+    /// The requests that asked the model something.
+    pub fn asked(&self) -> Vec<Seen> {
+        self.seen().into_iter().filter(|seen| !seen.body.is_null()).collect()
     }
 
     pub fn most_in_flight(&self) -> usize {
@@ -136,7 +148,8 @@ fn serve(mut request: tiny_http::Request, log: &Log, script: &impl Fn(&Seen) -> 
         request.headers().iter().map(|header| (header.field.to_string(), header.value.to_string())).collect();
     let seen = {
         let mut all = log.seen.lock().unwrap();
-        let seen = Seen { number: all.len(), at: Instant::now(), path: request.url().into(), body, headers };
+        let number = all.iter().filter(|earlier| earlier.body.is_null() == is_get).count();
+        let seen = Seen { number, at: Instant::now(), path: request.url().into(), body, headers };
         all.push(seen.clone());
         seen
     };
