@@ -1,81 +1,31 @@
-//! `falsum embed`, and through it the hub, the cache and the choice of device.
+//! `falsum embed`, and through it the cache and the choice of device.
 
-use std::net::TcpListener;
-use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::Arc;
 
 use falsum_models::synthetic::{self, Shape};
 use falsum_stats::Rng;
-use tiny_http::{Header, Response, Server};
 
 use crate::support::{Ran, Scratch, number};
 
 const TINY: Shape = Shape { hidden: 24, heads: 3, layers: 1, ..synthetic::EMBEDDER };
-const EMBED: &str = "embed rows.csv --text body -o out.npy --json";
-const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+pub const EMBED: &str = "embed rows.csv --text body -o out.npy --json";
 
 /// Three rows, and a random model in the folder `tiny`.
-fn scratch() -> Scratch {
+pub fn scratch() -> Scratch {
     let scratch = Scratch::new();
     scratch.write("rows.csv", "id,title,body\n007,what,the water\nb,,some people\nc,more,the water\n");
     TINY.save(&scratch.path("tiny"), 1).unwrap();
     scratch
 }
 
-fn matrix(scratch: &Scratch) -> Vec<f32> {
+pub fn matrix(scratch: &Scratch) -> Vec<f32> {
     let bytes = std::fs::read(scratch.path("out.npy")).unwrap();
     let start = 10 + usize::from(u16::from_le_bytes([bytes[8], bytes[9]]));
     bytes[start..].as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect()
 }
 
-fn computed(ran: &Ran) -> usize {
+pub fn computed(ran: &Ran) -> usize {
     number(&ran.exits(0).json(), "/timings/computed") as usize
-}
-
-/// Runs with an empty hub cache of its own, against a hub on loopback.
-fn with_hub(scratch: &Scratch, port: u16, line: &str, variables: &[(&str, &str)]) -> Ran {
-    let mut command = scratch.command();
-    for inherited in ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH"]
-    {
-        command.env_remove(inherited);
-    }
-    command.env("HF_HOME", scratch.path("hub-home")).env("HF_ENDPOINT", format!("http://127.0.0.1:{port}"));
-    Ran::of(
-        command.env("NO_PROXY", "127.0.0.1").envs(variables.iter().copied()).args(line.split_whitespace()),
-    )
-}
-
-fn listener() -> (TcpListener, u16) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    (listener, port)
-}
-
-/// Serves a folder as the model `owner/tiny`, with the headers that the hub's clients read.
-fn serve(folder: PathBuf) -> (Arc<Server>, u16) {
-    let (listener, port) = listener();
-    let server = Arc::new(Server::from_listener(listener, None).unwrap());
-    let serving = server.clone();
-    std::thread::spawn(move || {
-        for request in serving.incoming_requests() {
-            let file =
-                request.url().strip_prefix("/owner/tiny/resolve/").and_then(|rest| rest.split_once('/'));
-            let response = match file.and_then(|(_, file)| std::fs::read(folder.join(file)).ok()) {
-                Some(bytes) => {
-                    let tag = Header::from_bytes("ETag", falsum_data::hash::sha256(&bytes)).unwrap();
-                    let commit = Header::from_bytes("X-Repo-Commit", COMMIT).unwrap();
-                    Response::from_data(bytes)
-                        .with_chunked_threshold(usize::MAX)
-                        .with_header(tag)
-                        .with_header(commit)
-                }
-                None => Response::from_data([]).with_status_code(404),
-            };
-            let _ = request.respond(response);
-        }
-    });
-    (server, port)
 }
 
 #[test]
@@ -127,6 +77,13 @@ fn a_prompt_that_is_given_goes_before_each_text_once_it_is_chosen() {
     let prompted = matrix(&scratch);
     scratch.write("rows.csv", "body\nwhat the water\n").run(&line).exits(0);
     assert_eq!(matrix(&scratch), prompted[..24]);
+}
+
+#[test]
+fn a_window_is_read_under_an_older_name_too() {
+    let scratch = scratch();
+    scratch.write("tiny/sentence_xlm-roberta_config.json", r#"{"max_seq_length": 12}"#);
+    assert_eq!(scratch.run(&format!("{EMBED} --model tiny")).exits(0).json()["window"], 12);
 }
 
 #[test]
@@ -255,35 +212,4 @@ fn a_large_file_goes_in_batches_and_is_checked_before_any_work() {
     let ran = scratch.run(&format!("{EMBED} --model tiny"));
     assert!(ran.exits(0).finding("empty-texts").unwrap().contains("line 9002"));
     assert!(matrix(&scratch)[..9000 * TINY.hidden] == three.repeat(3000));
-}
-
-#[test]
-fn a_model_is_fetched_once_and_then_needs_no_hub() {
-    let scratch = scratch();
-    let (server, port) = serve(scratch.path("tiny"));
-    let line = format!("{EMBED} --model owner/tiny");
-    let offline = [("HF_HUB_OFFLINE", "1")];
-    assert!(with_hub(&scratch, port, &line, &offline).exits(2).stderr.contains("HF_HUB_OFFLINE is set"));
-    assert!(
-        with_hub(&scratch, port, &format!("{EMBED} --model owner/other"), &[])
-            .exits(2)
-            .stderr
-            .contains("doesn't serve")
-    );
-    assert_eq!(with_hub(&scratch, port, &line, &[]).exits(0).json()["model"]["revision"], COMMIT);
-    assert!(scratch.path("hub-home/hub/models--owner--tiny/refs/main").exists());
-    server.unblock();
-    assert_eq!(computed(&with_hub(&scratch, port, &line, &offline)), 0);
-}
-
-#[test]
-fn a_hub_that_is_closed_or_silent_blocks_the_work() {
-    let scratch = scratch();
-    let (silent, port) = listener();
-    let ran = with_hub(&scratch, port, EMBED, &[("HF_HUB_DOWNLOAD_TIMEOUT", "1")]);
-    assert!(ran.exits(2).finding("blocked").unwrap().contains("no answer in 1s"));
-    drop(silent);
-    let ran = with_hub(&scratch, port, EMBED, &[]);
-    assert!(ran.exits(2).stderr.contains("BLOCKED") && ran.stderr.contains("can't be fetched"), "{ran:?}");
-    assert!(!scratch.path("out.npy").exists());
 }

@@ -15,6 +15,7 @@ mod estimate;
 mod eval;
 mod evidence;
 mod gate;
+mod hub;
 mod judge;
 mod ledger;
 mod lock;

@@ -9,6 +9,10 @@ use super::Files;
 use crate::encoder::{Activation, Pooling};
 use crate::similarity::Similarity;
 
+/// The names that sentence-transformers tries for the transformer's settings, in its order.
+const SETTINGS_NAMES: [&str; 7] =
+    ["bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet"];
+
 #[derive(Clone)]
 pub(crate) struct Recipe {
     /// A plain transformer declares nothing. It gets mean pooling, as it does in sentence-transformers.
@@ -63,7 +67,7 @@ impl Module {
 impl Recipe {
     pub fn read(files: &mut Files) -> Result<Self> {
         let modules: Option<Vec<Module>> = files.json("modules.json")?;
-        let transformer: Value = files.json("sentence_bert_config.json")?.unwrap_or_default();
+        let transformer = transformer_settings(files, modules.is_some())?;
         let model: Value = files.json("config_sentence_transformers.json")?.unwrap_or_default();
         let similarity = model["similarity_fn_name"].as_str().unwrap_or("cosine");
         let count = |value: &Value| value.as_u64().filter(|count| *count > 0).map(|count| count as usize);
@@ -78,7 +82,7 @@ impl Recipe {
             dense: Vec::new(),
             normalizes: false,
             kept_dimensions: count(&model["truncate_dim"]),
-            window: count(&transformer["max_seq_length"]),
+            window: count(window_of(&transformer).map_err(|why| files.unsupported(why))?),
             lowercases: transformer["do_lower_case"] == true,
             prompts: Prompts::of(&model),
             similarity: Similarity::named(similarity)
@@ -112,8 +116,40 @@ impl Recipe {
     }
 }
 
+/// Only a model that lists its modules can have one of the older names.
+fn transformer_settings(files: &mut Files, is_declared: bool) -> Result<Value> {
+    let names = SETTINGS_NAMES.iter().take(if is_declared { SETTINGS_NAMES.len() } else { 1 });
+    let mut found = names.map(|name| files.json(&format!("sentence_{name}_config.json")));
+    found.find_map(Result::transpose).unwrap_or(Ok(Value::Null))
+}
+
+/// The arguments of each call of the tokeniser override those that it was made with, and those override
+/// `max_seq_length`. Any other argument of a call would change the tokens, and is refused.
+fn window_of(transformer: &Value) -> Result<&Value, String> {
+    let mut of_calls = None;
+    for group in ["text", "common"] {
+        for (name, value) in transformer["processing_kwargs"][group].as_object().into_iter().flatten() {
+            match name.as_str() {
+                "max_length" if *of_calls.get_or_insert(value) == value => {}
+                "truncation" if *value == true || value == "longest_first" => {}
+                "padding" | "pad_to_multiple_of" | "return_tensors" => {}
+                _ => return Err(format!("its `processing_kwargs` set {} to {value}", quoted(name))),
+            }
+        }
+    }
+    let made_with = ["processor_kwargs", "tokenizer_args"].map(|key| &transformer[key]["model_max_length"]);
+    Ok(of_calls
+        .into_iter()
+        .chain(made_with)
+        .find(|value| !value.is_null())
+        .unwrap_or(&transformer["max_seq_length"]))
+}
+
 /// Older files switch each mode on or off; newer ones name it.
 fn pooling_of(config: &Value) -> Result<Pooling, String> {
+    if !config.as_object().is_some_and(|keys| keys.keys().any(|key| key.starts_with("pooling_mode"))) {
+        return Err("its pooling's config.json names no mode. If that file is damaged, delete it".into());
+    }
     let modes: Vec<&str> = match &config["pooling_mode"] {
         Value::String(mode) => vec![mode],
         Value::Array(modes) => modes.iter().filter_map(Value::as_str).collect(),
@@ -162,6 +198,27 @@ impl Prompts {
                 .find_map(named)
                 .unwrap_or_default()
                 .into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_window_is_the_one_that_the_tokeniser_is_called_with() {
+        let mut settings = json!({ "max_seq_length": 256 });
+        assert_eq!(window_of(&settings), Ok(&json!(256)));
+        settings["tokenizer_args"] = json!({ "model_max_length": 64 });
+        assert_eq!(window_of(&settings), Ok(&json!(64)));
+        settings["processing_kwargs"] = json!({ "text": { "max_length": 16, "truncation": true } });
+        assert_eq!(window_of(&settings), Ok(&json!(16)));
+        for other in [json!({ "max_length": 32 }), json!({ "add_special_tokens": false })] {
+            settings["processing_kwargs"]["common"] = other;
+            assert!(window_of(&settings).is_err());
         }
     }
 }
