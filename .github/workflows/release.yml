@@ -29,9 +29,8 @@ jobs:
     strategy:
       matrix: &platforms
         include:
-          # The oldest Ubuntu on offer, since a binary needs the glibc that it was linked with.
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.runner }}
@@ -41,10 +40,21 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - name: Build
+      - name: Install Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      # A binary needs the glibc that it was linked with, so it is built on the wheels' old one.
+      - name: Build in a container
+        if: runner.os == 'Linux'
         run: |
-          rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-          cargo build --profile dist --locked --package falsum --target "$TARGET"
+          docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/work" --workdir /work \
+            --volume "$(rustc --print sysroot):/rust:ro" --env CARGO_HOME=/tmp/cargo --env RUSTC=/rust/bin/rustc \
+            "quay.io/pypa/manylinux_2_28_$(uname -m)" \
+            /rust/bin/cargo build --profile dist --locked --package falsum --target "$TARGET"
+      - name: Build
+        if: runner.os != 'Linux'
+        run: cargo build --profile dist --locked --package falsum --target "$TARGET"
+      - name: Pack
+        run: |
           mkdir dist
           tar -czf "dist/falsum-$TARGET.tar.gz" LICENSE -C "target/$TARGET/dist" falsum
           echo "$PWD/target/$TARGET/dist" >> "$GITHUB_PATH"

@@ -88,3 +88,25 @@ def test_ray_named_no_other_host(folder):
     lines = (folder / "hosts.log").read_text().splitlines()
     assert any("dashboard.py" in line for line in lines) and any("worker.py" in line for line in lines)
     assert [line for line in lines if not line.startswith("watching")] == []
+
+
+def test_every_file_of_a_folder_is_read_or_named(tmp_path):
+    from falsum.ray import _files_of
+
+    for name in ["a.parquet", "b.pq", "part-0"]:
+        pd.DataFrame({"text": [name]}).to_parquet(tmp_path / name)
+    (tmp_path / "_SUCCESS").touch()
+    assert [Path(file).name for file in _files_of(str(tmp_path))] == ["a.parquet", "b.pq", "part-0"]
+    (tmp_path / "more.csv").write_text("text\nlost\n")
+    with pytest.raises(falsum.FalsumError, match=r"more\.csv"):
+        _files_of(str(tmp_path))
+
+
+def test_an_output_that_exists_is_refused_by_any_address(tmp_path):
+    from falsum.ray import _check_output
+
+    (tmp_path / "rows.parquet").touch()
+    (tmp_path / "link.parquet").symlink_to("rows.parquet")
+    for output in [str(tmp_path), tmp_path.as_uri(), str(tmp_path / "link.parquet")]:
+        with pytest.raises(falsum.FalsumError, match=r"already there|replace the table"):
+            _check_output(output, [str(tmp_path / "rows.parquet")])

@@ -4,6 +4,8 @@ Each worker loads its model once. Ray replaces one that dies, and gives its batc
 """
 
 import os
+import shutil
+import tempfile
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +23,7 @@ try:
     import pyarrow as pa
     import pyarrow.parquet as pq
     import ray
+    from pyarrow.fs import FileSelector, FileSystem, FileType
 except ImportError as error:
     raise ImportError("falsum.ray needs Ray Data. Run `pip install 'falsum[ray]'`.") from error
 
@@ -156,9 +159,13 @@ def _run(
     resources = _resources(workers, options["threads"], options.get("device") == "cuda")
     paths = [_address(path) for path in ([table] if isinstance(table, str | os.PathLike) else table)]
     output = _address(output)
-    _check_files(paths, output)
+    files = [file for path in paths for file in _files_of(path)]
+    if not files:
+        raise InputError("there is no Parquet file here", "Check the path.", paths[0])
+    _check_output(output, paths + files)
 
-    rows = ray.data.read_parquet(paths)
+    # Left to itself, Ray passes over every file that doesn't end in `.parquet`.
+    rows = ray.data.read_parquet(files, file_extensions=None)
     if (count := rows.count()) == 0:
         raise InputError("the table has no rows", "Check that these are the right files.", paths[0])
     if command == "embed" and "embedding" in rows.schema().names:
@@ -175,9 +182,11 @@ def _run(
     )
     try:
         if is_one_file:
-            _write_file(rows, Path(output), progress)
+            _write_file(rows, Path(output).resolve(), progress)
         else:
-            rows.write_parquet(output)
+            # Ray appends by default. A folder here may exist, since it was found empty.
+            mode = ray.data.SaveMode.ERROR if "://" in output else ray.data.SaveMode.APPEND
+            rows.write_parquet(output, mode=mode)
     except Exception as failure:
         raise ray.get(log.read.remote())[2] or failure from None
     reports, findings, _ = ray.get(log.read.remote())
@@ -204,37 +213,78 @@ def _resources(workers: int, threads: int, needs_gpu: bool) -> dict[str, float]:
     return {"num_cpus": cores, "num_gpus": int(needs_gpu)}
 
 
-def _check_files(paths: list[str], output: str) -> None:
-    for path in paths:
-        if "://" not in path and not os.path.exists(path):
-            raise InputError("there is no such file", "Check the path.", path)
-    if output in paths:
-        raise UsageError("the output would replace the table", "Give `output` another name.", output)
-    if output.endswith(".parquet") and not os.path.isdir(os.path.dirname(output)):
+def _located(address: str) -> tuple[Any, Any]:
+    """The file system and what it has at the address, or `None` twice for a scheme that only Ray knows."""
+    try:
+        system, path = FileSystem.from_uri(address)
+    except pa.ArrowInvalid:
+        return None, None
+    return system, system.get_file_info(path)
+
+
+def _files_of(address: str) -> list[str]:
+    """The file, or all those in the folder but the markers that writers leave, such as `_SUCCESS`."""
+    system, found = _located(address)
+    if found is None or found.type == FileType.File:
+        return [address]
+    if found.type == FileType.NotFound:
+        raise InputError("there is no such file", "Check the path.", address)
+    folder, mark, query = address.partition("?") if "://" in address else (address, "", "")
+    files = []
+    for entry in system.get_file_info(FileSelector(found.path, recursive=True)):
+        relative = entry.path.removeprefix(found.path).lstrip("/")
+        is_hidden = any(part.startswith((".", "_")) for part in relative.split("/"))
+        is_named_parquet = relative.endswith((".parquet", ".pq"))
+        if not entry.is_file or is_hidden and not is_named_parquet:
+            continue
+        name = f"{folder.rstrip('/')}/{relative}"
+        if is_hidden:
+            raise InputError("this hidden file may or may not hold rows", "Rename it, or move it away.", name)
+        if not is_named_parquet:
+            with system.open_input_file(entry.path) as file:
+                if file.read(4) != b"PAR1":
+                    raise InputError("this isn't Parquet", "Move it away, or list the files to read.", name)
+        files.append(name + mark + query)
+    return sorted(files)
+
+
+def _check_output(output: str, inputs: list[str]) -> None:
+    is_one_file = output.endswith(".parquet")
+    if is_one_file and not os.path.isdir(os.path.dirname(output)):
         raise InputError(
             "its folder doesn't exist here", "Create it, or name a folder as the output.", output
         )
-    if (
-        os.path.isdir(output)
-        and os.listdir(output)
-        or os.path.isfile(output)
-        and not output.endswith(".parquet")
-    ):
+    for path in inputs:
+        is_same = os.path.exists(path) and os.path.exists(output) and os.path.samefile(path, output)
+        if is_same or path == output:
+            raise UsageError("the output would replace the table", "Give `output` another name.", output)
+    system, found = _located(output)
+    if found is None or found.type == FileType.NotFound:
+        return
+    if found.type == FileType.File and is_one_file:
+        _native.Table("the rows").check_output(output)
+    elif is_one_file or "://" in output or found.is_file or system.get_file_info(FileSelector(found.path)):
         raise UsageError("this is already there", "Name a new folder, or a .parquet file.", output)
 
 
 def _write_file(rows: Any, output: Path, progress: Callable[[int], object] | None) -> None:
-    partial, writer, written = output.with_name(f".falsum-{uuid.uuid4().hex}"), None, 0
-    try:
+    """The rows gather in a file without a name, so that a run which is killed leaves nothing behind."""
+    with tempfile.TemporaryFile(dir=output.parent) as spool:
+        writer, written = None, 0
         for batch in rows.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
             if batch.num_rows:
-                writer = writer or pq.ParquetWriter(partial, batch.schema)
+                writer = writer or pq.ParquetWriter(spool, batch.schema)
                 writer.write_table(batch)
                 written += batch.num_rows
                 if progress:
                     progress(written)
         if writer:
             writer.close()
-        partial.replace(output)
-    finally:
-        partial.unlink(missing_ok=True)
+        spool.seek(0)
+        partial = output.with_name(f".falsum-{uuid.uuid4().hex}")
+        try:
+            with partial.open("xb") as file:
+                shutil.copyfileobj(spool, file)
+            partial.replace(output)
+        finally:
+            partial.unlink(missing_ok=True)
