@@ -10,7 +10,6 @@ use falsum::inputs::runs::{QrelsInput, RunInput};
 use falsum::inputs::tables::TableInput;
 use falsum::{Error, Outcome, Result, Settings};
 use falsum_data::input::memory;
-use falsum_data::output;
 use falsum_render::{Format, View};
 use serde_json::{Map, Value};
 
@@ -148,7 +147,7 @@ impl Context {
         let mut report = work()?;
         if let Some(path) = &self.html {
             let page = report.document().findings(report.findings()).print(Format::Html);
-            output::write_bytes(path, page.as_bytes())?;
+            falsum_data::output::write_bytes(path, page.as_bytes())?;
         }
         let Some(reply) = &self.reply else {
             let stream = if guard.has_used_standard_output() { Stream::Error } else { Stream::Output };
@@ -217,10 +216,12 @@ fn check_page(path: &Path) -> Result<()> {
     let is_page = path
         .extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
-    if !is_page && !output::is_stream(path) && path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
+    if !is_page
+        && !falsum_data::output::is_stream(path)
+        && path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
     {
         return Err(Error::usage("a page would replace this file", "Give --html a name that ends in .html.")
             .in_file(path));
     }
-    output::check_page(path)
+    falsum_data::output::check_page(path)
 }
