@@ -96,6 +96,7 @@ impl Request {
 
 /// Measures each critic, and with several, how they agree and combine.
 pub fn run(request: &Request) -> Result<Report> {
+    let _guard = crate::guard_outputs();
     request.check()?;
     let recorded = Setup::beside(&request.input.table, &mut Vec::new())?;
     let recorded = recorded.as_ref().map(Setup::candidate);
