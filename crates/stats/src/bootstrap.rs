@@ -46,14 +46,18 @@ impl Bootstrap {
 
     /// The interval of the mean of independent values.
     pub fn mean(&self, values: &[f64]) -> Option<[f64; 2]> {
-        // Centred values make the interval of equal values exactly that value.
-        let centre = mean(values)?;
+        self.interval(self.means(values), values.len())
+    }
+
+    /// The mean of each resample of independent values. No values have no resamples.
+    pub fn means(&self, values: &[f64]) -> Vec<f64> {
+        // Centred values make every mean of equal values exactly that value.
+        let Some(centre) = mean(values) else { return Vec::new() };
         let centred: Vec<_> = values.iter().map(|value| value - centre).collect();
-        let means = self.each_stream(
+        self.each_stream(
             || (),
             |(), rng| centre + resampled_total(&centred, values.len(), rng) / values.len() as f64,
-        );
-        self.interval(means, values.len())
+        )
     }
 
     /// The interval of the mean over rows, when whole clusters are resampled.
@@ -100,6 +104,38 @@ impl Bootstrap {
             });
             statistic(rows)
         })
+    }
+
+    /// What `statistic` makes of how many of each resample's rows are of each kind. Kinds are numbered
+    /// from 0. The resamples are those of [`Self::replicates`], but no row is listed.
+    pub fn tallies<T: Send>(
+        &self,
+        clusters: &Clusters,
+        kind_of_row: &[u16],
+        statistic: impl Fn(&[usize]) -> T + Sync,
+    ) -> Vec<T> {
+        let kinds = kind_of_row.iter().max().map_or(0, |&last| usize::from(last) + 1);
+        let count = clusters.count();
+        let of_cluster = |rows: &[usize]| {
+            let mut own: Vec<_> = rows.iter().map(|&row| usize::from(kind_of_row[row])).collect();
+            own.sort_unstable();
+            own.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect::<Vec<_>>()
+        };
+        let grouped: Option<Vec<_>> =
+            (count < clusters.rows()).then(|| clusters.iter().map(of_cluster).collect());
+        self.each_stream(
+            || vec![0; kinds],
+            |tally, rng| {
+                tally.fill(0);
+                match &grouped {
+                    None => draw(count, count, rng, |_, row| tally[usize::from(kind_of_row[row])] += 1),
+                    Some(grouped) => draw(count, count, rng, |_, cluster| {
+                        grouped[cluster].iter().for_each(|&(kind, rows)| tally[kind] += rows);
+                    }),
+                }
+                statistic(tally)
+            },
+        )
     }
 
     /// One interval for each of the statistics that every replicate lists, from resamples of this
@@ -214,6 +250,19 @@ mod tests {
             for (end, expected) in fast.into_iter().enumerate() {
                 assert_close(by_rows.unwrap()[end], expected, 1e-12);
             }
+        }
+    }
+
+    #[test]
+    fn tallies_count_the_rows_of_the_same_resamples() {
+        let kinds: Vec<_> = (0..40u16).map(|row| row * row % 7).collect();
+        let bootstrap = Bootstrap::new(7, 0.05).with_resamples(50);
+        let count = |rows: &[usize]| -> Vec<_> {
+            (0..5).map(|kind| rows.iter().filter(|&&row| kinds[row] == kind).count()).collect()
+        };
+        for clusters in [Clusters::singletons(40), Clusters::from_labels((0..40).map(|row| row % 9))] {
+            let tallies = bootstrap.tallies(&clusters, &kinds, <[usize]>::to_vec);
+            assert_eq!(tallies, bootstrap.replicates(&clusters, count));
         }
     }
 

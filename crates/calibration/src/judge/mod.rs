@@ -14,6 +14,7 @@
 mod position;
 mod ranking;
 mod reliability;
+mod slices;
 #[cfg(test)]
 mod tests;
 
@@ -23,6 +24,7 @@ use serde::Serialize;
 pub use position::{position_bias, position_bias_in_both_orders, swap};
 pub use ranking::{ranking_stability, transitivity};
 pub use reliability::{consistency, inter_rater, parsing, score_sanity};
+pub use slices::allow_for_chance;
 
 /// Which of two things a judge preferred, in the order that it saw them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -69,11 +71,25 @@ pub struct Check {
     pub count: Option<usize>,
     /// How many items, verdicts or resamples the figure comes from.
     pub of: usize,
+    #[serde(skip)]
+    chance: Option<Chance>,
+}
+
+/// How likely a sound judge is to give a figure as bad as a check's.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Chance {
+    Known(f64),
+    /// That of this many verdicts all being among those that the check counts, at their overall share.
+    AllAlike(usize),
 }
 
 impl Check {
     fn new(level: Level, code: &str, message: impl Into<String>, figure: Option<f64>, of: usize) -> Self {
-        Self { finding: Finding::new(level, code, message), figure, count: None, of }
+        Self { finding: Finding::new(level, code, message), figure, count: None, of, chance: None }
+    }
+
+    fn by_chance(self, chance: Chance) -> Self {
+        Self { chance: Some(chance), ..self }
     }
 
     fn of_share(level: Level, code: &str, message: String, share: Share) -> Self {

@@ -1,9 +1,9 @@
 //! Whether a pairwise judge reads the answers or their places. Ties take no part.
 
 use falsum_evidence::Level;
-use falsum_stats::binomial::two_sided_test;
+use falsum_stats::binomial::{at_least, two_sided_test};
 
-use super::{Check, Share, Winner};
+use super::{Chance, Check, Share, Winner};
 
 const BIAS: &str = "judge-bias";
 const FAIR_SHARES: std::ops::RangeInclusive<f64> = 0.40..=0.60;
@@ -46,7 +46,7 @@ fn judge_lean(firsts: Option<Share>, tosses: Option<Share>, alpha: f64, if_biase
     } else {
         (Level::Warn, format!("{seen}, which chance could explain (p = {p:.3}). Judge more items to tell."))
     };
-    Check::of_share(level, BIAS, message, firsts)
+    Check::of_share(level, BIAS, message, firsts).by_chance(Chance::Known(p))
 }
 
 /// ⑱ The share of items where the same place won after the answers changed places.
@@ -66,7 +66,11 @@ pub fn swap(forward: &[Option<Winner>], swapped: &[Option<Winner>]) -> Check {
         _ => (Level::Ok, ""),
     };
     let message = format!("The same place won both orders on {locked} items.{meaning}");
-    Check::of_share(level, CODE, message, locked)
+    Check::of_share(level, CODE, message, locked).by_chance(Chance::Known(at_least(
+        locked.count,
+        locked.of,
+        0.5,
+    )))
 }
 
 fn is_first(winner: Option<Winner>) -> Option<bool> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use falsum_evidence::Level;
 use falsum_evidence::wording::quoted;
-use falsum_stats::{Bootstrap, Clusters};
+use falsum_stats::Bootstrap;
 
 use super::{Check, Share, Winner};
 
@@ -101,8 +101,7 @@ pub fn ranking_stability(first: &[Option<f64>], second: &[Option<f64>], seed: u6
     }
     let rounding = ROUNDING * pairs.iter().map(|(a, b)| a.abs().max(b.abs())).fold(0.0, f64::max);
     let leads: Vec<_> = pairs.iter().map(|(a, b)| a - b).collect();
-    let mean_lead = |rows: &[usize]| rows.iter().map(|&row| leads[row]).sum::<f64>() / items as f64;
-    let lead = mean_lead(&Vec::from_iter(0..items));
+    let lead = leads.iter().sum::<f64>() / items as f64;
     if lead.abs() <= rounding {
         return Check::new(
             Level::Fail,
@@ -112,10 +111,9 @@ pub fn ranking_stability(first: &[Option<f64>], second: &[Option<f64>], seed: u6
             items,
         );
     }
-    let is_kept = |rows: &[usize]| mean_lead(rows) * lead.signum() > rounding;
+    let is_kept = |mean: f64| mean * lead.signum() > rounding;
     let bootstrap = Bootstrap::new(seed, 1.0 - STABLE).with_resamples(RESAMPLES);
-    let kept =
-        Share::of(bootstrap.replicates(&Clusters::singletons(items), is_kept)).expect("there are resamples");
+    let kept = Share::of(bootstrap.means(&leads).into_iter().map(is_kept)).expect("there are resamples");
     let (level, meaning) = match kept.value() {
         ..NOISE => (Level::Fail, " The ranking is noise."),
         ..STABLE => (Level::Warn, " Judge more items before naming a winner."),

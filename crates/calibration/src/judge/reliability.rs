@@ -2,8 +2,10 @@
 
 use falsum_evidence::Level;
 use falsum_stats::agreement::cohen_kappa;
+use falsum_stats::binomial::at_least;
+use falsum_stats::normal_cdf;
 
-use super::{Check, Share};
+use super::{Chance, Check, Share};
 
 const MOST_UNPARSED: f64 = 0.10;
 const MOST_FLIPS: f64 = 0.20;
@@ -26,6 +28,7 @@ pub fn parsing<T>(verdicts: impl IntoIterator<Item = Option<T>>) -> Check {
         _ => (Level::Ok, ""),
     };
     Check::of_share(level, CODE, format!("{unparsed} verdicts couldn't be parsed.{meaning}"), unparsed)
+        .by_chance(Chance::AllAlike(unparsed.of))
 }
 
 /// ⑭ The share of items whose verdict changed when the judge was asked again. Each item lists its verdicts.
@@ -48,6 +51,7 @@ pub fn consistency<T: PartialEq, R: AsRef<[Option<T>]>>(items: impl IntoIterator
         format!("{flips} items got another verdict when asked again.{meaning}"),
         flips,
     )
+    .by_chance(Chance::Known(at_least(flips.count, flips.of, MOST_FLIPS)))
 }
 
 /// ⑯ Cohen's κ between two judges. Judges who never use a second category are taken to have κ = 1.
@@ -60,7 +64,7 @@ pub fn inter_rater<T: PartialOrd>(pairs: impl IntoIterator<Item = (Option<T>, Op
     } else if items < FEWEST_RATED {
         let message =
             format!("Both judges rated only {items} of the items; κ needs at least {FEWEST_RATED}.");
-        return Check::new(Level::Fail, CODE, message, None, items);
+        return Check::new(Level::Fail, CODE, message, None, items).by_chance(Chance::Known(1.0));
     }
     let ratings = sorted(pairs.iter().flat_map(|(first, second)| [first, second]));
     let category = |rating: &T| ratings.partition_point(|other| *other < rating);
@@ -73,7 +77,9 @@ pub fn inter_rater<T: PartialOrd>(pairs: impl IntoIterator<Item = (Option<T>, Op
     };
     let kappa = kappa.unwrap_or(1.0);
     let message = format!("The two judges have Cohen's κ {kappa:.3} on {items} items.{meaning}");
-    Check::new(level, CODE, message, Some(kappa), items)
+    // With two equally common ratings, the standard error of κ is at most 1 / √items.
+    let chance = normal_cdf((kappa - FAIR_KAPPA) * (items as f64).sqrt());
+    Check::new(level, CODE, message, Some(kappa), items).by_chance(Chance::Known(chance))
 }
 
 /// ⑰ The share of scores on the commonest one. How many scores are distinct is not held against a judge:
@@ -90,6 +96,8 @@ pub fn score_sanity<T: PartialOrd>(scores: impl IntoIterator<Item = Option<T>>) 
         distinct => (Level::Ok, format!("the judge gave {distinct} different ones")),
     };
     Check::of_share(level, CODE, format!("{modal} verdicts are the commonest one: {meaning}."), modal)
+        // The first verdict may be any, and the others must match it.
+        .by_chance(Chance::AllAlike(modal.of - 1))
 }
 
 fn sorted<T: PartialOrd>(values: impl Iterator<Item = T>) -> Vec<T> {

@@ -146,3 +146,22 @@ fn totals_that_differ_only_by_rounding_are_equal() {
     let check = ranking_stability(&[Some(0.1 + 0.2); 5], &[Some(0.3); 5], 1);
     assert_eq!((check.finding.level, check.figure), (Fail, None));
 }
+
+#[test]
+fn a_fair_judge_seldom_fails_in_any_slice_and_a_biased_slice_still_does() {
+    let checks = |winners: &[Option<Winner>]| [position_bias(winners, 0.05), score_sanity(winners.to_vec())];
+    let fails = |winners: &[Option<Winner>], size: usize| {
+        let mut slices: Vec<_> = winners.chunks(size).flat_map(checks).collect();
+        allow_for_chance(&checks(winners), &mut slices, 0.05);
+        slices.iter().any(|check| check.finding.level == Fail)
+    };
+    let tosses = |seed, count| -> Vec<_> {
+        let mut rng = falsum_stats::Rng::new(seed);
+        (0..count).map(|_| Some(if rng.chance(0.5) { First } else { Second })).collect()
+    };
+    for size in [3, 30] {
+        let failed = (0..200).filter(|&seed| fails(&tosses(seed, 30 * size), size)).count();
+        assert!(failed <= 10, "{failed} of 200 with slices of {size}");
+    }
+    assert!(fails(&[tosses(1, 870), firsts(27, 30)].concat(), 30));
+}

@@ -49,21 +49,36 @@ impl Coincidences {
         beyond_chance(observed * (self.counts.sum() - 1.0), expected)
     }
 
-    /// The distance summed over pairs of ratings of one item, and over pairs of ratings of any items.
     fn disagreements(&self, metric: Metric) -> (f64, f64) {
-        let totals = self.counts.sum_axis(Axis(1));
-        let middle_rank = |below: &mut f64, &total: &f64| {
-            *below += total;
-            Some(*below - total / 2.0)
-        };
-        let ranks: Vec<f64> = totals.iter().scan(0.0, middle_rank).collect();
-        self.counts.indexed_iter().fold((0.0, 0.0), |(observed, expected), ((first, second), count)| {
-            let distance = match metric {
-                Metric::Nominal => f64::from(first != second),
-                Metric::Ordinal => (ranks[first] - ranks[second]).powi(2),
+        let cells = self.counts.indexed_iter().map(|(pair, &count)| (pair, count));
+        disagreements(cells, &self.counts.sum_axis(Axis(1)).to_vec(), metric)
+    }
+}
+
+/// The distance summed over pairs of ratings of one item, and over pairs of ratings of any items.
+/// `totals` has each category's number of ratings. The second sum needs nothing else: for ranks, it is
+/// their spread about the middle one.
+pub(super) fn disagreements(
+    cells: impl Iterator<Item = ((usize, usize), f64)>,
+    totals: &[f64],
+    metric: Metric,
+) -> (f64, f64) {
+    let ratings: f64 = totals.iter().sum();
+    match metric {
+        Metric::Nominal => (
+            cells.filter(|((first, second), _)| first != second).map(|(_, count)| count).sum(),
+            totals.iter().map(|total| total * (ratings - total)).sum(),
+        ),
+        Metric::Ordinal => {
+            let middle_rank = |below: &mut f64, &total: &f64| {
+                *below += total;
+                Some(*below - total / 2.0 - ratings / 2.0)
             };
-            (observed + count * distance, expected + totals[first] * totals[second] * distance)
-        })
+            let ranks: Vec<f64> = totals.iter().scan(0.0, middle_rank).collect();
+            let spread: f64 = totals.iter().zip(&ranks).map(|(total, rank)| total * rank * rank).sum();
+            let apart = cells.map(|((first, second), count)| count * (ranks[first] - ranks[second]).powi(2));
+            (apart.sum(), 2.0 * ratings * spread)
+        }
     }
 }
 

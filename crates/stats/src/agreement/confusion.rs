@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Coincidences, beyond_chance};
+use super::coincidences::disagreements;
+use super::{Coincidences, Metric, beyond_chance};
 
 /// How often the first rater gave each category (by row) while the second gave each (by column).
 /// Categories are numbered from 0.
@@ -61,6 +62,28 @@ impl Confusion {
         }
         coincidences
     }
+}
+
+/// Cohen's κ and Krippendorff's α of two raters, from how many items got each pair of categories. Pairs
+/// that no item got may be left out, so the work doesn't grow with the square of the categories.
+pub fn kappa_and_alpha(
+    categories: usize,
+    pairs: &[(usize, usize)],
+    counts: &[usize],
+    metric: Metric,
+) -> [Option<f64>; 2] {
+    let (mut given, mut items, mut agreed) = (vec![[0; 2]; categories], 0, 0);
+    for (&(first, second), &count) in pairs.iter().zip(counts) {
+        given[first][0] += count;
+        given[second][1] += count;
+        items += count;
+        agreed += if first == second { count } else { 0 };
+    }
+    let totals: Vec<_> = given.iter().map(|[first, second]| (first + second) as f64).collect();
+    // An item is a coincidence in each direction.
+    let cells = pairs.iter().zip(counts).map(|(&pair, &count)| (pair, 2.0 * count as f64));
+    let (observed, expected) = disagreements(cells, &totals, metric);
+    [kappa(items, agreed, given.into_iter()), beyond_chance(observed * (2.0 * items as f64 - 1.0), expected)]
 }
 
 /// Cohen's (1960) unweighted κ of each item's two ratings, with any number of categories.

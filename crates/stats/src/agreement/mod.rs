@@ -17,7 +17,7 @@ mod order;
 mod tests;
 
 pub use coincidences::{Coincidences, Metric, fleiss_kappa};
-pub use confusion::{Confusion, cohen_kappa};
+pub use confusion::{Confusion, cohen_kappa, kappa_and_alpha};
 pub use order::{kendall_tau, spearman_rho};
 
 /// The share of the disagreement expected by chance that the raters avoided. Both κs and α have this form.

@@ -36,6 +36,18 @@ fn one_category_or_no_items_gives_no_figure() {
     assert_eq!(kendall_tau(&[], &[]), None);
 }
 
+#[test]
+fn counted_pairs_give_the_figures_of_the_whole_matrix() {
+    let (pairs, counts) = ([(0, 0), (0, 3), (3, 2), (2, 2), (5, 3), (4, 4)], [7, 2, 1, 5, 3, 0]);
+    let mut confusion = Confusion::new(7);
+    pairs.iter().zip(counts).for_each(|(&(first, second), count)| confusion.add(first, second, count));
+    for metric in [Metric::Nominal, Metric::Ordinal] {
+        let whole = [confusion.cohen_kappa(), confusion.coincidences().krippendorff_alpha(metric)];
+        assert_eq!(kappa_and_alpha(7, &pairs, &counts, metric), whole);
+        assert_eq!(kappa_and_alpha(7, &[(3, 3)], &[9], metric), [None, None]);
+    }
+}
+
 const PEERS: &str = "
 import json, sys, krippendorff, numpy, scipy.stats, sklearn.metrics
 def figures(items):

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
-use falsum_stats::agreement::{Confusion, Metric, spearman_rho};
+use falsum_stats::agreement::{Confusion, Metric, kappa_and_alpha, spearman_rho};
 use falsum_stats::{Bootstrap, Clusters};
 use serde::Serialize;
 
@@ -106,11 +106,13 @@ impl<'a> Comparison<'a> {
     ) {
         let categories = self.scale.grades.len();
         let metric = if self.scale.is_ordered { Metric::Ordinal } else { Metric::Nominal };
-        let figures = |confusion: &Confusion| {
-            [confusion.cohen_kappa(), confusion.coincidences().krippendorff_alpha(metric)]
-        };
         let confusion = Confusion::of(categories, pairs.iter().copied());
-        [agreement.kappa, agreement.alpha] = figures(&confusion);
+        let mut kinds = pairs.to_vec();
+        kinds.sort_unstable();
+        kinds.dedup();
+        let figures = |counts: &[usize]| kappa_and_alpha(categories, &kinds, counts, metric);
+        let counts: Vec<_> = kinds.iter().map(|&(first, second)| confusion.rows()[first][second]).collect();
+        [agreement.kappa, agreement.alpha] = figures(&counts);
         agreement.agreement = Some(confusion.agreed() as f64 / pairs.len() as f64);
         agreement.confusion = confusion.rows().to_vec();
 
@@ -122,10 +124,11 @@ impl<'a> Comparison<'a> {
         if !bootstrap.has_enough(&clusters) {
             return;
         }
-        let resampled =
-            |drawn: &[usize]| figures(&Confusion::of(categories, drawn.iter().map(|&item| pairs[item])));
-        let intervals = bootstrap
-            .intervals(&bootstrap.replicates(&clusters, resampled), clusters.balance().effective_count());
+        // A scale has little over a hundred grades, so their pairs can be numbered in 16 bits.
+        let kind_of_row: Vec<_> =
+            pairs.iter().map(|pair| kinds.partition_point(|kind| kind < pair) as u16).collect();
+        let replicates = bootstrap.tallies(&clusters, &kind_of_row, figures);
+        let intervals = bootstrap.intervals(&replicates, clusters.balance().effective_count());
         // Resamples of perfect agreement are all perfect, which says nothing of how sure that is.
         [agreement.kappa_ci, agreement.alpha_ci] =
             [0, 1].map(|index| intervals[index].filter(|[low, high]| low < high));
