@@ -1,7 +1,7 @@
 use rayon::prelude::*;
 
 use crate::judged::TieOrder;
-use crate::{JudgedRanking, JudgedRun, Measure, Qrels, RankedHit, Scorer};
+use crate::{JudgedRanking, JudgedRun, Judgement, Measure, Qrels, RankedHit, Scorer};
 
 /// One run's figures on chosen queries. Each list follows the order of those queries, and a query
 /// that the run lacks has an empty ranking.
@@ -49,7 +49,7 @@ impl<'a> Evaluation<'a> {
     /// as trec_eval's `-J` does (Sakai's condensed lists).
     pub fn judged_only_scores(&self, measure: &Measure) -> Vec<f64> {
         self.each(measure, |scorer, ranking| {
-            let judged = ranking.arranged(TieOrder::ById).into_iter().filter(|hit| hit.grade >= 0);
+            let judged = ranking.arranged(TieOrder::ById).into_iter().filter(|hit| hit.grade >= 0.0);
             let condensed: Vec<_> = judged.zip(1..).map(|(hit, rank)| RankedHit { rank, ..hit }).collect();
             scorer.score(&condensed, condensed.len())
         })
@@ -73,7 +73,7 @@ impl<'a> Evaluation<'a> {
     ) -> Vec<T> {
         let empty = JudgedRanking::default();
         let figures = self.queries.par_iter().with_min_len(256).map(|&query| {
-            let scorer = measure.scorer(self.qrels.judgements(query).iter().map(|judgement| judgement.grade));
+            let scorer = measure.scorer(self.qrels.judgements(query).iter().map(Judgement::exact_grade));
             figure(&scorer, self.run.rankings[query].as_ref().unwrap_or(&empty))
         });
         figures.collect()

@@ -1,7 +1,6 @@
-use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::{Candidate, Grade, Qrels, RankedHit, Ranking, Run};
+use crate::{Candidate, Qrels, RankedHit, Ranking, Run};
 
 /// How documents with equal scores are ordered.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,7 +16,7 @@ pub(crate) enum TieOrder {
 #[derive(Debug, Clone, PartialEq)]
 struct JudgedHit {
     position: usize,
-    grade: Grade,
+    grade: f64,
     /// The positions of every document with this one's score.
     tie: Range<usize>,
 }
@@ -39,7 +38,7 @@ impl JudgedRanking {
             let tie = ranked.partition_point(|hit| hit.score > score)
                 ..ranked.partition_point(|hit| hit.score >= score);
             // A document below the depth is kept if another tie order could lift it above.
-            (tie.start < depth).then_some(JudgedHit { position, grade: judgement.grade, tie })
+            (tie.start < depth).then_some(JudgedHit { position, grade: judgement.exact_grade(), tie })
         });
         let mut hits: Vec<_> = found.collect();
         hits.sort_unstable_by_key(|hit| hit.position);
@@ -69,11 +68,11 @@ impl JudgedRanking {
             let above = match order {
                 TieOrder::ById => continue,
                 TieOrder::BestFirst => {
-                    group.sort_unstable_by_key(|hit| Reverse(hit.grade));
+                    group.sort_unstable_by(|a, b| b.grade.total_cmp(&a.grade));
                     tied[0].tie.start
                 }
                 TieOrder::WorstFirst => {
-                    group.sort_unstable_by_key(|hit| hit.grade);
+                    group.sort_unstable_by(|a, b| a.grade.total_cmp(&b.grade));
                     tied[0].tie.end - tied.len()
                 }
             };

@@ -12,8 +12,22 @@ pub type Grade = i32;
 pub struct Judgement {
     /// A number in [`Qrels::documents`].
     pub document: u32,
-    /// Its grade.
+    /// Its grade, rounded down. That settles which relevance levels it reaches.
     pub grade: Grade,
+    /// The bits of the grade with its fraction, which can be hashed as a float can't.
+    exact: u64,
+}
+
+impl Judgement {
+    pub(crate) fn new(document: u32, grade: f64) -> Self {
+        // Adding zero turns −0 into 0.
+        Self { document, grade: grade.floor() as Grade, exact: (grade + 0.0).to_bits() }
+    }
+
+    /// Its grade, with any fraction.
+    pub fn exact_grade(&self) -> f64 {
+        f64::from_bits(self.exact)
+    }
 }
 
 /// Relevance judgements.
@@ -32,6 +46,15 @@ impl Qrels {
     /// one pair are an error.
     pub fn from_grades<Q: AsRef<str>, D: AsRef<str>>(
         rows: impl IntoIterator<Item = (Q, D, Grade)>,
+    ) -> Result<Self> {
+        Self::from_exact_grades(
+            rows.into_iter().map(|(query, document, grade)| (query, document, grade.into())),
+        )
+    }
+
+    /// The same, for grades that may have fractions, as the mean of several raters' has.
+    pub fn from_exact_grades<Q: AsRef<str>, D: AsRef<str>>(
+        rows: impl IntoIterator<Item = (Q, D, f64)>,
     ) -> Result<Self> {
         let mut builder = QrelsBuilder::default();
         for (query, document, grade) in rows {
@@ -55,18 +78,30 @@ impl Qrels {
         &self.judgements[query]
     }
 
-    /// The grade of a document for a query, if the pair is judged.
-    pub fn grade(&self, query: &str, document: &str) -> Option<Grade> {
+    /// The judgement of a document for a query, if the pair has one.
+    pub fn judgement(&self, query: &str, document: &str) -> Option<Judgement> {
         let judgements = self.judgements(self.queries.find(query)? as usize);
         let document = self.documents.find(document)?;
         let found = judgements.binary_search_by_key(&document, |judgement| judgement.document).ok()?;
-        Some(judgements[found].grade)
+        Some(judgements[found])
     }
 
-    /// Every judgement as `(query, document, grade)`, in the order of the ids.
+    /// The grade of a document for a query, rounded down, if the pair is judged.
+    pub fn grade(&self, query: &str, document: &str) -> Option<Grade> {
+        self.judgement(query, document).map(|judgement| judgement.grade)
+    }
+
+    /// Every judgement as `(query, document, grade)`, in the order of the ids. Grades are rounded down.
     pub fn rows(&self) -> impl Iterator<Item = (&str, &str, Grade)> {
+        self.exact_rows().map(|(query, document, grade)| (query, document, grade.floor() as Grade))
+    }
+
+    /// The same, with the grades' fractions.
+    pub fn exact_rows(&self) -> impl Iterator<Item = (&str, &str, f64)> {
         self.queries.iter().zip(&self.judgements).flat_map(move |(query, judgements)| {
-            judgements.iter().map(move |judged| (query, self.documents.name(judged.document), judged.grade))
+            judgements
+                .iter()
+                .map(move |judged| (query, self.documents.name(judged.document), judged.exact_grade()))
         })
     }
 }
@@ -76,7 +111,7 @@ impl Qrels {
 pub struct QrelsBuilder {
     queries: Ids,
     documents: Ids,
-    grades: HashMap<(u32, u32), (Grade, Option<u64>)>,
+    grades: HashMap<(u32, u32), (f64, Option<u64>)>,
 }
 
 impl QrelsBuilder {
@@ -86,7 +121,11 @@ impl QrelsBuilder {
     }
 
     /// Adds a judgement, and says whether it is new. `line` is for naming both sides of a conflict.
-    pub fn add(&mut self, query: &str, document: &str, grade: Grade, line: Option<u64>) -> Result<bool> {
+    pub fn add(&mut self, query: &str, document: &str, grade: f64, line: Option<u64>) -> Result<bool> {
+        if !(f64::from(Grade::MIN)..=f64::from(Grade::MAX)).contains(&grade) {
+            let cause = format!("the grade {grade:?} isn't a number of nine digits or fewer");
+            return Err(Error::input(cause, "Give grades such as 0, 1 and 2."));
+        }
         let pair = (self.queries.intern(query), self.documents.intern(document));
         let Some(&(earlier, earlier_line)) = self.grades.get(&pair) else {
             self.grades.insert(pair, (grade, line));
@@ -109,7 +148,7 @@ impl QrelsBuilder {
         let (documents, document_numbers) = sorted(&self.documents);
         let mut judgements = vec![Vec::new(); queries.len()];
         for ((query, document), (grade, _)) in self.grades {
-            let judgement = Judgement { document: document_numbers[document as usize], grade };
+            let judgement = Judgement::new(document_numbers[document as usize], grade);
             judgements[query_numbers[query as usize] as usize].push(judgement);
         }
         judgements.iter_mut().for_each(|judgements| judgements.sort_unstable());

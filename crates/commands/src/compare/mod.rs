@@ -13,6 +13,7 @@
 //! ```
 
 mod findings;
+mod long_table;
 mod report;
 mod runs;
 mod score_table;
@@ -166,7 +167,8 @@ pub fn run(request: &Request) -> Result<Report> {
             .map(|check| check.verdict)
             .reduce(worse),
         queries: scored.queries.len(),
-        clusters: request.groups.cluster.is_some().then(|| scored.clusters.count()),
+        clusters: Some(scored.clusters.count())
+            .filter(|&count| request.groups.cluster.is_some() || count < scored.queries.len()),
         comparisons,
         slices,
         systems: scored.systems,

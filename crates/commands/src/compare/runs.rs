@@ -54,7 +54,7 @@ impl Runs {
     }
 
     pub fn judges_nonrelevant(&self) -> bool {
-        self.judged.qrels.rows().any(|(_, _, grade)| grade == 0)
+        self.judged.qrels.exact_rows().any(|(_, _, grade)| grade == 0.0)
     }
 
     /// Tests each comparison again under the extreme tie orders, and on judged documents only.

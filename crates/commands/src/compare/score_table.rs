@@ -8,7 +8,9 @@ use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::QrelsBuilder;
 
 use super::Request;
+use super::long_table::{self, Pivoted};
 use super::scored::Scored;
+use crate::inputs::chosen_rows::read_where;
 use crate::inputs::foreign_options::{located, refuse_all_but};
 use crate::inputs::runs::{Groups, Missing, QueryGroups};
 use crate::inputs::tables::TableInput;
@@ -31,7 +33,7 @@ const ID_NAMES: [&str; 14] = [
     "",
 ];
 /// The ids of the last row that trec_eval and spreadsheets add under the queries.
-const SUMMARY_IDS: [&str; 6] = ["all", "mean", "amean", "average", "avg", "total"];
+pub(super) const SUMMARY_IDS: [&str; 6] = ["all", "mean", "amean", "average", "avg", "total"];
 /// Beyond this, the cubes in a skewness would overflow.
 const LARGEST_SCORE: f64 = 1e50;
 
@@ -39,10 +41,15 @@ pub(super) fn read(input: &TableInput, request: &Request, findings: &mut Vec<Fin
     let Request { options, groups, .. } = request;
     let remedy =
         "Leave it out. In a table of scores, each cell is one query's final score, and higher is better.";
-    refuse_all_but(&["missing", "query_column", "rows", "sheet"], options, "--scores", remedy)?;
+    refuse_all_but(
+        &["missing", "query_column", "score_column", "rows", "sheet", "where"],
+        options,
+        "--scores",
+        remedy,
+    )?;
     let measure = match request.measures[..] {
-        [] => "score".into(),
-        [measure] => measure.to_string(),
+        [] => None,
+        [measure] => Some(measure.to_string()),
         _ => {
             return Err(Error::usage(
                 "a table of scores holds one measure",
@@ -52,11 +59,35 @@ pub(super) fn read(input: &TableInput, request: &Request, findings: &mut Vec<Fin
     };
     let named =
         [&options.query_column, &groups.by, &groups.cluster].into_iter().flatten().map(String::as_str);
-    let table = located(input, options)
-        .read_expecting(&named.chain(["query_id", "qid", "topic"]).collect::<Vec<_>>())?;
+    let expected: Vec<_> = named.chain(["query_id", "qid", "topic"]).collect();
+    let table = read_where(&located(input, options), &expected, &options.conditions)?;
     findings.extend_from_slice(table.findings());
 
-    let Roles { ids, systems } = Roles::find(&table, request, findings)?;
+    let columns: Vec<_> =
+        (0..table.names().len()).map(|index| table.column_at(index)).collect::<Result<_>>()?;
+    let ids = match &options.query_column {
+        Some(name) => Some(table.column(name)?),
+        None => id_column(&columns).cloned(),
+    };
+    let pivoted = ids.as_ref().map(|ids| long_table::pivot(&table, ids, request, findings)).transpose()?;
+    let (table, Roles { ids, systems }, measure) = match pivoted.flatten() {
+        Some(Pivoted { queries, ids, systems, measure: own }) => {
+            (queries, Roles { ids: Some(ids), systems }, measure.or(own))
+        }
+        None if options.score_column.is_some() => {
+            let remedy =
+                "Leave it out, or give the table one row for each system and query, and a column `system`.";
+            return Err(Error::usage(
+                "--score-column doesn't apply to a table with one column a system",
+                remedy,
+            ));
+        }
+        None => {
+            let roles = Roles::find(&table, columns, ids, request, findings)?;
+            (table, roles, measure)
+        }
+    };
+    let measure = measure.unwrap_or("score".into());
     let rows = scored_rows(&table, ids.as_ref(), &systems, options.missing, findings)?;
     let scores =
         systems.iter().map(|system| rows.iter().filter_map(|&row| system.scores[row]).collect()).collect();
@@ -68,17 +99,23 @@ pub(super) fn read(input: &TableInput, request: &Request, findings: &mut Vec<Fin
             .map_or_else(|| line(row), String::from)
     };
     let queries: Vec<_> = rows.iter().map(id).collect();
-    if ids.is_some() && groups.cluster.is_none() {
-        findings.extend(repeated_ids(&queries));
+    let mut groups = groups.clone();
+    if let Some(ids) = ids.as_ref().filter(|_| groups.cluster.is_none())
+        && let Some(finding) = repeated_ids(&queries)
+    {
+        findings.push(finding);
+        // Given a table of queries, rows with one id are already one query of it.
+        groups.cluster = groups.queries.is_none().then(|| ids.name().to_owned());
     }
-    let (groups, numbers) = read_groups(groups, &table.select(&rows), &queries, findings)?;
-    let names = systems.into_iter().map(|system| system.column.name().to_owned()).collect();
+    let (groups, numbers) = read_groups(&groups, &table.select(&rows), &queries, findings)?;
+    let names = systems.into_iter().map(|system| system.name).collect();
     Ok(Scored::new(names, vec![(measure, scores)], queries.into_iter().zip(numbers).collect(), &groups))
 }
 
-struct SystemColumn {
-    column: Column,
-    scores: Vec<Option<f64>>,
+pub(super) struct SystemColumn {
+    pub name: String,
+    /// One for each query.
+    pub scores: Vec<Option<f64>>,
 }
 
 /// What each column is.
@@ -88,17 +125,23 @@ struct Roles {
 }
 
 impl Roles {
-    fn find(table: &Table, request: &Request, findings: &mut Vec<Finding>) -> Result<Self> {
-        let mut columns: Vec<_> =
-            (0..table.names().len()).map(|index| table.column_at(index)).collect::<Result<_>>()?;
-        let ids = match &request.options.query_column {
-            Some(name) => Some(table.column(name)?),
-            None => id_column(&columns).cloned(),
-        };
+    fn find(
+        table: &Table,
+        mut columns: Vec<Column>,
+        ids: Option<Column>,
+        request: &Request,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Self> {
         let grouping = [&request.groups.by, &request.groups.cluster].into_iter().flatten();
         let grouping = grouping.filter_map(|name| table.column(name).ok());
-        let taken: Vec<_> =
-            ids.iter().cloned().chain(grouping).map(|column| column.name().to_owned()).collect();
+        let chosen_by = request.options.conditions.columns().filter_map(|name| table.column(name).ok());
+        let taken: Vec<_> = ids
+            .iter()
+            .cloned()
+            .chain(grouping)
+            .chain(chosen_by)
+            .map(|column| column.name().to_owned())
+            .collect();
         columns.retain(|column| !taken.iter().any(|name| name == column.name()));
         let (numeric, others): (Vec<_>, Vec<_>) =
             columns.into_iter().partition(|column| id_rank(column).is_none() && !is_text(column));
@@ -117,7 +160,8 @@ impl Roles {
             findings.push(Finding::info("score-columns", message));
         }
         check_systems(&numeric).map_err(|error| error.in_file(table.name()))?;
-        let system = |column: Column| Ok(SystemColumn { scores: column.numbers()?, column });
+        let system =
+            |column: Column| Ok(SystemColumn { name: column.name().to_owned(), scores: column.numbers()? });
         Ok(Self { ids, systems: numeric.into_iter().map(system).collect::<Result<_>>()? })
     }
 }
@@ -130,7 +174,8 @@ fn check_systems(columns: &[Column]) -> Result<()> {
         );
         return Err(Error::input(
             cause,
-            "Give it one row a query and one column a system, with the baseline first.",
+            "Give it one row a query and one column a system, with the baseline first; or one row for each \
+             system and query, with the columns `system`, `qid` and `value`.",
         ));
     }
     let mut names = HashSet::new();
@@ -142,7 +187,7 @@ fn check_systems(columns: &[Column]) -> Result<()> {
     }
 }
 
-fn id_rank(column: &Column) -> Option<usize> {
+pub(super) fn id_rank(column: &Column) -> Option<usize> {
     let name = column.name().to_lowercase().replace([' ', '_', '-', '.'], "");
     ID_NAMES.iter().position(|id| *id == name).filter(|_| !holds_fractions(column))
 }
@@ -171,7 +216,7 @@ fn holds_fractions(column: &Column) -> bool {
 }
 
 /// A column of scores with some bad cells is still a system, and is refused at the first of them.
-fn is_text(column: &Column) -> bool {
+pub(super) fn is_text(column: &Column) -> bool {
     numbers(column).next().is_none() && (0..column.len()).any(|row| column.value(row).is_some())
 }
 
@@ -199,12 +244,12 @@ fn scored_rows(
         match systems.iter().find(is_unusable) {
             None => rows.push(row),
             Some(system) if system.scores[row].is_none() && missing == Missing::Skip => {}
-            Some(SystemColumn { column, scores }) => {
+            Some(SystemColumn { name, scores }) => {
                 let (fault, remedy) = match scores[row] {
                     None => ("has no score", "Fill it in, or leave such rows out with --missing skip."),
                     Some(_) => ("has a score that is infinite or too large", "Give it a score under 1e50."),
                 };
-                return Err(column.error(row, format!("{} {fault}", quoted(column.name())), remedy));
+                return Err(table.error(row, format!("{} {fault}", quoted(name)), remedy));
             }
         }
     }
@@ -227,12 +272,9 @@ fn scored_rows(
 fn repeated_ids(queries: &[String]) -> Option<Finding> {
     let mut seen = HashSet::new();
     let repeated = queries.iter().find(|id| !seen.insert(*id))?;
-    let message = format!(
-        "Query {} is on several rows, so the rows aren't independent and p is too small. Name the ids' column \
-         with --cluster.",
-        quoted(repeated)
-    );
-    Some(Finding::warn("repeated-ids", message))
+    let message =
+        format!("Query {} is on several rows. Each query's rows are resampled together.", quoted(repeated));
+    Some(Finding::info("repeated-ids", message))
 }
 
 /// The groups, and each row's number in them. Without a table of queries, the scores' own columns are used.

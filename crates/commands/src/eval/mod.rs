@@ -179,10 +179,12 @@ impl Bench<'_> {
 }
 
 fn unreached_level(qrels: &Qrels, measures: &[Measure]) -> Option<Finding> {
-    let highest = qrels.rows().map(|(_, _, grade)| grade).max()?;
-    let measure = measures.iter().find(|measure| measure.relevance_level() > highest.max(1))?;
-    let message =
-        format!("The highest grade is {highest}, so nothing is relevant to {measure}. Lower its level.");
+    let highest = qrels.exact_rows().map(|(_, _, grade)| grade).reduce(f64::max)?;
+    let measure =
+        measures.iter().find(|measure| !measure.is_relevant(if highest > 0.0 { highest } else { 1.0 }))?;
+    let remedy =
+        if measure.relevance_level() > 1 { "Lower its level" } else { "Use nDCG, or scale the grades" };
+    let message = format!("The highest grade is {highest}, so nothing is relevant to {measure}. {remedy}.");
     Some(Finding::warn("relevance-level-unreached", message))
 }
 

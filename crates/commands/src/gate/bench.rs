@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::gate::Bench;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::inputs::chosen_rows::read_where;
 use crate::inputs::foreign_options::{located, refuse_all_but};
 use crate::inputs::runs::{Duplicates, Grade, RunOptions};
 use crate::inputs::tables::TableInput;
@@ -20,17 +21,33 @@ const GRADE: &str = "rel";
 const BLOCK: usize = 4096;
 
 pub(super) fn read(input: &TableInput, options: &RunOptions, findings: &mut Vec<Finding>) -> Result<Bench> {
-    let usable = ["depth", "duplicates", "doc_column", "grade_column", "rows", "sheet"];
+    let usable = [
+        "depth",
+        "duplicates",
+        "doc_column",
+        "gold_column",
+        "retrieved_column",
+        "grade_column",
+        "rows",
+        "sheet",
+        "where",
+    ];
     refuse_all_but(
         &usable,
         options,
         "--bench",
         "Give a golden set and a run instead: falsum gate QRELS RUN.",
     )?;
-    let retrieved = options.doc_column.as_deref().unwrap_or(RETRIEVED);
-    let table = located(input, options).read_expecting(&[retrieved, GOLD, GRADE])?;
+    let retrieved =
+        options.retrieved_column.as_deref().or(options.doc_column.as_deref()).unwrap_or(RETRIEVED);
+    let gold = options.gold_column.as_deref().unwrap_or(GOLD);
+    let table = read_where(&located(input, options), &[retrieved, gold, GRADE], &options.conditions)?;
     findings.extend_from_slice(table.findings());
-    let (retrieved, gold) = (table.column(retrieved)?, table.column(GOLD)?);
+    let (retrieved, gold) = (table.column(retrieved)?, table.column(gold)?);
+    if retrieved.name() == gold.name() {
+        let cause = format!("the column {} would be scored against itself", quoted(gold.name()));
+        return Err(Error::usage(cause, "Give --gold-column and --retrieved-column different columns."));
+    }
     let grades = match &options.grade_column {
         Some(name) => Some(table.column(name)?),
         None => table.find(&[GRADE])?,

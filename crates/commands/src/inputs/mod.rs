@@ -1,5 +1,6 @@
 //! The parts of a request that several commands share, and how each is read.
 
+pub(crate) mod chosen_rows;
 pub(crate) mod few_clusters;
 pub(crate) mod foreign_options;
 pub mod labels;
@@ -9,4 +10,5 @@ pub mod runs;
 pub(crate) mod slices;
 pub mod tables;
 
+pub use falsum_data::table::{Condition, Conditions};
 pub use slices::SliceKey;

@@ -4,6 +4,8 @@ use std::fmt;
 
 use falsum_data::table::Column;
 
+use crate::inputs::labels::truth;
+
 /// Numbers come before words, and are never NaN.
 #[derive(Debug, Clone, PartialEq, PartialOrd)]
 pub(crate) enum Grade {
@@ -33,6 +35,29 @@ impl Grade {
         match self {
             Self::Number(number) => Some(*number),
             Self::Word(_) => None,
+        }
+    }
+
+    /// Where raters write yes and no in different ways, as `True` beside `1`, makes them all 1 and 0.
+    /// Beside any other number, 1 is a grade and not a yes.
+    pub fn unify_truths(raters: &mut [&mut Vec<Option<Self>>]) {
+        let as_truth = |grade: &Self| match grade {
+            Self::Number(number) => [0.0, 1.0].contains(number).then_some(*number == 1.0),
+            Self::Word(word) => truth(word),
+        };
+        let mut spellings = [None; 2];
+        let mut is_mixed = false;
+        for grade in raters.iter().flat_map(|grades| grades.iter().flatten()) {
+            match as_truth(grade) {
+                Some(truth) => is_mixed |= *spellings[usize::from(truth)].get_or_insert(grade) != grade,
+                None if grade.number().is_some_and(|number| number != -1.0) => return,
+                None => {}
+            }
+        }
+        for grade in raters.iter_mut().filter(|_| is_mixed).flat_map(|grades| grades.iter_mut().flatten()) {
+            if let Some(truth) = as_truth(grade) {
+                *grade = Self::Number(truth.into());
+            }
         }
     }
 

@@ -2,12 +2,41 @@
 
 use std::path::Path;
 
-use falsum_evidence::Finding;
 use falsum_evidence::wording::{counted, listed, quoted};
+use falsum_evidence::{Error, Finding};
 use falsum_retrieval::Qrels;
 
 use super::Options;
 use super::rules::QueryOutcome;
+
+/// The error for a run that shows that it, or the qrels, could be read in another way. `typed` says of
+/// the qrels and of the run whether it had lists whose separator was told from the content.
+pub(super) fn second_reading(
+    outcomes: &[QueryOutcome],
+    typed: [bool; 2],
+    options: &Options,
+) -> Option<Error> {
+    let [gold_is_typed, run_is_typed] = typed;
+    let separator = "Say what stands between the ids of a list with --separator, as in --separator ';' or \
+                     --separator ';,', or give --separator none if each cell is one id.";
+    let of_lists = |QueryOutcome { query, notes, .. }: &QueryOutcome| {
+        let joined = notes.joined.as_ref().filter(|_| gold_is_typed || run_is_typed && notes.has_every_part);
+        let fault = match (&notes.split, joined) {
+            (Some(id), _) => format!("{}, which the qrels were read to list as several ids", quoted(id)),
+            (None, Some(id)) => format!("part of {}, which could be one relevant id or several", quoted(id)),
+            (None, None) => return None,
+        };
+        Some(Error::input(format!("query {} retrieved {fault}", quoted(query)), separator))
+    };
+    outcomes.iter().find_map(of_lists).or_else(|| {
+        (reversed_by_scores(outcomes) == Some(false) && options.rank_by.is_none()).then(|| {
+            Error::input(
+                "its ranks fall down every ranking, as scores would",
+                "If they are scores, name their column with --score-column. If they are ranks, give --rank-by rank.",
+            )
+        })
+    })
+}
 
 pub(super) fn of_run(
     name: &Path,
@@ -33,20 +62,20 @@ fn queries(count: usize) -> String {
     counted(count, "query", "queries")
 }
 
-fn reversed(outcomes: &[QueryOutcome], options: &Options) -> Option<Finding> {
+/// If every ranking runs from worst to best, whether it is scores that say so, and not ranks.
+fn reversed_by_scores(outcomes: &[QueryOutcome]) -> Option<bool> {
     let mut ordered =
         outcomes.iter().map(|outcome| &outcome.notes).filter(|notes| notes.is_reversed.is_some());
     let first = ordered.clone().next()?;
-    let message = match (first.has_scores, options.lower_is_better) {
-        (true, false) => "scores rise down every ranking. If they are distances, give --lower-is-better.",
-        (true, true) => {
-            "scores fall down every ranking. Unless they are distances, leave out --lower-is-better."
-        }
-        (false, _) => {
-            "ranks fall down every ranking. If they are scores, name their column with --score-column."
-        }
+    ordered.all(|notes| notes.is_reversed == Some(true)).then_some(first.has_scores)
+}
+
+fn reversed(outcomes: &[QueryOutcome], options: &Options) -> Option<Finding> {
+    let message = match options.lower_is_better {
+        false => "scores rise down every ranking. If they are distances, give --lower-is-better.",
+        true => "scores fall down every ranking. Unless they are distances, leave out --lower-is-better.",
     };
-    ordered.all(|notes| notes.is_reversed == Some(true)).then(|| Finding::warn("reversed-scores", message))
+    reversed_by_scores(outcomes)?.then(|| Finding::warn("reversed-scores", message))
 }
 
 fn duplicates(outcomes: &[QueryOutcome]) -> Option<Finding> {
@@ -70,8 +99,9 @@ fn self_hits(outcomes: &[QueryOutcome], qrels: &Qrels, options: &Options) -> Opt
     let own =
         outcomes.iter().filter(|outcome| outcome.notes.has_self_hit).map(|outcome| outcome.query.as_str());
     let count = own.clone().count();
-    let relevant: Vec<_> =
-        own.filter(|query| qrels.grade(query, query).is_some_and(|grade| grade > 0)).collect();
+    let relevant: Vec<_> = own
+        .filter(|query| qrels.judgement(query, query).is_some_and(|judged| judged.exact_grade() > 0.0))
+        .collect();
     let seen = format!("{} retrieved a document with the query's own id", queries(count));
     match (count, options.drop_self_hits) {
         (0, _) => None,
@@ -106,7 +136,7 @@ fn joined(outcomes: &[QueryOutcome]) -> Option<Finding> {
     let example = quoted(ids.next()?);
     let message = format!(
         "{} retrieved part of what the qrels give as one id, such as {example}, and got no credit. If those \
-         are several ids, put them in a column named `relevant`, with `;` between them in every row.",
+         are several ids, say what stands between them with --separator.",
         queries(1 + ids.count())
     );
     Some(Finding::warn("joined-ids", message))
@@ -123,7 +153,8 @@ fn nothing_judged(outcomes: &[QueryOutcome], qrels: &Qrels) -> Option<Finding> {
     let retrieved = outcomes.iter().find_map(|outcome| outcome.notes.unjudged_top.as_deref())?;
     let message = format!(
         "none of its documents is judged for its query. It has ids such as {}, and the qrels such as {}. If \
-         it retrieves chunks of documents, map them with --doc-id.",
+         it retrieves chunks of documents, map them with --doc-id. If another column has the qrels' ids, \
+         name it with --retrieved-column.",
         quoted(retrieved),
         quoted(qrels.documents().iter().next()?)
     );

@@ -4,19 +4,23 @@ use std::path::Path;
 
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Result};
-use falsum_retrieval::{Grade, Qrels, QrelsBuilder};
+use falsum_retrieval::{Qrels, QrelsBuilder};
 
 use super::forms::{Role, Row, Sink, Value};
 
 /// Grades that count 1, 2, 3… this far in every query could be ranks, and this far must be.
 const SUSPECT_COUNT: usize = 3;
 const CERTAIN_COUNT: usize = 6;
+/// Grades in steps of this size are means of a few raters, and hardly a retriever's scores.
+const COARSE_STEP: f64 = 0.25;
 
 #[derive(Default)]
 pub(super) struct Judgements {
     builder: QrelsBuilder,
     repeats: usize,
     first_repeat: u64,
+    /// The first grade that is finer than that, with its line.
+    fine_grade: Option<(f64, u64)>,
 }
 
 impl Sink for Judgements {
@@ -26,9 +30,12 @@ impl Sink for Judgements {
 
     fn row(&mut self, row: Row) -> Result<()> {
         let grade = match row.value {
-            Value::Score(number) => grade(number)?,
-            Value::Rank(_) | Value::Listed => 1,
+            Value::Score(grade) | Value::Ranked { score: grade, .. } => grade,
+            Value::Rank(_) | Value::Listed => 1.0,
         };
+        if (grade / COARSE_STEP).fract() != 0.0 {
+            self.fine_grade.get_or_insert((grade, row.line));
+        }
         if !self.builder.add(row.query, row.document, grade, Some(row.line))? {
             if self.repeats == 0 {
                 self.first_repeat = row.line;
@@ -40,6 +47,17 @@ impl Sink for Judgements {
 }
 
 impl Judgements {
+    /// Refuses fractions like a run's, for a file in a form that a run could have too.
+    pub fn refuse_scores(&self) -> Result<()> {
+        let Some((grade, line)) = self.fine_grade else { return Ok(()) };
+        Err(Error::input(
+            format!("{grade:?} could be a grade or a run's score"),
+            "If this file is a run, the files are in the wrong order: the qrels come first. If it holds \
+             grades, give --fractional-grades.",
+        )
+        .at_line(line))
+    }
+
     /// Three unnamed columns are BEIR's qrels or MS MARCO's run, and only the numbers can tell which.
     pub fn finish(self, name: &Path, has_bare_numbers: bool, findings: &mut Vec<Finding>) -> Result<Qrels> {
         let (qrels, name) = (self.builder.build(), name.display());
@@ -63,18 +81,6 @@ impl Judgements {
         }
         Ok(qrels)
     }
-}
-
-fn grade(number: f64) -> Result<Grade> {
-    let grade = number as Grade;
-    if f64::from(grade) == number {
-        return Ok(grade);
-    }
-    Err(Error::input(
-        format!("the grade {number:?} isn't a whole number of nine digits or fewer"),
-        "Give whole grades such as 0, 1 and 2. If this file is a run, the files are in the wrong order: \
-         the qrels come first.",
-    ))
 }
 
 /// The most judgements that a query has, if every query's grades are 1, 2, 3 and so on.

@@ -8,10 +8,12 @@ mod findings;
 mod forms;
 mod judgements;
 mod options;
+mod order;
 mod reader;
 mod rows;
 mod rules;
 mod stream;
+mod swapped;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -21,8 +23,8 @@ use std::path::Path;
 use falsum_evidence::{Finding, Result};
 use falsum_retrieval::{Qrels, Run};
 
-pub use forms::{query_column, query_columns};
-pub use options::{Duplicates, Missing, Options, ScorePrecision};
+pub use forms::{query_column, query_columns, system_column};
+pub use options::{Duplicates, Missing, NoAnswer, Options, Pairs, RankBy, ScorePrecision};
 pub use reader::{Judged, Reader};
 pub use rows::RunRows;
 pub use rules::loose_id;

@@ -24,12 +24,14 @@ pub struct Judged {
 pub struct Reader<'a> {
     forms: Forms<'a>,
     rules: Rules<'a>,
+    /// Whether the qrels are in a form that a run could have too.
+    qrels_may_be_a_run: bool,
 }
 
 impl<'a> Reader<'a> {
     /// Refuses options that no file could satisfy.
     pub fn new(options: &'a Options) -> Result<Self> {
-        Ok(Self { forms: Forms::new(options), rules: Rules::new(options)? })
+        Ok(Self { forms: Forms::new(options), rules: Rules::new(options)?, qrels_may_be_a_run: false })
     }
 
     /// Reads judgements.
@@ -40,6 +42,11 @@ impl<'a> Reader<'a> {
         let form = self.forms.detect(&input, Role::Qrels)?;
         let has_bare_numbers = form.has_three_unnamed_columns();
         self.forms.read(input, form, Role::Qrels, &mut judgements)?;
+        self.rules.gold_is_typed = self.forms.file.has_typed_lists;
+        self.qrels_may_be_a_run = !self.forms.file.names_grades && !self.forms.options.fractional_grades;
+        if self.qrels_may_be_a_run {
+            judgements.refuse_scores().map_err(|error| error.in_file(&name))?;
+        }
         judgements
             .finish(&name, has_bare_numbers, &mut self.forms.findings)
             .map_err(|error| error.in_file(&name))
@@ -51,6 +58,11 @@ impl<'a> Reader<'a> {
         let form = self.forms.detect(&input, Role::Run)?;
         let mut rows = RunRows::new(input.name(), form.tag());
         self.forms.read(input, form, Role::Run, &mut rows)?;
+        let options = self.forms.options;
+        if rows.is_empty() && !options.conditions.is_empty() {
+            return Err(options.conditions.unmet(None).in_file(&rows.name));
+        }
+        rows.check_order(&self.forms.file.order_names, options)?;
         Ok(rows)
     }
 
@@ -62,11 +74,12 @@ impl<'a> Reader<'a> {
     pub fn judge_file(&mut self, path: &Path, qrels: &Qrels) -> Result<Judged> {
         if path != Path::new("-") && path.is_file() {
             let mut input = Input::open(path)?;
+            self.rules.learn_spellings(qrels);
             if let Form::Lines(layout) = self.forms.detect(&input, Role::Run)?
                 && let Some(outcomes) = stream::judge(&mut input, &layout, &self.rules, qrels)
             {
                 self.forms.findings.extend(input.findings());
-                return Ok(self.conclude(input.name(), outcomes, qrels, layout.tag));
+                return self.conclude(input.name(), outcomes, qrels, layout.tag);
             }
         }
         let rows = self.rows(path)?;
@@ -75,8 +88,12 @@ impl<'a> Reader<'a> {
 
     /// Judges a run that is in memory.
     pub fn judge(&mut self, rows: &RunRows, qrels: &Qrels) -> Result<Judged> {
+        self.rules.learn_spellings(qrels);
         let outcomes = rows.judge(&self.rules, qrels)?;
-        Ok(self.conclude(&rows.name, outcomes, qrels, rows.tag.clone()))
+        if self.qrels_may_be_a_run && !self.forms.options.settle_order() {
+            rows.check_roles(qrels)?;
+        }
+        self.conclude(&rows.name, outcomes, qrels, rows.tag.clone())
     }
 
     /// Judges a run, and keeps its unjudged documents too.
@@ -96,8 +113,12 @@ impl<'a> Reader<'a> {
         mut outcomes: Vec<QueryOutcome>,
         qrels: &Qrels,
         tag: Option<String>,
-    ) -> Judged {
+    ) -> Result<Judged> {
         outcomes.sort_unstable_by(|a, b| a.query.cmp(&b.query));
+        let typed = [self.rules.gold_is_typed, self.forms.file.has_typed_lists];
+        if let Some(error) = findings::second_reading(&outcomes, typed, self.forms.options) {
+            return Err(error.in_file(name));
+        }
         self.forms.findings.extend(findings::of_run(name, &outcomes, qrels, self.forms.options));
         let (mut rankings, mut skipped) = (vec![None; qrels.queries().len()], Vec::new());
         for outcome in outcomes {
@@ -106,6 +127,6 @@ impl<'a> Reader<'a> {
                 None => skipped.push(outcome.query),
             }
         }
-        Judged { run: JudgedRun { rankings }, skipped, tag }
+        Ok(Judged { run: JudgedRun { rankings }, skipped, tag })
     }
 }

@@ -8,7 +8,9 @@ use falsum_retrieval::{Candidate, Ids, Qrels, Run};
 use rayon::prelude::*;
 
 use super::forms::{Role, Row, Sink, Value};
+use super::order::{OrderNames, contradiction};
 use super::rules::{QueryOutcome, Rules};
+use super::{Options, swapped};
 
 /// A run's rows, grouped by query and not yet ranked.
 #[derive(Debug)]
@@ -26,6 +28,8 @@ struct Group {
     documents: String,
     hits: Vec<StoredHit>,
     has_scores: bool,
+    /// The ranks that stood beside the scores, until they have been checked.
+    ranks: Vec<f32>,
 }
 
 #[derive(Debug)]
@@ -54,6 +58,37 @@ impl RunRows {
         Ok(rows)
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    /// Refuses ranks that contradict the scores beside them, and then forgets the ranks.
+    pub(super) fn check_order(&mut self, names: &OrderNames, options: &Options) -> Result<()> {
+        let queries = &self.queries;
+        let refusal = |(number, group): (usize, &mut Group)| {
+            let ranks = Some(std::mem::take(&mut group.ranks)).filter(|ranks| !ranks.is_empty())?;
+            let pair = contradiction(&group.candidates(), &ranks, options)?;
+            Some(names.refusal(queries.name(number as u32), pair))
+        };
+        let first = self.groups.par_iter_mut().enumerate().find_map_first(refusal);
+        first.map_or(Ok(()), |error| Err(error.in_file(&self.name)))
+    }
+
+    /// Refuses a run that looks more like qrels than these do.
+    pub(super) fn check_roles(&self, qrels: &Qrels) -> Result<()> {
+        let scored = || self.groups.iter().filter(|group| group.has_scores);
+        if self.tag.is_some()
+            || !scored().flat_map(|group| &group.hits).all(|hit| swapped::is_usual_grade(hit.score))
+        {
+            return Ok(());
+        }
+        let scores: Vec<Vec<_>> =
+            scored().map(|group| group.hits.iter().map(|hit| hit.score).collect()).collect();
+        let hits = self.groups.iter().map(|group| group.hits.len()).sum();
+        let refusal = swapped::refusal(qrels, Some(scores).filter(|scores| !scores.is_empty()), hits);
+        refusal.map_or(Ok(()), |error| Err(error.in_file(&self.name)))
+    }
+
     pub(super) fn judge(&self, rules: &Rules, qrels: &Qrels) -> Result<Vec<QueryOutcome>> {
         if self.groups.is_empty() {
             return Err(Error::input("it holds no ranking", Role::Run.forms()).in_file(&self.name));
@@ -69,6 +104,7 @@ impl RunRows {
     pub(super) fn to_run(&self, rules: &Rules) -> Result<Run> {
         let mut run = Run::default();
         for (query, group) in self.queries.iter().zip(&self.groups) {
+            let query = rules.respelt(query);
             let (ranking, _) = rules.rank(query, group.candidates(), group.has_scores)?;
             run.add_ranked(query, &ranking, rules.depth());
         }
@@ -96,6 +132,7 @@ impl Sink for RunRows {
             return Err(Error::input(cause, "Give every document a score, or none."));
         }
         group.has_scores = row.value.is_score();
+        group.ranks.extend(row.value.rank_beside_score());
         group.documents.push_str(row.document);
         let (Ok(end), Ok(line)) = (group.documents.len().try_into(), row.line.try_into()) else {
             let cause = "the run has more than 2³² lines, or more than 4 GiB of ids for one query";

@@ -5,11 +5,14 @@ use falsum_evidence::{Error, Result};
 use falsum_retrieval::{Candidate, JudgedRanking, Qrels, Ranking};
 use foldhash::HashMap;
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Duplicates, Options, ScorePrecision};
 
 /// How far down a ranking to look for a respelt id of a relevant document.
 const LOOKALIKE_DEPTH: usize = 100;
+/// What may stand between the ids of a typed list, or around them.
+const LIST_MARKS: [char; 6] = ['\n', ';', '|', ',', '{', '}'];
 
 /// What was noticed in one query's rows.
 #[derive(Debug, Default)]
@@ -25,6 +28,10 @@ pub(super) struct Notes {
     pub lookalike: Option<[String; 2]>,
     /// A relevant id that wasn't retrieved, and looks like several that were.
     pub joined: Option<String>,
+    /// Whether every part of that id was retrieved.
+    pub has_every_part: bool,
+    /// A retrieved id whose parts are all relevant, as if a typed golden set had it and it was split.
+    pub split: Option<String>,
     /// The top document of a judged query, when the qrels list nothing that it retrieved.
     pub unjudged_top: Option<String>,
 }
@@ -37,8 +44,12 @@ pub(super) struct QueryOutcome {
 }
 
 pub(super) struct Rules<'a> {
-    options: &'a Options,
+    pub options: &'a Options,
+    /// Whether the qrels had typed lists, whose separator was told from the content.
+    pub gold_is_typed: bool,
     doc_id: Option<Regex>,
+    /// The qrels' own spelling of each id that Unicode can write in another way.
+    spellings: HashMap<String, String>,
 }
 
 impl<'a> Rules<'a> {
@@ -54,7 +65,25 @@ impl<'a> Rules<'a> {
                 Error::usage(cause, "Match the part to keep: '^[^#]+' finds `faq.md` in `faq.md#3`.")
             })
         };
-        Ok(Self { options, doc_id: options.doc_id.as_deref().map(compile).transpose()? })
+        let doc_id = options.doc_id.as_deref().map(compile).transpose()?;
+        Ok(Self { options, gold_is_typed: false, doc_id, spellings: HashMap::default() })
+    }
+
+    /// An accent may be part of its letter or follow it, as in file names from macOS. Both are one id.
+    pub fn learn_spellings(&mut self, qrels: &Qrels) {
+        self.spellings.clear();
+        let is_judged = |id: &str| qrels.documents().find(id).or(qrels.queries().find(id)).is_some();
+        for id in qrels.queries().iter().chain(qrels.documents().iter()).filter(|id| !id.is_ascii()) {
+            let others = [id.nfc().collect::<String>(), id.nfd().collect()];
+            self.spellings.extend(
+                others.into_iter().filter(|other| !is_judged(other)).map(|other| (other, id.to_owned())),
+            );
+        }
+    }
+
+    /// An id as the qrels spell it.
+    pub fn respelt<'r>(&'r self, id: &'r str) -> &'r str {
+        self.spellings.get(id).map_or(id, String::as_str)
     }
 
     pub fn depth(&self) -> usize {
@@ -69,12 +98,20 @@ impl<'a> Rules<'a> {
         has_scores: bool,
         qrels: &Qrels,
     ) -> Result<QueryOutcome> {
+        let query = self.respelt(query);
         let (ranking, mut notes) = self.rank(query, rows, has_scores)?;
         let judged = qrels.queries().find(query).map(|number| {
             let judged = JudgedRanking::new(&ranking, qrels, number as usize, self.depth());
             let unfound = unfound(&ranking, qrels, number as usize);
             notes.lookalike = lookalike(&ranking, qrels, query, &unfound);
-            notes.joined = unfound.into_iter().find(|id| joins_hits(id, &ranking)).map(str::to_owned);
+            notes.joined = unfound.iter().copied().find(|id| joins_hits(id, &ranking)).map(str::to_owned);
+            notes.has_every_part = notes
+                .joined
+                .as_ref()
+                .is_some_and(|id| parts(id).all(|part| ranking.position(part).is_some()));
+            if self.gold_is_typed {
+                notes.split = split(&ranking, qrels, query, &unfound);
+            }
             let top = ranking.hits().first().filter(|_| !judged.has_judged_hit());
             notes.unjudged_top = top.map(|hit| hit.document.to_owned());
             (number as usize, judged)
@@ -83,7 +120,7 @@ impl<'a> Rules<'a> {
     }
 
     pub fn rank<'r>(
-        &self,
+        &'r self,
         query: &str,
         mut rows: Vec<Candidate<'r>>,
         has_scores: bool,
@@ -97,6 +134,9 @@ impl<'a> Rules<'a> {
         let mut notes = Notes { has_scores, is_reversed: is_reversed(&rows), ..Notes::default() };
         if let Some(pattern) = &self.doc_id {
             notes.unmatched = keep_document_ids(&mut rows, pattern);
+        }
+        if !self.spellings.is_empty() {
+            rows.iter_mut().for_each(|row| row.document = self.respelt(row.document));
         }
         if self.options.drop_self_hits {
             let before = rows.len();
@@ -155,15 +195,30 @@ pub fn loose_id(id: &str) -> String {
 
 /// The relevant ids that a ranking lacks.
 fn unfound<'q>(ranking: &Ranking, qrels: &'q Qrels, query: usize) -> Vec<&'q str> {
-    let relevant = qrels.judgements(query).iter().filter(|judgement| judgement.grade > 0);
+    let relevant = qrels.judgements(query).iter().filter(|judgement| judgement.exact_grade() > 0.0);
     let ids = relevant.map(|judgement| qrels.documents().name(judgement.document));
     ids.filter(|id| ranking.position(id).is_none()).collect()
 }
 
+fn parts(id: &str) -> impl Iterator<Item = &str> {
+    id.split(LIST_MARKS).map(str::trim).filter(|part| !part.is_empty())
+}
+
 /// Whether an id looks like a list that wasn't split. Ids often hold spaces, so there every word must be a hit.
 fn joins_hits(id: &str, ranking: &Ranking) -> bool {
-    let is_hit = |part: &str| ranking.position(part.trim()).is_some();
-    id.split(['\n', ';', '|', ',']).any(is_hit) || id.contains(' ') && id.split_whitespace().all(is_hit)
+    let is_hit = |part: &str| ranking.position(part).is_some();
+    parts(id).any(is_hit) || id.contains(' ') && id.split_whitespace().all(is_hit)
+}
+
+fn split(ranking: &Ranking, qrels: &Qrels, query: &str, unfound: &[&str]) -> Option<String> {
+    let is_judged = |id: &str| qrels.grade(query, id).is_some();
+    let was_split = |id: &&str| {
+        id.contains(LIST_MARKS)
+            && !is_judged(id)
+            && parts(id).all(is_judged)
+            && parts(id).any(|part| unfound.contains(&part))
+    };
+    ranking.hits().iter().map(|hit| hit.document).find(was_split).map(str::to_owned)
 }
 
 fn lookalike(ranking: &Ranking, qrels: &Qrels, query: &str, unfound: &[&str]) -> Option<[String; 2]> {

@@ -10,7 +10,8 @@ use falsum_retrieval::{Candidate, Qrels};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::forms::Layout;
+use super::forms::{Layout, Systems};
+use super::order::{OrderNames, contradiction};
 use super::rules::{QueryOutcome, Rules};
 use crate::input::Input;
 
@@ -119,9 +120,14 @@ fn judge_stretch(
     qrels: &Qrels,
 ) -> Option<Vec<QueryOutcome>> {
     let (mut outcomes, mut query, mut rows) = (Vec::new(), "", Vec::new());
-    let mut conclude = |query: &str, rows: &mut Vec<_>| -> Result<()> {
+    let (mut ranks, mut systems) = (Vec::new(), Systems::default());
+    let mut conclude = |query: &str, rows: &mut Vec<_>, ranks: &mut Vec<f32>| -> Result<()> {
         let next = Vec::with_capacity(rows.len());
         let rows = std::mem::replace(rows, next);
+        if let Some(pair) = contradiction(&rows, ranks, rules.options) {
+            return Err(OrderNames::default().refusal(query, pair));
+        }
+        ranks.clear();
         if !rows.is_empty() {
             outcomes.push(rules.judge(query, rows, layout.has_scores(), qrels)?);
         }
@@ -131,10 +137,14 @@ fn judge_stretch(
         let read = layout.read(
             str::from_utf8(&lines.bytes).ok()?,
             lines.first,
+            &mut systems,
             #[inline(always)]
             |row| {
                 if !is_same(row.query, query) {
-                    conclude(std::mem::replace(&mut query, row.query), &mut rows)?;
+                    conclude(std::mem::replace(&mut query, row.query), &mut rows, &mut ranks)?;
+                }
+                if let Some(rank) = row.value.rank_beside_score() {
+                    ranks.push(rank);
                 }
                 rows.push(Candidate {
                     document: row.document,
@@ -146,7 +156,7 @@ fn judge_stretch(
         );
         read.ok()?;
     }
-    conclude(query, &mut rows).ok()?;
+    conclude(query, &mut rows, &mut ranks).ok()?;
     Some(outcomes)
 }
 

@@ -1,14 +1,48 @@
-//! Lists and objects inside a cell: as JSON, as Python prints them, or as people type them.
+//! Lists and objects inside a cell: as JSON, as other programs print them, or as people type them.
 
 use std::iter::Peekable;
 use std::str::Chars;
 
+use falsum_evidence::Result;
 use serde_json::{Map, Value};
 
+use super::Column;
 use crate::json;
 
 /// What separates typed items. The first that a column uses anywhere is its separator.
 const SEPARATORS: [char; 4] = ['\n', ';', '|', ','];
+
+/// What stands around the items when R, Scala, NumPy, Python, SQL and PostgreSQL print a list.
+const WRAPPERS: [(&str, char); 13] = [
+    ("c(", ')'),
+    ("list(", ')'),
+    ("List(", ')'),
+    ("Vector(", ')'),
+    ("Set(", ')'),
+    ("ArraySeq(", ')'),
+    ("ArrayBuffer(", ')'),
+    ("WrappedArray(", ')'),
+    ("array(", ')'),
+    ("set(", ')'),
+    ("frozenset(", ')'),
+    ("ARRAY[", ']'),
+    ("{", '}'),
+];
+/// How R prints a vector without items.
+const EMPTY_VECTORS: [&str; 3] = ["character(0)", "integer(0)", "numeric(0)"];
+
+impl Column {
+    /// [`Self::items`], where typed items lie between any of these characters. With none, text that is
+    /// neither JSON nor Python is one item.
+    pub(crate) fn items_between(&self, row: usize, separators: &str) -> Result<Vec<Value>> {
+        let Value::String(text) = self.json(row)? else { return self.items(row) };
+        let typed = || {
+            let items = text.split(|c| separators.contains(c)).map(str::trim);
+            items.filter(|item| !item.is_empty()).map(Value::from).collect()
+        };
+        Ok(printed(&text).filter(|_| !separators.is_empty()).unwrap_or_else(typed))
+    }
+}
 
 /// The list or object that the text spells, in JSON or in Python.
 pub(super) fn nested(text: &str) -> Option<Value> {
@@ -24,16 +58,71 @@ pub(super) fn nested(text: &str) -> Option<Value> {
 
 /// The separator of a column's typed lists.
 pub(super) fn separator<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> Option<char> {
-    SEPARATORS.into_iter().find(|&separator| cells.clone().any(|cell| cell.trim().contains(separator)))
+    let uses = |cell: &str, separator: char| cell.trim().contains(separator) && printed(cell).is_none();
+    SEPARATORS.into_iter().find(|&separator| cells.clone().any(|cell| uses(cell, separator)))
 }
 
 /// The items of a typed list, such as `a; b` or `[a, b]`.
 pub(super) fn split(text: &str, separator: Option<char>) -> Vec<Value> {
+    if let Some(items) = printed(text) {
+        return items;
+    }
     let text = text.trim();
     let inside = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     let text = inside.filter(|inside| !inside.contains(['[', ']'])).unwrap_or(text);
     let items = text.split(|c| Some(c) == separator).map(|item| item.trim().trim_end_matches([',', ';']));
     items.filter(|item| !item.is_empty()).map(Value::from).collect()
+}
+
+/// Whether another program printed several items here. One id may wear braces, as a GUID does.
+pub(crate) fn prints_several(text: &str) -> bool {
+    nested(text).is_none() && printed(text).is_some_and(|items| items.len() > 1)
+}
+
+/// The items of a list as another program prints it, such as R's `c("a", "b")` or PostgreSQL's `{a,b}`.
+fn printed(text: &str) -> Option<Vec<Value>> {
+    let text = text.trim();
+    if EMPTY_VECTORS.contains(&text) {
+        return Some(Vec::new());
+    }
+    let unwrapped = |&(opening, closing): &(&str, char)| {
+        Some((text.strip_prefix(opening)?.strip_suffix(closing)?, closing))
+    };
+    let Some((inside, closing)) = WRAPPERS.iter().find_map(unwrapped) else {
+        // Quotes around each item mark a list that has lost its brackets.
+        let is_quoted = ['"', '\''].into_iter().any(|quote| text.starts_with(quote) && text.ends_with(quote));
+        return is_quoted.then(|| between_commas(text, ']'))?.filter(|items| items.len() > 1);
+    };
+    match nested(inside.rsplit_once(", dtype=").map_or(inside, |(list, _)| list)) {
+        Some(Value::Array(items)) if closing == ')' => Some(items),
+        _ => between_commas(inside, closing),
+    }
+}
+
+/// Items with quotes or without. `None` if the list closes early, as `{a} and {b}` does.
+fn between_commas(text: &str, closing: char) -> Option<Vec<Value>> {
+    let (mut reader, mut items) = (Python(text.chars().peekable()), Vec::new());
+    reader.skip_spaces();
+    while reader.0.peek().is_some() {
+        if let Some(quote) = reader.0.next_if(|c| "\"'".contains(*c)) {
+            items.push(reader.string(quote)?.into());
+        } else {
+            let bare: String = std::iter::from_fn(|| reader.0.next_if(|&c| c != ',')).collect();
+            let opened = bare.matches(['(', '[', '{']).count();
+            if bare.contains('"')
+                || bare.split(['(', '[', '{']).next()?.contains(closing)
+                || opened > bare.matches([')', ']', '}']).count()
+            {
+                return None;
+            }
+            items.push(if ["NULL", "NA"].contains(&bare.trim()) { Value::Null } else { bare.trim().into() });
+        }
+        if !reader.eat(',') && reader.0.peek().is_some() {
+            return None;
+        }
+        reader.skip_spaces();
+    }
+    Some(items)
 }
 
 /// A reader of what `repr` prints, which is how pandas saves a list or a dict in a CSV file.
@@ -135,6 +224,22 @@ mod tests {
             ("{'id': 7, 'ok': True, 3: {'x'}}", json!({"id": 7, "ok": true, "3": ["x"]})),
         ] {
             assert_eq!(nested(text), Some(value));
+        }
+    }
+
+    #[test]
+    fn what_other_programs_print_is_read() {
+        for (text, items) in [
+            (r#"c("a, b", "c")"#, json!(["a, b", "c"])),
+            ("character(0)", json!([])),
+            (r#"{007,"x \"y\"",it's}"#, json!(["007", "x \"y\"", "it's"])),
+            ("WrappedArray(Mill (film), b)", json!(["Mill (film)", "b"])),
+            ("array(['a', 'b'], dtype=object)", json!(["a", "b"])),
+            ("'a', 'b'", json!(["a", "b"])),
+            ("{a} and {b}", json!(["{a} and {b}"])),
+            ("\"Heroes\"", json!(["\"Heroes\""])),
+        ] {
+            assert_eq!(Value::from(split(text, None)), items, "{text}");
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod cells;
 mod column;
+mod conditions;
 mod fork;
 mod lists;
 mod lookup;
@@ -22,6 +23,8 @@ use polars::prelude::{IdxSize, Series};
 
 use cells::{Cells, CellsBuilder, Type};
 pub use column::Column;
+pub use conditions::{Condition, Conditions};
+pub(crate) use lists::prints_several;
 pub use read::{MOST_COLUMNS, ReadOptions, alike_batches, batches};
 pub use write::{Appender, check_output};
 

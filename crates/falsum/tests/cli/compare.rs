@@ -253,3 +253,40 @@ fn three_queries_get_an_interval_wider_than_their_range() {
         number(&report, "/comparisons/0/ci/0") < -0.048 && number(&report, "/comparisons/0/ci/1") > 0.448
     );
 }
+
+#[test]
+fn a_table_with_a_row_for_each_system_and_query_is_compared_as_its_wide_form() {
+    let (mut wide, mut long, mut by_measure) =
+        ("qid,old,new\n".to_owned(), "name,qid,measure,value\n".to_owned(), "run,qid,AP,RR\n".to_owned());
+    for (query, [old, new]) in [[0.2, 0.5], [0.4, 0.5], [0.7, 0.6], [0.1, 0.9]].into_iter().enumerate() {
+        wide += &format!("q{query},{old},{new}\n");
+        for (system, score) in [("old", old), ("new", new)] {
+            long += &format!("{system},q{query},AP,{score}\n{system},q{query},RR,0.5\n");
+            by_measure += &format!("{system},q{query},{score},0.5\n");
+        }
+    }
+    let compared = |table: &str, flags: &str| {
+        Scratch::new().write("t.csv", table).run(&format!("compare --scores t.csv --json {flags}"))
+    };
+    let expected = compared(&wide, "-m AP").exits(0).json()["comparisons"].take();
+    for (table, flags) in [
+        (&long, "-m AP"),
+        (&long, "--where measure=AP"),
+        (&by_measure, "-m AP"),
+        (&by_measure, "--score-column AP"),
+    ] {
+        assert_eq!(compared(table, flags).exits(0).json()["comparisons"], expected, "{flags}");
+    }
+    compared(&long, "").is_refused(&["`AP`, `RR`", "-m"]);
+    compared(&by_measure, "").is_refused(&["--score-column", "--cluster qid"]);
+    compared(&format!("{long}old,q9,AP,0.5\n"), "-m AP").is_refused(&["line 18", "`new` has no score"]);
+    compared(&format!("{long}old,q0,AP,0.5\n"), "-m AP").is_refused(&["line 18", "line 2"]);
+}
+
+#[test]
+fn rows_with_one_query_id_are_resampled_together() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "qid,old,new\n".to_owned() + &"a,0.1,0.4\nb,0.2,0.3\nc,0.5,0.7\n".repeat(4));
+    let report = scratch.run("compare --scores t.csv --json").exits(0).json();
+    assert!(report["clusters"] == 3 && report["comparisons"][0]["p_value"] == 0.25, "{report}");
+}

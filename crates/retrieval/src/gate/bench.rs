@@ -34,7 +34,7 @@ impl Bench {
                 "List each id once, or keep its best place with --duplicates best.",
             ));
         }
-        let judged = |id: G| Judgement { document: self.documents.intern(id.as_ref()), grade };
+        let judged = |id: G| Judgement::new(self.documents.intern(id.as_ref()), grade.into());
         let judgements = gold.into_iter().map(judged).collect();
         self.longest_ranking = self.longest_ranking.max(ranking.len());
         self.push(ranking, judgements);
@@ -52,7 +52,7 @@ impl Bench {
         };
         let numbers: Vec<_> = qrels.documents().iter().map(|id| bench.documents.intern(id)).collect();
         let renumbered =
-            |judged: &Judgement| Judgement { document: numbers[judged.document as usize], ..*judged };
+            |judged: &Judgement| Judgement::new(numbers[judged.document as usize], judged.exact_grade());
         for &query in queries {
             let hits = run.ranking(qrels.queries().name(query as u32)).unwrap_or_default();
             let ranking = hits.iter().map(|hit| hit.document).collect();
@@ -78,16 +78,16 @@ impl Bench {
 
     /// Every id that is relevant to some query.
     pub fn relevant_documents(&self) -> Vec<&str> {
-        let relevant = self.judgements.iter().flatten().filter(|judged| judged.grade > 0);
+        let relevant = self.judgements.iter().flatten().filter(|judged| judged.exact_grade() > 0.0);
         let mut numbers: Vec<_> = relevant.map(|judged| judged.document).collect();
         numbers.sort_unstable();
         numbers.dedup();
         numbers.into_iter().map(|number| self.documents.name(number)).collect()
     }
 
-    /// The highest grade in any gold.
+    /// The highest grade in any gold, rounded up.
     pub fn highest_grade(&self) -> Grade {
-        self.judgements.iter().flatten().map(|judged| judged.grade).max().unwrap_or(0)
+        self.judgements.iter().flatten().map(|judged| judged.exact_grade().ceil() as Grade).max().unwrap_or(0)
     }
 
     fn push(&mut self, ranking: Vec<u32>, mut judgements: Vec<Judgement>) {

@@ -1,11 +1,10 @@
-use std::cmp::Reverse;
 use std::hash::Hash;
 
 use falsum_stats::Clusters;
 use foldhash::HashMap;
 
 use super::Bench;
-use crate::{Grade, Judgement};
+use crate::Judgement;
 
 /// A bench's golds, each kept once.
 pub(super) struct Golds {
@@ -19,10 +18,10 @@ pub(super) struct Golds {
 }
 
 impl Golds {
-    /// Documents with a grade under `level` are no part of a gold.
-    pub fn new(bench: &Bench, level: Grade) -> Self {
+    /// Documents whose grade isn't relevant are no part of a gold.
+    pub fn new(bench: &Bench, is_relevant: impl Fn(f64) -> bool) -> Self {
         let relevant = |judgements: &Vec<Judgement>| -> Vec<_> {
-            judgements.iter().copied().filter(|judged| judged.grade >= level).collect()
+            judgements.iter().copied().filter(|judged| is_relevant(judged.exact_grade())).collect()
         };
         let (distinct, of_query) = deduplicated(bench.judgements.iter().map(relevant));
         let ids = |judgements: &Vec<Judgement>| -> Vec<_> {
@@ -55,7 +54,7 @@ impl Golds {
     pub fn perfect_rankings(&self) -> Vec<Vec<u32>> {
         let ranking = |&gold: &u32| {
             let mut judgements = self.distinct[gold as usize].clone();
-            judgements.sort_by_key(|judged| Reverse(judged.grade));
+            judgements.sort_by(|a, b| b.exact_grade().total_cmp(&a.exact_grade()));
             judgements.iter().map(|judged| judged.document).collect()
         };
         self.of_query.iter().map(ranking).collect()

@@ -142,8 +142,9 @@ impl Cells for Matrix<'_> {
         let (judgements, scorer) = self.columns.golds[gold as usize];
         let places = rng.sample(random.pool, judgements.len()).into_iter().zip(judgements);
         let retrieved = places.filter(|(place, _)| *place < random.depth);
-        let mut hits: Vec<_> =
-            retrieved.map(|(place, judged)| RankedHit { rank: place + 1, grade: judged.grade }).collect();
+        let mut hits: Vec<_> = retrieved
+            .map(|(place, judged)| RankedHit { rank: place + 1, grade: judged.exact_grade() })
+            .collect();
         hits.sort_unstable_by_key(|hit| hit.rank);
         scorer.score(&hits, random.depth)
     }
@@ -169,7 +170,7 @@ impl<'a> Columns<'a> {
                 .for_each(|judged| golds_of_document.entry(judged.document).or_default().push(gold));
         }
         let prepared =
-            |gold: &'a Vec<Judgement>| (&gold[..], measure.scorer(gold.iter().map(|judged| judged.grade)));
+            |gold: &'a Vec<Judgement>| (&gold[..], measure.scorer(gold.iter().map(Judgement::exact_grade)));
         Self {
             golds: golds.distinct.iter().map(prepared).collect(),
             chances: golds.chances(),
@@ -209,8 +210,10 @@ impl<'a> Columns<'a> {
 
     fn score(&self, ranking: &Reduced, gold: u32, found: &mut Vec<RankedHit>) -> f64 {
         let ((judgements, scorer), hits) = (&self.golds[gold as usize], &ranking.hits);
-        let matched =
-            |hit: &(u32, u32), judged: &Judgement| RankedHit { rank: hit.1 as usize, grade: judged.grade };
+        let matched = |hit: &(u32, u32), judged: &Judgement| RankedHit {
+            rank: hit.1 as usize,
+            grade: judged.exact_grade(),
+        };
         found.clear();
         if hits.len() < judgements.len() {
             found.extend(hits.iter().filter_map(|hit| {

@@ -171,7 +171,7 @@ impl Gate {
     }
 
     fn judge_built_in(&self, bench: &Bench, measure: &Measure, random: RandomRetrieval) -> Ruling {
-        let golds = Golds::new(bench, measure.relevance_level());
+        let golds = Golds::new(bench, |grade| measure.is_relevant(grade));
         let matrix = Matrix::new(&bench.rankings, &golds, measure);
         let sampler = Sampler { golds: &golds, random, seed: self.seed };
         let closed_form = random.expectation(measure, &golds);
@@ -198,7 +198,11 @@ impl Gate {
         pool: &Pool,
         random: RandomRetrieval,
     ) -> Result<Ruling> {
-        let golds = Golds::new(bench, 1);
+        if bench.judgements.iter().flatten().any(|judged| judged.exact_grade().fract() != 0.0) {
+            let cause = "a measure of your own is given whole grades, and these have fractions";
+            return Err(Error::usage(cause, "Scale the grades to whole numbers, or use a built-in measure."));
+        }
+        let golds = Golds::new(bench, |grade| grade > 0.0);
         let (pool, perfect_rankings) = (pool.names(bench), golds.perfect_rankings());
         let cells = OwnCells::new(measure, bench, &bench.rankings, &golds, &pool);
         let perfect = OwnCells::new(measure, bench, &perfect_rankings, &golds, &pool);

@@ -29,8 +29,9 @@ impl Pool {
             Self::Size(size) => *size,
             Self::Listed(ids) => ids.len() + self.unlisted(bench).len(),
         };
-        let relevant =
-            |judgements: &Vec<Judgement>| judgements.iter().filter(|judged| judged.grade > 0).count();
+        let relevant = |judgements: &Vec<Judgement>| {
+            judgements.iter().filter(|judged| judged.exact_grade() > 0.0).count()
+        };
         let largest_gold = bench.judgements.iter().map(relevant).max().unwrap_or(0);
         if size < largest_gold.max(1) {
             let cause = format!(

@@ -41,9 +41,9 @@ impl RandomRetrieval {
         let harmonic = LazyCell::new(|| over_ranks(|rank| 1.0 / rank));
         let mut first_hits = HashMap::default();
         let of_gold = |gold: &Vec<Judgement>| {
-            let scorer = measure.scorer(gold.iter().map(|judged| judged.grade));
+            let scorer = measure.scorer(gold.iter().map(Judgement::exact_grade));
             let relevant = gold.len() as f64;
-            let gain_a_rank = sum(gold.iter().map(|judged| scorer.gain(judged.grade))) / pool;
+            let gain_a_rank = sum(gold.iter().map(|judged| scorer.gain(judged.exact_grade()))) / pool;
             let found = depth * relevant / pool;
             let mut first_hit =
                 || *first_hits.entry(gold.len()).or_insert_with(|| self.first_hit(gold.len()));

@@ -44,7 +44,7 @@ fn random_bench(queries: usize, pool: usize, popular: usize, seed: u64) -> Bench
         run.add(&query, documents(5, &mut rng).zip((0..).map(|rank: i32| -f64::from(rank)))).unwrap();
         qrels.add_query(&query);
         for document in documents(4, &mut rng) {
-            qrels.add(&query, &document, rng.below(4) as i32, None).unwrap();
+            qrels.add(&query, &document, rng.below(4) as f64, None).unwrap();
         }
     }
     Bench::of_run(&qrels.build(), &run, &(0..queries).collect::<Vec<_>>())
@@ -54,7 +54,7 @@ fn brute_score(measure: &Measure, ranking: &[u32], gold: &[crate::Judgement]) ->
     let hit = |(document, rank): (&u32, usize)| {
         gold.iter()
             .find(|judged| judged.document == *document)
-            .map(|judged| RankedHit { rank, grade: judged.grade })
+            .map(|judged| RankedHit { rank, grade: judged.exact_grade() })
     };
     let hits: Vec<_> = ranking.iter().zip(1..).filter_map(hit).collect();
     measure.scorer(gold.iter().map(|judged| judged.grade)).score(&hits, ranking.len())

@@ -138,6 +138,11 @@ impl Measure {
         self.level.unwrap_or(1)
     }
 
+    /// Whether a document of this grade counts: from its level up, or for a graded measure above 0.
+    pub fn is_relevant(&self, grade: f64) -> bool {
+        self.level.map_or(grade > 0.0, |level| grade >= f64::from(level))
+    }
+
     /// The same measure at another relevance level, if it is binary and at level 1: trec_eval's `-l`.
     #[must_use]
     pub fn raised_to(self, level: Grade) -> Self {
@@ -178,7 +183,7 @@ impl Measure {
             Kind::Ndcg(Gain::Exponential) => HIGHEST_EXPONENT,
             _ => return Ok(()),
         };
-        let highest = qrels.rows().map(|(_, _, grade)| grade).max().unwrap_or(0);
+        let highest = qrels.exact_rows().map(|(_, _, grade)| grade.ceil() as Grade).max().unwrap_or(0);
         if highest <= limit {
             return Ok(());
         }

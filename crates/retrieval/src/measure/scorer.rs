@@ -1,16 +1,15 @@
 use super::{GEOMETRIC_FLOOR, Gain, Kind, Measure};
-use crate::Grade;
 
 /// The smoothing in infAP's estimate of precision, from Yilmaz and Aslam 2006.
 const INFERRED_SMOOTHING: f64 = 1e-5;
 
 /// A judged document's place in a ranking.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct RankedHit {
     /// Counted from 1.
     pub rank: usize,
     /// The document's grade.
-    pub grade: Grade,
+    pub grade: f64,
 }
 
 /// A measure together with what it needs to know of one gold, ready to score any ranking against it.
@@ -19,28 +18,29 @@ pub struct Scorer {
     measure: Measure,
     relevant: usize,
     nonrelevant: usize,
-    top_grade: Grade,
+    top_grade: f64,
     ideal_dcg: f64,
 }
 
 impl Measure {
     /// Prepares to score against a gold with these grades, in any order. Grades under the relevance
     /// level may be left out, unless the measure [reads them](Self::reads_nonrelevant_judgements).
-    pub fn scorer(&self, grades: impl IntoIterator<Item = Grade>) -> Scorer {
-        let mut scorer = Scorer { measure: *self, relevant: 0, nonrelevant: 0, top_grade: 1, ideal_dcg: 0.0 };
+    pub fn scorer(&self, grades: impl IntoIterator<Item = impl Into<f64>>) -> Scorer {
+        let mut scorer =
+            Scorer { measure: *self, relevant: 0, nonrelevant: 0, top_grade: 1.0, ideal_dcg: 0.0 };
         let mut ideal = Vec::new();
-        for grade in grades {
-            if grade >= self.relevance_level() {
+        for grade in grades.into_iter().map(Into::<f64>::into) {
+            if self.is_relevant(grade) {
                 scorer.relevant += 1;
                 scorer.top_grade = scorer.top_grade.max(grade);
                 if matches!(self.kind, Kind::Ndcg(_)) {
                     ideal.push(grade);
                 }
-            } else if grade >= 0 {
+            } else if grade >= 0.0 {
                 scorer.nonrelevant += 1;
             }
         }
-        ideal.sort_unstable_by(|a, b| b.cmp(a));
+        ideal.sort_unstable_by(|a, b| b.total_cmp(a));
         ideal.truncate(self.cutoff.unwrap_or(usize::MAX));
         scorer.ideal_dcg =
             scorer.dcg(ideal.into_iter().zip(1..).map(|(grade, rank)| RankedHit { rank, grade }));
@@ -61,14 +61,14 @@ impl Scorer {
 
     /// What a grade is worth: nDCG's gain, RBP's utility, ERR's chance of stopping, and otherwise 1
     /// if it is relevant.
-    pub fn gain(&self, grade: Grade) -> f64 {
-        let exponential = || f64::from(grade).exp2() - 1.0;
+    pub fn gain(&self, grade: f64) -> f64 {
+        let exponential = || grade.exp2() - 1.0;
         match self.measure.kind {
-            _ if grade < self.measure.relevance_level() => 0.0,
-            Kind::Ndcg(Gain::Linear) => f64::from(grade),
+            _ if !self.measure.is_relevant(grade) => 0.0,
+            Kind::Ndcg(Gain::Linear) => grade,
             Kind::Ndcg(Gain::Exponential) => exponential(),
             Kind::ExpectedReciprocalRank { max_grade } => exponential() / f64::from(max_grade).exp2(),
-            Kind::Rbp { .. } if self.measure.level.is_none() => f64::from(grade) / f64::from(self.top_grade),
+            Kind::Rbp { .. } if self.measure.level.is_none() => grade / self.top_grade,
             _ => 1.0,
         }
     }
@@ -119,7 +119,7 @@ impl Scorer {
     }
 
     fn is_relevant(&self, hit: &RankedHit) -> bool {
-        hit.grade >= self.measure.relevance_level()
+        self.measure.is_relevant(hit.grade)
     }
 
     fn dcg(&self, hits: impl Iterator<Item = RankedHit>) -> f64 {
@@ -152,7 +152,7 @@ impl Scorer {
     /// ones are. A negative grade marks a document that was pooled but not assessed.
     fn inferred_precisions(&self, hits: &[RankedHit]) -> f64 {
         let (mut sum, mut relevant, mut assessed) = (0.0, 0.0, 0.0);
-        for (pooled, hit) in hits.iter().enumerate().filter(|(_, hit)| hit.grade >= 0) {
+        for (pooled, hit) in hits.iter().enumerate().filter(|(_, hit)| hit.grade >= 0.0) {
             if self.is_relevant(hit) {
                 let share = (relevant + INFERRED_SMOOTHING) / (assessed + 2.0 * INFERRED_SMOOTHING);
                 sum += (1.0 + pooled as f64 * share) / hit.rank as f64;
@@ -165,7 +165,7 @@ impl Scorer {
 }
 
 fn assessed(hits: &[RankedHit]) -> impl Iterator<Item = &RankedHit> {
-    hits.iter().filter(|hit| hit.grade >= 0)
+    hits.iter().filter(|hit| hit.grade >= 0.0)
 }
 
 /// The precision at each relevant hit.

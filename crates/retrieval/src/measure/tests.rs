@@ -62,7 +62,7 @@ fn bad_names_are_refused_with_a_remedy() {
 
 /// Ranks 1 to 4 hold grade 2, an unjudged document, grade 0 and grade 1; a grade 3 wasn't retrieved.
 fn score(name: &str) -> f64 {
-    let hits = [(1, 2), (3, 0), (4, 1)].map(|(rank, grade)| RankedHit { rank, grade });
+    let hits = [(1, 2.0), (3, 0.0), (4, 1.0)].map(|(rank, grade)| RankedHit { rank, grade });
     name.parse::<Measure>().unwrap().scorer([2, 0, 1, 3]).score(&hits, 4)
 }
 

@@ -52,6 +52,9 @@ fn labelled_table(arguments: &mut Arguments) -> Result<LabelledTable> {
     (input.stop_labels, input.pass_labels) = (arguments.words("stop_label")?, arguments.words("pass_label")?);
     arguments.set("label_threshold", &mut input.label_threshold)?;
     arguments.set("id", &mut input.id)?;
+    arguments.set("where", &mut input.conditions)?;
+    arguments.set("disagreement", &mut input.disagreement)?;
+    arguments.set("score_words", &mut input.score_words)?;
     Ok(input)
 }
 

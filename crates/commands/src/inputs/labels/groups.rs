@@ -31,7 +31,7 @@ impl Groups {
     }
 
     /// Refuses an empty cell, since nobody can say which rows it is related to.
-    pub(super) fn complete(column: &Column) -> Result<Self> {
+    pub fn complete(column: &Column) -> Result<Self> {
         (0..column.len()).try_for_each(|row| column.id(row).map(drop))?;
         Ok(Self::of(column))
     }

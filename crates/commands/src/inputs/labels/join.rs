@@ -1,37 +1,58 @@
-//! Scores that another file holds: a table, `{id: score}`, or promptfoo's or ragas's output.
+//! Scores that another file holds: a table, `{id: score}`, or another evaluation tool's output.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use falsum_data::table::{Column, Table};
-use falsum_evidence::wording::{counted, listed, quoted};
+use falsum_evidence::wording::{counted, did_you_mean, listed, quoted};
 use falsum_evidence::{Error, Finding, Level, Result};
 use foldhash::{HashMap, HashMapExt, HashSet};
+use unicode_normalization::UnicodeNormalization;
 
-use super::CriticColumn;
-use super::scores::is_promptfoo;
+use super::failures::is_promptfoo;
+use super::scores::{Context, Converted};
+use super::{CriticColumn, metrics};
 use crate::inputs::tables::TableInput;
 
 /// Where promptfoo's JSON keeps its rows. Its JSON Lines has one on each line.
 const PROMPTFOO_ROWS: &str = "results.results";
+/// A column with one of these words in its name is a record of the run, and no critic's score.
+const BOOKKEEPING: [&str; 12] = [
+    "duration",
+    "latency",
+    "elapsed",
+    "time",
+    "seconds",
+    "ms",
+    "cost",
+    "tokens",
+    "order",
+    "index",
+    "idx",
+    "threshold",
+];
 
 pub(super) fn read(
     critic: &CriticColumn,
     file: &TableInput,
     labels: &Table,
-    id: Option<&str>,
+    context: &mut Context,
     findings: &mut Vec<Finding>,
-) -> Result<Vec<Option<f64>>> {
-    let Some(id) = id else {
+) -> Result<Converted> {
+    let Some(id) = context.id else {
         let cause = format!("nothing says which row each score of {} belongs to", quoted(&critic.name));
         return Err(Error::usage(cause, "Name the column that both files share with --id COLUMN."));
     };
     let wanted = labels.column(id)?;
-    let table = open(file, &[id, &critic.name])?;
+    let expected: Vec<_> = [id, &critic.name].into_iter().chain(context.conditions.columns()).collect();
+    let table = context.choose_rows(open(file, &expected)?)?;
     findings.extend_from_slice(table.findings());
+    let (table, column) = score_column(table, &critic.name, id)?;
     let ids = id_column(&table, id)?;
-    let column = score_column(&table, &critic.name, &ids)?;
-    let scores = critic.convert(&table, &column, findings)?;
-    let rows = rows_by_id(&ids, &scores)?;
+    let converted = critic.convert(&table, &column, context, findings)?;
+    let rows = rows_by_id(&ids, &converted.p_stop)?;
 
-    let matches: Vec<_> = wanted.texts().map(|id| rows.get(id.trim()).copied()).collect();
+    let matches: Vec<_> = wanted.texts().map(|id| rows.get(&composed(id.trim())).copied()).collect();
     let used: HashSet<_> = matches.iter().flatten().collect();
     if used.is_empty() {
         return Err(no_overlap(&wanted, &ids).in_file(table.name()));
@@ -49,7 +70,8 @@ pub(super) fn read(
     let (level, code) =
         if unmatched + unused == 0 { (Level::Info, "joined") } else { (Level::Warn, "unmatched-rows") };
     findings.push(Finding::new(level, code, message));
-    Ok(matches.iter().map(|row| row.and_then(|row| scores[row])).collect())
+    let p_stop = matches.iter().map(|row| row.and_then(|row| converted.p_stop[row])).collect();
+    Ok(Converted { p_stop, ..converted })
 }
 
 fn open(file: &TableInput, expected: &[&str]) -> Result<Table> {
@@ -76,17 +98,39 @@ fn id_column(table: &Table, id: &str) -> Result<Column> {
     first_of(table, &names).map_or_else(|| table.column(id), Ok)
 }
 
-fn score_column(table: &Table, critic: &str, ids: &Column) -> Result<Column> {
-    let names = [critic.into(), format!("namedScores.{critic}"), "score".into(), "value".into()];
-    if let Some(column) = first_of(table, &names) {
-        return Ok(column);
+/// The critic's rows, and the column of its scores.
+fn score_column(table: Table, critic: &str, id: &str) -> Result<(Table, Column)> {
+    let (ids, mut others) = (id_column(&table, id)?, BTreeSet::new());
+    let named = first_of(&table, &[critic.into(), format!("namedScores.{critic}")]);
+    if let Some(column) =
+        named.map_or_else(|| metrics::in_lists(&table, critic, &mut others), |named| Ok(Some(named)))?
+    {
+        return Ok((table, column));
     }
+    let lists_metrics = !others.is_empty();
+    let own_rows = metrics::in_rows(&table, critic, &ids, &mut others);
+    let has_other_rows = own_rows.is_none() && !lists_metrics && !others.is_empty();
+    let table = own_rows.unwrap_or(table);
+    let usual = first_of(&table, &metrics::VALUES.map(String::from));
+    let column = match usual {
+        Some(column) if !has_other_rows => column,
+        _ if !others.is_empty() => {
+            let cause = format!("it has no metric {}", quoted(critic));
+            return Err(Error::input(cause, did_you_mean(critic, others)).in_file(table.name()));
+        }
+        _ => only_scores(&table, critic, &ids)?,
+    };
+    Ok((table, column))
+}
+
+/// The one column that could hold scores.
+fn only_scores(table: &Table, critic: &str, ids: &Column) -> Result<Column> {
     let columns = (0..table.names().len()).map(|index| table.column_at(index)).collect::<Result<Vec<_>>>()?;
     let mut others: Vec<_> = columns.into_iter().filter(|column| column.name() != ids.name()).collect();
     if others.len() > 1 {
         others.retain(Column::is_numeric);
     }
-    if others.len() == 1 {
+    if others.len() == 1 && !is_bookkeeping(others[0].name()) {
         return Ok(others.remove(0));
     }
     let cause = format!("there is no column {} or `score`", quoted(critic));
@@ -94,18 +138,34 @@ fn score_column(table: &Table, critic: &str, ids: &Column) -> Result<Column> {
     Err(Error::input(cause, remedy).in_file(table.name()))
 }
 
+fn is_bookkeeping(name: &str) -> bool {
+    let spaced: String =
+        name.chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect();
+    let mut words = [name, &spaced].into_iter().flat_map(|name| name.split(|c: char| !c.is_alphabetic()));
+    words.any(|word| BOOKKEEPING.iter().any(|own| own.eq_ignore_ascii_case(word)))
+}
+
+/// An id with each accent as part of its letter, since Unicode has two ways to write that.
+fn composed(id: &str) -> Cow<'_, str> {
+    if id.is_ascii() { id.into() } else { id.nfc().collect() }
+}
+
 fn first_of(table: &Table, names: &[String]) -> Option<Column> {
     names.iter().find_map(|name| table.column(name).ok())
 }
 
-fn rows_by_id<'a>(ids: &'a Column, scores: &[Option<f64>]) -> Result<HashMap<&'a str, usize>> {
+fn rows_by_id<'a>(ids: &'a Column, scores: &[Option<f64>]) -> Result<HashMap<Cow<'a, str>, usize>> {
     let mut rows = HashMap::with_capacity(ids.len());
     for row in 0..ids.len() {
         let id = ids.id(row)?;
-        let first = *rows.entry(id).or_insert(row);
+        let first = *rows.entry(composed(id)).or_insert(row);
         if scores[first] != scores[row] {
             let cause = format!("{} has another score on line {}", quoted(id), ids.line(first));
-            return Err(ids.error(row, cause, "Keep one score for each id: one prompt, provider or run."));
+            return Err(ids.error(
+                row,
+                cause,
+                "Keep one prompt, provider or run, as with --where COLUMN=VALUE.",
+            ));
         }
     }
     Ok(rows)

@@ -1,12 +1,14 @@
 //! What each label means. It is never guessed: a reversed label turns every figure around.
 
 use falsum_data::table::{Column, Table};
-use falsum_evidence::wording::{did_you_mean, listed, quoted};
+use falsum_evidence::wording::{counted, did_you_mean, listed, quoted, shell_word};
 use falsum_evidence::{Error, Finding, Result};
+use falsum_retrieval::Ids;
+use serde_json::Value;
 
-use super::{LabelledTable, same_name};
+use super::{Disagreement, LabelledTable, same_name};
 
-/// A column with more spellings than this holds grades or free text, not classes.
+/// A column with more spellings than this holds grades or free text. One flag can still divide it.
 const MOST_SPELLINGS: usize = 50;
 const SAY_WHICH: &str = "Say which with --stop-label VALUE or --pass-label VALUE.";
 
@@ -16,63 +18,113 @@ pub(super) fn read(
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Option<bool>>> {
     let column = table.column(&request.label)?;
-    let classes = match request.label_threshold {
-        Some(threshold) => Classes::cut(&column, threshold)?,
-        None => Classes::spelt(&column)?,
-    };
-    if classes.of_row.iter().all(Option::is_none) {
+    let classes = Classes::read(request, &column)?;
+    if classes.votes.is_empty() {
         let cause = format!("no row has a label in {}", quoted(column.name()));
         let remedy = "Label some rows, or name another column with --label.";
         return Err(Error::input(cause, remedy).in_file(table.name()));
     }
     let stops =
         meanings(request, &column, &classes, findings).map_err(|error| error.in_file(table.name()))?;
-    Ok(classes.of_row.iter().map(|class| class.map(|class| stops[usize::from(class)])).collect())
+    let (mut labels, mut disputed) = (vec![None; column.len()], 0);
+    for votes in classes.votes.chunk_by(|a, b| a.0 == b.0) {
+        let (row, for_stop) = (votes[0].0, votes.iter().filter(|&&(_, class)| stops[class as usize]).count());
+        let is_disputed = 0 < for_stop && for_stop < votes.len();
+        disputed += usize::from(is_disputed);
+        labels[row] = match request.disagreement {
+            _ if !is_disputed => Some(for_stop > 0),
+            Some(Disagreement::Majority) => {
+                (2 * for_stop != votes.len()).then_some(2 * for_stop > votes.len())
+            }
+            Some(Disagreement::Stop) => Some(true),
+            Some(Disagreement::Skip) => None,
+            None => {
+                let cause = format!("the labels {} disagree", quoted(column.text(row)));
+                let remedy = format!(
+                    "Give --disagreement majority, stop or skip, or take one annotator's with --label {}.",
+                    shell_word(&format!("{}.0", column.name()))
+                );
+                return Err(column.error(row, cause, remedy));
+            }
+        };
+    }
+    let message = format!("The annotators disagree on {}.", counted(disputed, "row", "rows"));
+    findings.extend((disputed > 0).then(|| Finding::info("disputed-labels", message)));
+    Ok(labels)
 }
 
 /// The labels as they are spelt, and which of them each row has.
-struct Classes<'a> {
-    spellings: Vec<&'a str>,
-    of_row: Vec<Option<u8>>,
+struct Classes {
+    spellings: Vec<String>,
+    /// A row and a spelling's number, for each label in order. Each annotator gives a row one.
+    votes: Vec<(usize, u32)>,
 }
 
-impl<'a> Classes<'a> {
-    fn spelt(column: &'a Column) -> Result<Self> {
-        let mut spellings = Vec::new();
-        let mut of_row = Vec::with_capacity(column.len());
-        for row in 0..column.len() {
-            let class = column.value(row).map(|label| {
-                spellings.iter().position(|known| *known == label).unwrap_or_else(|| {
-                    spellings.push(label);
-                    spellings.len() - 1
-                })
-            });
-            if spellings.len() > MOST_SPELLINGS {
-                let cause = format!("{} has over {MOST_SPELLINGS} different labels", quoted(column.name()));
-                return Err(column.error(
-                    row,
-                    cause,
-                    "If they are grades, cut them with --label-threshold X.",
-                ));
+impl Classes {
+    fn read(request: &LabelledTable, column: &Column) -> Result<Self> {
+        let mut spellings = Ids::default();
+        if let Some(threshold) = request.label_threshold {
+            if !threshold.is_finite() {
+                let cause = format!("the label threshold is {threshold}");
+                return Err(Error::usage(cause, "Give --label-threshold a finite number."));
             }
-            of_row.push(class.map(|class| class as u8));
+            ["low", "high"].into_iter().for_each(|class| _ = spellings.intern(class));
         }
-        Ok(Self { spellings, of_row })
-    }
-
-    fn cut(column: &Column, threshold: f64) -> Result<Self> {
-        if !threshold.is_finite() {
-            let cause = format!("the label threshold is {threshold}");
-            return Err(Error::usage(cause, "Give --label-threshold a finite number."));
+        // A label such as `[]` says that a whole list is one label.
+        let may_list =
+            !request.stop_labels.iter().chain(&request.pass_labels).any(|label| label.starts_with('['));
+        let names_one_side = request.stop_labels.is_empty() != request.pass_labels.is_empty();
+        let mut votes = Vec::with_capacity(column.len());
+        for row in 0..column.len() {
+            let Some(text) = column.value(row) else { continue };
+            let listed = if may_list && text.starts_with('[') { annotations(column, row)? } else { None };
+            match (listed, request.label_threshold) {
+                (None, None) => votes.push((row, spellings.intern(text))),
+                (None, Some(cut)) => {
+                    votes.extend(column.number(row)?.map(|grade| (row, u32::from(grade >= cut))))
+                }
+                (Some(labels), None) => {
+                    votes.extend(labels.iter().map(|label| (row, spellings.intern(label))))
+                }
+                (Some(labels), Some(cut)) => {
+                    for label in labels {
+                        let Some(grade) = label.parse::<f64>().ok().filter(|grade| !grade.is_nan()) else {
+                            let cause = format!("the label {} isn't a number", quoted(&label));
+                            return Err(column.error(row, cause, "Leave out --label-threshold, or mend it."));
+                        };
+                        votes.push((row, u32::from(grade >= cut)));
+                    }
+                }
+            }
+            if spellings.len() > MOST_SPELLINGS && !names_one_side {
+                let cause = format!("{} has over {MOST_SPELLINGS} different labels", quoted(column.name()));
+                let remedy = "If they are grades, cut them with --label-threshold X. If they are free text, give \
+                              just one of --pass-label and --stop-label.";
+                return Err(column.error(row, cause, remedy));
+            }
         }
-        let high = |grade: f64| u8::from(grade >= threshold);
-        let of_row = column.numbers()?.into_iter().map(|grade| grade.map(high)).collect();
-        Ok(Self { spellings: vec!["low", "high"], of_row })
+        Ok(Self { spellings: spellings.iter().map(str::to_owned).collect(), votes })
     }
 
     fn first_row(&self, class: usize) -> usize {
-        self.of_row.iter().position(|&found| found == Some(class as u8)).unwrap_or(0)
+        self.votes.iter().find(|vote| vote.1 as usize == class).map_or(0, |vote| vote.0)
     }
+}
+
+/// Each annotator's label, if the cell is a list. An object has it as its `value` or `label`.
+fn annotations(column: &Column, row: usize) -> Result<Option<Vec<String>>> {
+    let Value::Array(items) = column.json(row)? else { return Ok(None) };
+    let label = |item: &Value| match item.get("value").or(item.get("label")).unwrap_or(item) {
+        Value::Null => None,
+        Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()).map(Ok),
+        plain @ (Value::Bool(_) | Value::Number(_)) => Some(Ok(plain.to_string())),
+        _ => Some(Err(column.error(
+            row,
+            format!("{} in a list of labels is no label", quoted(&item.to_string())),
+            "Name the label's field with a dotted path, such as --label annotations.0.choice.",
+        ))),
+    };
+    items.iter().filter_map(label).collect::<Result<_>>().map(Some)
 }
 
 /// Whether each spelling means stop.
@@ -106,7 +158,8 @@ fn meanings(
         (0..found.len()).filter(|&at| !stops.contains(&found[at]) && !passes.contains(&found[at]));
     if !stops.is_empty() && !passes.is_empty() {
         if let Some(class) = unnamed.next() {
-            let cause = format!("the label {} means neither stop nor pass", quoted(classes.spellings[class]));
+            let cause =
+                format!("the label {} means neither stop nor pass", quoted(&classes.spellings[class]));
             let remedy = format!(
                 "The labels found are {shown}. Add it to --stop-label or --pass-label, or empty the cell to leave \
                  the row unlabelled."
@@ -116,7 +169,7 @@ fn meanings(
     } else {
         let others: Vec<_> = unnamed.collect();
         if others.iter().any(|&other| found[other] != found[others[0]]) {
-            let others = listed(others.iter().map(|&other| classes.spellings[other]));
+            let others = listed(others.iter().map(|&other| &classes.spellings[other]));
             let meaning = if stops.is_empty() { "stop" } else { "pass" };
             let message = format!(
                 "In {name}, {others} all count as {meaning}. If none of them is a slip, name them with \
@@ -161,7 +214,7 @@ fn key(label: &str, is_cut: bool) -> String {
 }
 
 /// Reads a lower-case yes or no.
-pub(super) fn truth(word: &str) -> Option<bool> {
+pub(crate) fn truth(word: &str) -> Option<bool> {
     match word {
         "true" | "yes" | "y" => Some(true),
         "false" | "no" | "n" => Some(false),

@@ -1,21 +1,27 @@
 //! Labels, and the scores that critics gave the same rows.
 
+mod failures;
 mod groups;
 mod join;
 mod meaning;
+mod metrics;
+mod places;
 mod scores;
 mod unlabelled;
+mod words;
 
-use falsum_data::table::Table;
-use falsum_evidence::wording::{counted, listed, quoted};
+use falsum_data::table::{Conditions, Table};
+use falsum_evidence::wording::{counted, did_you_mean, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use serde::{Deserialize, Serialize};
 
 use super::few_clusters::few_clusters;
 use super::tables::TableInput;
 pub(crate) use groups::Groups;
+pub(crate) use meaning::truth;
 pub(crate) use scores::Scores;
 pub use unlabelled::ScoredTable;
+pub use words::ScoreWords;
 
 /// A table with a label and some critics' scores on each row.
 #[derive(Debug, Clone)]
@@ -35,6 +41,25 @@ pub struct LabelledTable {
     pub critics: Vec<CriticColumn>,
     /// The column that names each item. Critics in other files are matched by it.
     pub id: Option<String>,
+    /// The rows to keep, in this table and in each joined one that has the columns.
+    pub conditions: Conditions,
+    /// What a list of labels means when they disagree. Without it, that is an error.
+    pub disagreement: Option<Disagreement>,
+    /// The scores that critics' own words stand for.
+    pub score_words: ScoreWords,
+}
+
+/// What a row's label is when its annotators disagree.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Disagreement {
+    /// That of most of them. An even split leaves the row unlabelled.
+    Majority,
+    /// Stop, since one of them said so.
+    Stop,
+    /// None: the row is unlabelled.
+    Skip,
 }
 
 /// Where one critic's scores are, and how they become P(stop).
@@ -73,6 +98,12 @@ pub struct LabelSource {
     pub pass_labels: Vec<String>,
     /// Where a graded label was cut.
     pub label_threshold: Option<f64>,
+    /// The rows that were kept.
+    #[serde(rename = "where", default, skip_serializing_if = "Conditions::is_empty")]
+    pub conditions: Conditions,
+    /// What became of rows whose annotators disagree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disagreement: Option<Disagreement>,
 }
 
 /// A [`LabelledTable`] once read. Every list has one entry a row.
@@ -107,6 +138,9 @@ impl LabelledTable {
             label_threshold: None,
             critics: critics.into_iter().map(CriticColumn::new).collect(),
             id: None,
+            conditions: Conditions::default(),
+            disagreement: None,
+            score_words: ScoreWords::default(),
         }
     }
 
@@ -117,6 +151,8 @@ impl LabelledTable {
             stop_labels: self.stop_labels.clone(),
             pass_labels: self.pass_labels.clone(),
             label_threshold: self.label_threshold,
+            conditions: self.conditions.clone(),
+            disagreement: self.disagreement,
         }
     }
 
@@ -127,12 +163,31 @@ impl LabelledTable {
         let mut expected = vec![self.label.as_str()];
         expected.extend(own.map(|critic| critic.name.as_str()).chain(self.id.as_deref()));
         expected.extend(other_columns);
-        let table = self.table.read_expecting(&expected)?;
+        expected.extend(self.conditions.columns());
+        let joined = self.critics.iter().map(|critic| critic.joined.as_ref());
+        let (file, joined) = places::share(&self.table, joined)?;
+        let table = file.read_expecting(&expected)?;
+        let mut context = scores::Context::new(self.id.as_deref(), &self.conditions, &self.score_words);
+        let table = context.choose_rows(table)?;
         let mut findings = table.findings().to_vec();
         let labels = meaning::read(self, &table, &mut findings)?;
-        let critics = (self.critics.iter())
-            .map(|critic| critic.read(&table, self.id.as_deref(), &mut findings))
-            .collect::<Result<_>>()?;
+        let (mut critics, mut voids) = (Vec::new(), Vec::new());
+        for (critic, joined) in self.critics.iter().zip(joined) {
+            let critic = CriticColumn { joined, ..critic.clone() };
+            let read = critic.read(&table, &mut context, &mut findings)?;
+            read.foreign_words.map_or(Ok(()), Err)?;
+            voids.extend(read.void);
+            critics.push(Scores { name: critic.name, reading: critic.reading, p_stop: read.p_stop });
+        }
+        if let Some(name) =
+            self.conditions.columns().find(|name| !context.chosen_by.iter().any(|own| own == name))
+        {
+            let cause = format!("--where names {}, which no file has as a column", quoted(name));
+            return Err(Error::usage(cause, did_you_mean(name, table.names())));
+        }
+        if voids.len() == critics.len() {
+            return Err(voids.remove(0));
+        }
         Ok(Labelled { table, labels, critics, findings, id: self.id.clone() })
     }
 

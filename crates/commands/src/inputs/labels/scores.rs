@@ -3,17 +3,15 @@
 use std::collections::BTreeSet;
 
 use falsum_calibration::Sample;
-use falsum_data::table::{Column, Table};
+use falsum_data::table::{Column, Conditions, Table};
 use falsum_evidence::wording::{counted, listed, quoted, shell_word};
 use falsum_evidence::{Error, Finding, Result};
 
-use super::meaning::truth;
-use super::{CriticColumn, Reading, join};
+use super::words::Vocabulary;
+use super::{CriticColumn, Reading, ScoreWords, failures, join, metrics};
 
 /// How far rounding can carry a probability out of [0, 1]: a few steps of an `f32` near 1.
 const ROUNDING: f64 = 1e-6;
-/// promptfoo's `ResultFailureReason.ERROR`. Such a row has `score: 0`, though nothing graded it.
-const PROMPTFOO_ERROR: &str = "2";
 
 /// One critic's P(stop) for each row.
 pub(crate) struct Scores {
@@ -37,37 +35,76 @@ impl Scores {
     }
 }
 
+/// What all the critics of a request are read with.
+pub(super) struct Context<'a> {
+    pub id: Option<&'a str>,
+    pub conditions: &'a Conditions,
+    words: &'a ScoreWords,
+    /// The conditions' columns that some file has had.
+    pub chosen_by: Vec<String>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(id: Option<&'a str>, conditions: &'a Conditions, words: &'a ScoreWords) -> Self {
+        Self { id, conditions, words, chosen_by: Vec::new() }
+    }
+
+    /// The rows that meet the conditions on the columns that this table has.
+    pub fn choose_rows(&mut self, table: Table) -> Result<Table> {
+        let own = self.conditions.within(&table);
+        self.chosen_by.extend(own.columns().map(str::to_owned));
+        own.select(table)
+    }
+}
+
+/// A column as P(stop). Figures can't rest on one that has either fault, but new rows are merely unscored.
+pub(super) struct Converted {
+    pub p_stop: Vec<Option<f64>>,
+    /// The error for a column without any score.
+    pub void: Option<Error>,
+    /// The error for a column of words, most of which aren't understood.
+    pub foreign_words: Option<Error>,
+}
+
 impl CriticColumn {
     /// One score for each row of `table`, from its own column or from the joined file.
-    pub(crate) fn read(
+    pub(super) fn read(
         &self,
         table: &Table,
-        id: Option<&str>,
+        context: &mut Context,
         findings: &mut Vec<Finding>,
-    ) -> Result<Scores> {
+    ) -> Result<Converted> {
         self.reading.check(&self.name)?;
-        let p_stop = match &self.joined {
-            Some(file) => join::read(self, file, table, id, findings)?,
-            None => self.convert(table, &table.column(&self.name)?, findings)?,
-        };
-        Ok(Scores { name: self.name.clone(), reading: self.reading, p_stop })
+        match &self.joined {
+            Some(file) => join::read(self, file, table, context, findings),
+            None => self.convert(table, &metrics::own_column(table, &self.name)?, context, findings),
+        }
     }
 
     pub(super) fn convert(
         &self,
         table: &Table,
         column: &Column,
+        context: &Context,
         findings: &mut Vec<Finding>,
-    ) -> Result<Vec<Option<f64>>> {
-        let (mut unparsed, mut off_scale) = (Oddities::default(), Oddities::default());
+    ) -> Result<Converted> {
+        let [mut unparsed, mut off_scale, mut failed] = [(); 3].map(|()| Oddities::default());
+        let has_failed = failures::rows(table, column, self.joined.is_some())?;
+        let mut has_numbers = false;
         let mut scores = column.numbers().unwrap_or_else(|_| {
-            let cell = |row| {
-                column.number(row).unwrap_or_else(|_| {
-                    self.reading.verdict(column.text(row)).or_else(|| unparsed.add(column, row))
-                })
+            let vocabulary = Vocabulary::of(column, context.words, self.reading);
+            let cell = |row: usize| match (column.number(row), column.text(row)) {
+                (Ok(number), _) => number.inspect(|_| has_numbers = true),
+                _ if has_failed[row] => None,
+                (_, word) => vocabulary
+                    .given(word)
+                    .unwrap_or_else(|| vocabulary.usual(word).or_else(|| unparsed.add(column, row))),
             };
             (0..column.len()).map(cell).collect()
         });
+        for row in (0..table.len()).filter(|&row| has_failed[row]) {
+            scores[row] = failed.add(column, row);
+        }
         for (row, score) in scores.iter_mut().enumerate() {
             let Some(value) = *score else { continue };
             *score = match self.reading.p_stop(value) {
@@ -76,15 +113,23 @@ impl CriticColumn {
                 p_stop => p_stop,
             };
         }
-        if is_promptfoo(table) {
-            let reasons = table.column("failureReason")?;
-            let failed = (0..table.len()).filter(|&row| reasons.value(row) == Some(PROMPTFOO_ERROR));
-            failed.for_each(|row| scores[row] = None);
-        }
         let [low, high] = self.reading.range();
         findings.extend(unparsed.finding("unparsed-scores", &self.name, "neither a number nor a verdict"));
         findings.extend(off_scale.finding("off-scale", &self.name, &format!("outside {low} to {high}")));
-        Ok(scores)
+        findings.extend(failed.finding("critic-failed", &self.name, "from a grading that ended in an error"));
+        let (name, scored) = (quoted(column.name()), scores.iter().flatten().count());
+        let foreign_words = (!has_numbers && unparsed.count > scored).then(|| {
+            let cause = format!("{name} holds words that stand for no score: {}", listed(&unparsed.values));
+            let remedy = "Give each its score with --score-words, as in good=1,bad=0,error=none.";
+            Error::input(cause, remedy).in_file(table.name())
+        });
+        let void = (scored == 0).then(|| {
+            let is_empty = unparsed.count + off_scale.count + failed.count == 0;
+            let fault = if is_empty { "is empty on every row" } else { "has no usable score on any row" };
+            let remedy = "Check that the critic ran, and its --scale, or name another column.";
+            Error::input(format!("{name} {fault}"), remedy).in_file(table.name())
+        });
+        Ok(Converted { p_stop: scores, void, foreign_words })
     }
 
     fn no_probability(&self, column: &Column, row: usize) -> Error {
@@ -93,11 +138,6 @@ impl CriticColumn {
         let flag = shell_word(&format!("{}=LOW..HIGH", self.name));
         column.error(row, cause, format!("Give the critic's range with --scale {flag}."))
     }
-}
-
-pub(super) fn is_promptfoo(table: &Table) -> bool {
-    let names = table.names();
-    names.contains(&"failureReason") && names.contains(&"testIdx")
 }
 
 impl Reading {
@@ -120,17 +160,6 @@ impl Reading {
         let share = if self.higher_is_better { high - score } else { score - low } / (high - low);
         // Adding zero turns −0 into 0.
         (-ROUNDING..=1.0 + ROUNDING).contains(&share).then(|| share.clamp(0.0, 1.0) + 0.0)
-    }
-
-    /// The score that a word stands for. `true` is the top of the scale, whichever way that points.
-    fn verdict(&self, word: &str) -> Option<f64> {
-        let word = word.trim().to_lowercase();
-        let is_top = match word.as_str() {
-            "stop" | "fail" | "reject" => !self.higher_is_better,
-            "pass" | "approve" | "accept" => self.higher_is_better,
-            _ => truth(&word)?,
-        };
-        Some(self.range()[usize::from(is_top)])
     }
 }
 

@@ -43,7 +43,9 @@ impl Doubts {
             unjudged_depth,
         };
         findings.extend(doubts.tied_scores(name));
-        findings.extend(doubts.unjudged_documents(name, run.qrels().rows().any(|(_, _, grade)| grade < 1)));
+        findings.extend(
+            doubts.unjudged_documents(name, run.qrels().exact_rows().any(|(_, _, grade)| grade <= 0.0)),
+        );
         doubts
     }
 

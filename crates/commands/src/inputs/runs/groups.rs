@@ -129,7 +129,7 @@ impl Groups {
             Some(labels) => {
                 Clusters::from_labels(queries.iter().map(|&query| labels[query].as_ref().ok_or(query)))
             }
-            None => Clusters::singletons(queries.len()),
+            None => Clusters::from_labels(queries),
         }
     }
 }

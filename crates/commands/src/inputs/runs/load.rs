@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use falsum_data::runs::{self, Missing, Options, Reader, loose_id};
+use falsum_data::runs::{self, Missing, NoAnswer, Options, Reader, loose_id};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::{JudgedRun, Measure, Qrels, Run};
@@ -52,15 +52,16 @@ impl Judged {
         if inputs.is_empty() {
             return Err(Error::usage("there is no run", "Give at least one."));
         }
-        let (mut reader, qrels) = start(qrels, options, measures)?;
+        let (mut reader, qrels, unanswerable) = start(qrels, options, measures)?;
         let judge = |input: &RunInput| match input.path() {
             Some(path) => reader.judge_file(path, &qrels),
             None => input.rows(&mut reader).and_then(|rows| reader.judge(&rows, &qrels)),
         };
         let judged = inputs.iter().map(judge).collect::<Result<Vec<_>>>()?;
-        let mut findings = finish(reader, &qrels)?;
+        let mut findings = finish(reader, &qrels, &unanswerable, measures)?;
         let mut runs = Vec::new();
         for ((input, name), judged) in inputs.iter().zip(distinct_names(inputs)).zip(judged) {
+            let judged = without(judged, &unanswerable);
             runs.push(JudgedInput::new(input, name, judged, &qrels, options.missing, &mut findings)?);
         }
         Ok(Self { qrels, runs, findings })
@@ -86,37 +87,74 @@ impl Whole {
         options: &Options,
         measures: &[Measure],
     ) -> Result<Self> {
-        let (mut reader, qrels) = start(qrels, options, measures)?;
+        let (mut reader, qrels, unanswerable) = start(qrels, options, measures)?;
         let rows = input.rows(&mut reader)?;
         let (run, judged) = reader.whole(&rows, &qrels)?;
-        let mut findings = finish(reader, &qrels)?;
+        let mut findings = finish(reader, &qrels, &unanswerable, measures)?;
+        let judged = without(judged, &unanswerable);
         let judged =
             JudgedInput::new(input, input.name().into(), judged, &qrels, options.missing, &mut findings)?;
         Ok(Self { qrels, run, judged, findings })
     }
 }
 
+/// The reader, the qrels, and in order the queries that were taken out of them for having no answer.
 fn start<'a>(
     input: &QrelsInput,
     options: &'a Options,
     measures: &[Measure],
-) -> Result<(Reader<'a>, Arc<Qrels>)> {
+) -> Result<(Reader<'a>, Arc<Qrels>, Vec<String>)> {
     let mut reader = Reader::new(options)?;
     let qrels = input.read(&mut reader)?;
     measures.iter().try_for_each(|measure| measure.check(&qrels))?;
-    Ok((reader, qrels))
+    if options.no_answer != NoAnswer::Skip {
+        return Ok((reader, qrels, Vec::new()));
+    }
+    let left_out = unanswerable(&qrels);
+    if left_out.len() == qrels.queries().len() {
+        let remedy = "Check its grades: one above 0 marks a relevant document.";
+        return Err(Error::input("no query has a relevant document", remedy).in_file(input.name()));
+    }
+    let kept =
+        Qrels::from_exact_grades(qrels.exact_rows().filter(|(query, ..)| !is_among(query, &left_out)))?;
+    Ok((reader, Arc::new(kept), left_out))
 }
 
-fn finish(reader: Reader, qrels: &Qrels) -> Result<Vec<Finding>> {
+/// The queries without a relevant document, in order.
+fn unanswerable(qrels: &Qrels) -> Vec<String> {
+    let lacks_relevant = |&(query, _): &(usize, &str)| {
+        qrels.judgements(query).iter().all(|judged| judged.exact_grade() <= 0.0)
+    };
+    qrels.queries().iter().enumerate().filter(lacks_relevant).map(|(_, id)| id.to_owned()).collect()
+}
+
+fn is_among(query: &str, ordered: &[String]) -> bool {
+    ordered.binary_search_by(|other| other.as_str().cmp(query)).is_ok()
+}
+
+/// Queries that were left out on purpose aren't unjudged ones.
+fn without(mut judged: runs::Judged, left_out: &[String]) -> runs::Judged {
+    judged.skipped.retain(|query| !is_among(query, left_out));
+    judged
+}
+
+fn finish(reader: Reader, qrels: &Qrels, left_out: &[String], measures: &[Measure]) -> Result<Vec<Finding>> {
     let mut findings = reader.finish()?;
-    let lacks_relevant =
-        |&(query, _): &(usize, &str)| qrels.judgements(query).iter().all(|judged| judged.grade < 1);
-    let empty: Vec<_> = qrels.queries().iter().enumerate().filter(lacks_relevant).map(|(_, id)| id).collect();
-    if !empty.is_empty() {
-        let queries = counted(empty.len(), "judged query has", "judged queries have");
+    let kept = unanswerable(qrels);
+    for (queries, effect) in [
+        (&kept[..], "Any run scores 0 there; --no-answer skip leaves them out."),
+        (left_out, "They are left out."),
+    ] {
+        let count = counted(queries.len(), "judged query has", "judged queries have");
+        let message = format!("{count} no relevant document ({}). {effect}", listed(queries));
+        findings.extend((!queries.is_empty()).then(|| Finding::info("no-relevant-documents", message)));
+    }
+    if let Some((.., grade)) = qrels.exact_rows().find(|&(.., grade)| 0.0 < grade && grade < 1.0)
+        && let Some(measure) = measures.iter().find(|measure| !measure.is_relevant(grade))
+    {
         let message =
-            format!("{queries} no relevant document, so any run scores 0 there: {}.", listed(empty));
-        findings.push(Finding::info("no-relevant-documents", message));
+            format!("Grades under 1, such as {grade}, gain in nDCG but aren't relevant to {measure}.");
+        findings.push(Finding::info("grades-under-one", message));
     }
     Ok(findings)
 }

@@ -8,7 +8,9 @@ mod sources;
 
 pub use by_measure::ByMeasure;
 pub use doubts::Doubts;
-pub use falsum_data::runs::{Duplicates, Missing, Options as RunOptions, ScorePrecision};
+pub use falsum_data::runs::{
+    Duplicates, Missing, NoAnswer, Options as RunOptions, Pairs, RankBy, ScorePrecision,
+};
 pub use falsum_retrieval::{Aggregation, Grade, Measure, Qrels, Run};
 pub use groups::QueryGroups;
 pub use sources::{QrelsInput, RunInput};

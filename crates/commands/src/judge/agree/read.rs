@@ -9,6 +9,7 @@ use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Error, Finding, Result};
 
 use super::{AgreeRequest, Grades};
+use crate::inputs::chosen_rows::read_where;
 use crate::inputs::runs::{Qrels, QrelsInput};
 use crate::inputs::tables::TableInput;
 use crate::inputs::{SliceKey, slices};
@@ -64,16 +65,22 @@ impl Graded {
         }
         // The runs are read later, and a reader refuses a column's name that none of its files has.
         let mut options = request.options.clone();
-        options.score_column = None;
+        (options.score_column, options.retrieved_column) = (None, None);
+        if !request.runs.is_empty() && !options.conditions.is_empty() {
+            let remedy = "Leave it out, and give files that hold only the rows that you want.";
+            return Err(Error::usage("--where doesn't apply together with --run", remedy));
+        }
         let mut reader = Reader::new(&options)?;
         let trusted = reference.read(&mut reader)?;
         let judged = judges.iter().map(|judge| judge.read(&mut reader)).collect::<Result<Vec<_>>>()?;
         findings.extend(reader.finish()?);
         let rater = |name: String, qrels: &Qrels| {
-            let grades = trusted.rows().map(|(query, document, _)| qrels.grade(query, document));
+            let grades = trusted.rows().map(|(query, document, _)| qrels.judgement(query, document));
             Rater {
                 name,
-                grades: grades.map(|grade| grade.map(|grade| Grade::Number(grade.into()))).collect(),
+                grades: grades
+                    .map(|judged| judged.map(|judged| Grade::Number(judged.exact_grade())))
+                    .collect(),
             }
         };
         let raters: Vec<_> =
@@ -104,18 +111,25 @@ impl Graded {
                 "Give the grades as qrels, or leave --run out.",
             ));
         }
-        let table = table
-            .read_expecting(&judges.iter().chain([reference]).map(String::as_str).collect::<Vec<_>>())?;
+        let expected: Vec<_> = judges.iter().chain([reference]).map(String::as_str).collect();
+        let table = read_where(table, &expected, &request.options.conditions)?;
         findings.extend_from_slice(table.findings());
-        let rater =
-            |name: &String| Ok(Rater { name: name.clone(), grades: Grade::column(&table.column(name)?) });
+        let rater = |name: &String| {
+            Ok::<_, Error>(Rater { name: name.clone(), grades: Grade::column(&table.column(name)?) })
+        };
         let clusters = |name: &String| {
             let column = table.column(name)?;
             (0..table.len()).map(|row| column.id(row).map(str::to_owned)).collect::<Result<Vec<_>>>()
         };
+        let (mut reference, mut judges) =
+            (rater(reference)?, judges.iter().map(rater).collect::<Result<Vec<_>>>()?);
+        if request.order.is_empty() {
+            let raters = judges.iter_mut().chain([&mut reference]);
+            Grade::unify_truths(&mut raters.map(|rater| &mut rater.grades).collect::<Vec<_>>());
+        }
         Ok(Self {
-            reference: rater(reference)?,
-            judges: judges.iter().map(rater).collect::<Result<_>>()?,
+            reference,
+            judges,
             clusters: request.cluster.as_ref().map(clusters).transpose()?,
             slices: slices::of(&table, &request.by, findings)?,
             qrels: None,

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::AgreeRequest;
 use super::scale::Scale;
-use crate::inputs::runs::{Judged, Measure, Qrels, QrelsInput};
+use crate::inputs::runs::{Judged, Measure, NoAnswer, Qrels, QrelsInput};
 use crate::judge::grade::Grade;
 
 /// The runs by one measure, under the reference and under a judge, on the queries that both grade.
@@ -48,15 +48,17 @@ pub(super) fn orders(
         return Err(Error::usage("one run has no order", "Give --run two runs or more."));
     }
     let on_scale = |qrels: &Qrels| {
-        let counts =
-            |grade: i32| scale.grades.is_empty() || scale.place(&Grade::Number(grade.into())).is_some();
-        Qrels::from_grades(qrels.rows().filter(|row| counts(row.2)))
+        let counts = |grade: f64| scale.grades.is_empty() || scale.place(&Grade::Number(grade)).is_some();
+        Qrels::from_exact_grades(qrels.exact_rows().filter(|row| counts(row.2)))
     };
     let (reference, judge) = (on_scale(reference)?, on_scale(judge)?);
     let mut options = request.options.clone();
-    options.grade_column = None;
+    (options.grade_column, options.gold_column) = (None, None);
+    // Both sides must keep the same queries.
+    options.no_answer = NoAnswer::Zero;
     let load = |qrels: &Qrels, other: &Qrels| {
-        let shared = Qrels::from_grades(qrels.rows().filter(|row| other.queries().find(row.0).is_some()))?;
+        let shared =
+            Qrels::from_exact_grades(qrels.exact_rows().filter(|row| other.queries().find(row.0).is_some()))?;
         Judged::load(&QrelsInput::memory(shared), &request.runs, &options, &request.measures)
     };
     let (trusted, judged) = (load(&reference, &judge)?, load(&judge, &reference)?);

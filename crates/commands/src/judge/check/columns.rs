@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use falsum_calibration::judge::Winner;
 use falsum_data::table::Table;
-use falsum_evidence::wording::{listed, quoted};
+use falsum_evidence::wording::{listed, quoted, shell_word};
 use falsum_evidence::{Error, Finding, Result};
 
+use super::winners::Spelling;
 use super::{CheckRequest, Judgements, Recorded, Swapped};
 use crate::judge::grade::Grade;
 use crate::judge::tallied;
@@ -17,6 +18,10 @@ pub(crate) const RATING: &str = "rating";
 pub(crate) const RIVAL_RATING: &str = "rival_rating";
 /// How other tools mark a reply that they couldn't parse.
 const UNPARSED: Grade = Grade::Number(-1.0);
+/// Parts of words for the same, which can't be a verdict in other words.
+const FAILURES: [&str; 8] = ["error", "invalid", "none", "pars", "unknown", "timeout", "fail", "refus"];
+/// An unknown value that is given this often, and in this share of the rows, is a verdict in the judge's eyes.
+const HABIT: (usize, f64) = (3, 0.05);
 
 /// The column of a repeat, counted from 0: `verdict`, `verdict_2`, and so on.
 pub(crate) fn repeated(name: &str, repeat: usize) -> String {
@@ -25,8 +30,10 @@ pub(crate) fn repeated(name: &str, repeat: usize) -> String {
 
 pub(super) fn read(table: &Table, request: &CheckRequest, findings: &mut Vec<Finding>) -> Result<Recorded> {
     let request = &with_usual_columns(table, request);
-    let has_pairwise_flags =
-        request.swapped.is_some() || request.systems.is_some() || request.winner_values.is_some();
+    let has_pairwise_flags = request.swapped.is_some()
+        || request.systems.is_some()
+        || request.winner_values.is_some()
+        || !request.tie_values.is_empty();
     let has_rating_flags = request.rival.is_some() || request.scale.is_some();
     let mut reader = Reader { table, findings };
     let judgements = match (request.verdicts.is_empty(), request.ratings.is_empty()) {
@@ -43,8 +50,8 @@ pub(super) fn read(table: &Table, request: &CheckRequest, findings: &mut Vec<Fin
             return Err(Error::usage("no column of verdicts is named", remedy).in_file(table.name()));
         }
         _ => {
-            let remedy = "Use --verdict with --swapped-place, --swapped-answer, --winner-values and --systems, or \
-                          --rating with --rival and --scale.";
+            let remedy = "Use --verdict with --swapped-place, --swapped-answer, --winner-values, --tie-value and \
+                          --systems, or --rating with --rival and --scale.";
             return Err(Error::usage("the options mix a pairwise judge with a rating judge", remedy));
         }
     };
@@ -66,6 +73,9 @@ fn with_usual_columns(table: &Table, request: &CheckRequest) -> CheckRequest {
     request
 }
 
+/// A column's name, and each row's grade.
+type Named<'n> = (&'n str, Vec<Option<Grade>>);
+
 struct Reader<'a> {
     table: &'a Table,
     findings: &'a mut Vec<Finding>,
@@ -74,48 +84,34 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn pairwise(&mut self, request: &CheckRequest) -> Result<Judgements> {
         let swapped = request.swapped.as_ref().map(|(Swapped::Place(name) | Swapped::Answer(name))| name);
-        let values = match &request.winner_values {
-            Some(values) => distinct_winners(values)?,
-            None => self.numbering(request.verdicts.iter().chain(swapped).chain(&request.other_judge))?,
-        };
-        let remedy = "If they name a winner, give --winner-values FIRST,SECOND.";
-        let mut winners = |name: &String| self.column(name, remedy, |grade| winner(grade, &values));
-        let runs = request.verdicts.iter().map(&mut winners).collect::<Result<_>>()?;
-        let mut swapped = swapped.map(&mut winners).transpose()?;
+        let mut columns = self.grades(request.verdicts.iter().chain(swapped).chain(&request.other_judge))?;
+        let grades = || columns.iter().flat_map(|(_, grades)| grades.iter().flatten());
+        let spelling = Spelling::new(request, grades()).map_err(|error| error.in_file(self.table.name()))?;
+        let remedy = "If they name a winner, give --winner-values FIRST,SECOND; if a tie, --tie-value VALUE.";
+        for (name, own) in &columns {
+            refuse_unread_verdicts(name, own, &spelling, request, remedy)
+                .map_err(|error| error.in_file(self.table.name()))?;
+        }
+        let mut winners = |column: Named| self.column(column, remedy, |grade| spelling.winner(grade));
+        let runs = columns.drain(..request.verdicts.len()).map(&mut winners).collect::<Result<_>>()?;
+        let mut swapped = swapped.map(|_| winners(columns.remove(0))).transpose()?;
         if let Some(Swapped::Answer(_)) = request.swapped {
             swapped.iter_mut().flatten().flatten().for_each(|winner| *winner = winner.mirrored());
         }
-        Ok(Judgements::Pairwise {
-            runs,
-            swapped,
-            other_judge: request.other_judge.as_ref().map(winners).transpose()?,
-        })
+        Ok(Judgements::Pairwise { runs, swapped, other_judge: columns.pop().map(winners).transpose()? })
     }
 
-    /// Tools number the answers 0 and 1, or 1 and 2, so a 1 can be read only beside one of the others.
-    fn numbering<'n>(&self, columns: impl Iterator<Item = &'n String>) -> Result<[Grade; 2]> {
-        let columns =
-            columns.map(|name| Ok(Grade::column(&self.table.column(name)?))).collect::<Result<Vec<_>>>()?;
-        let has = |number| columns.iter().flatten().flatten().any(|grade| *grade == Grade::Number(number));
-        let first = match [0.0, 1.0, 2.0].map(has) {
-            [false, _, true] => 1.0,
-            [true, _, false] | [false, false, false] => 0.0,
-            [has_zero, ..] => {
-                let seen = if has_zero { "include both 0 and 2" } else { "are all 1" };
-                let cause =
-                    format!("its numbered verdicts {seen}, so it isn't clear which means the first answer");
-                return Err(
-                    Error::input(cause, "Give --winner-values 0,1 or 1,2.").in_file(self.table.name())
-                );
-            }
-        };
-        Ok([first, first + 1.0].map(Grade::Number))
+    fn grades<'n>(&self, names: impl Iterator<Item = &'n String>) -> Result<Vec<Named<'n>>> {
+        names.map(|name| Ok((name.as_str(), Grade::column(&self.table.column(name)?)))).collect()
     }
 
     fn ratings(&mut self, request: &CheckRequest) -> Result<Judgements> {
+        let mut columns =
+            self.grades(request.ratings.iter().chain(&request.rival).chain(&request.other_judge))?;
+        Grade::unify_truths(&mut columns.iter_mut().map(|(_, grades)| grades).collect::<Vec<_>>());
         // A judge that answers pass or fail rates in words. Among numbers, a word is a reply gone wrong.
-        let first = Grade::column(&self.table.column(&request.ratings[0])?);
-        let has_numbers = first.iter().flatten().any(|grade| grade.number().is_some() && *grade != UNPARSED);
+        let has_numbers =
+            columns[0].1.iter().flatten().any(|grade| grade.number().is_some() && *grade != UNPARSED);
         let counts = |grade: &Grade| match (grade.number(), request.scale) {
             (Some(number), Some([low, high])) => (low..=high).contains(&number),
             (Some(_), None) => *grade != UNPARSED,
@@ -123,11 +119,11 @@ impl Reader<'_> {
         };
         let remedy = "Ratings are numbers within --scale, or else all words.";
         let mut ratings =
-            |name: &String| self.column(name, remedy, |grade| counts(grade).then(|| grade.clone()));
+            |column: Named| self.column(column, remedy, |grade| counts(grade).then(|| grade.clone()));
         Ok(Judgements::Ratings {
-            runs: request.ratings.iter().map(&mut ratings).collect::<Result<_>>()?,
-            rival: request.rival.as_ref().map(&mut ratings).transpose()?,
-            other_judge: request.other_judge.as_ref().map(ratings).transpose()?,
+            runs: columns.drain(..request.ratings.len()).map(&mut ratings).collect::<Result<_>>()?,
+            rival: request.rival.as_ref().map(|_| ratings(columns.remove(0))).transpose()?,
+            other_judge: columns.pop().map(ratings).transpose()?,
         })
     }
 
@@ -135,7 +131,7 @@ impl Reader<'_> {
     /// wrong one, and that is no verdict on the judge.
     fn column<T>(
         &mut self,
-        name: &str,
+        (name, grades): Named,
         remedy: &str,
         read: impl Fn(&Grade) -> Option<T>,
     ) -> Result<Vec<Option<T>>> {
@@ -147,8 +143,7 @@ impl Reader<'_> {
             }
             verdict
         };
-        let verdicts: Vec<_> =
-            Grade::column(&self.table.column(name)?).into_iter().map(|grade| verdict(grade?)).collect();
+        let verdicts: Vec<_> = grades.into_iter().map(|grade| verdict(grade?)).collect();
         if !unknown.is_empty() {
             let seen = format!("{} holds values that are no verdict: {}", quoted(name), tallied(&unknown));
             if verdicts.iter().all(Option::is_none) {
@@ -161,25 +156,44 @@ impl Reader<'_> {
     }
 }
 
-fn distinct_winners(values: &[String; 2]) -> Result<[Grade; 2]> {
-    match values.each_ref().map(|value| Grade::typed(value)) {
-        [first, second] if first == second => {
-            Err(Error::usage("--winner-values gives both answers one value", "Give two different values."))
+/// Refuses unknown values that are probably verdicts in other words, since those that were read would be
+/// no fair sample: where an answer never wins, or where one value is a habit and no tie is named.
+fn refuse_unread_verdicts(
+    name: &str,
+    grades: &[Option<Grade>],
+    spelling: &Spelling,
+    request: &CheckRequest,
+    remedy: &str,
+) -> Result<()> {
+    let (mut unknown, mut has_won) = (BTreeMap::new(), [false; 2]);
+    for grade in grades.iter().flatten().filter(|grade| **grade != UNPARSED) {
+        match spelling.winner(grade) {
+            Some(Winner::Tie) => {}
+            Some(winner) => has_won[usize::from(winner == Winner::Second)] = true,
+            None => *unknown.entry(grade.to_string()).or_default() += 1,
         }
-        values => Ok(values),
     }
-}
-
-fn winner(grade: &Grade, [first, second]: &[Grade; 2]) -> Option<Winner> {
-    match grade {
-        _ if grade == first => Some(Winner::First),
-        _ if grade == second => Some(Winner::Second),
-        Grade::Word(word) => match word.as_str() {
-            "a" | "first" | "left" | "model_a" => Some(Winner::First),
-            "b" | "second" | "right" | "model_b" => Some(Winner::Second),
-            "tie" | "draw" | "tie (bothbad)" => Some(Winner::Tie),
-            _ => None,
-        },
-        Grade::Number(_) => None,
+    unknown.retain(|value, _| !FAILURES.iter().any(|failure| value.contains(failure)));
+    let is_read = if request.winner_values.is_some() { has_won != [false; 2] } else { has_won == [true; 2] };
+    if is_read || unknown.is_empty() {
+        let is_habit = |count: usize| count >= HABIT.0 && count as f64 >= HABIT.1 * grades.len() as f64;
+        let habit = unknown.iter().find(|&(_, &count)| is_habit(count) && request.tie_values.is_empty());
+        return habit.map_or(Ok(()), |(value, count)| {
+            Err(Error::input(
+                format!(
+                    "{} holds {} {count} times, which could be a tie or a failure",
+                    quoted(name),
+                    quoted(value)
+                ),
+                format!(
+                    "Give --tie-value {} for the first, or --tie-value tie to leave it unparsed.",
+                    shell_word(value)
+                ),
+            ))
+        });
     }
+    Err(Error::input(
+        format!("{} holds values that are no verdict: {}", quoted(name), tallied(&unknown)),
+        remedy,
+    ))
 }

@@ -2,14 +2,17 @@
 
 mod columns;
 mod recorded;
+mod winners;
 
+use falsum_calibration::judge::allow_for_chance;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Finding, Level, Outcome, Result, Verdict};
 use serde::Serialize;
 
 use super::Check;
+use crate::inputs::chosen_rows::read_where;
 use crate::inputs::tables::TableInput;
-use crate::inputs::{SliceKey, slices};
+use crate::inputs::{Conditions, SliceKey, slices};
 use crate::{FORMAT, Settings};
 pub(super) use columns::{RATING, RIVAL_RATING, SWAPPED_ANSWER, VERDICT, repeated};
 pub(super) use recorded::{Judgements, Recorded};
@@ -37,6 +40,8 @@ pub struct CheckRequest {
     pub swapped: Option<Swapped>,
     /// The values that mean the first answer and the second, if they aren't usual ones.
     pub winner_values: Option<[String; 2]>,
+    /// The values that mean a tie, if they aren't usual ones.
+    pub tie_values: Vec<String>,
     /// The columns that name the system behind the first answer and the second.
     pub systems: Option<[String; 2]>,
     /// A rating judge's scores, one column for each time that it was asked.
@@ -47,6 +52,8 @@ pub struct CheckRequest {
     pub scale: Option<[f64; 2]>,
     /// A second judge's verdicts or ratings.
     pub other_judge: Option<String>,
+    /// The rows to keep.
+    pub conditions: Conditions,
     /// The columns that slice the results.
     pub by: Vec<String>,
     /// The seed of the resamples, and the level of the test for position bias.
@@ -61,11 +68,13 @@ impl CheckRequest {
             verdicts: Vec::new(),
             swapped: None,
             winner_values: None,
+            tie_values: Vec::new(),
             systems: None,
             ratings: Vec::new(),
             rival: None,
             scale: None,
             other_judge: None,
+            conditions: Conditions::default(),
             by: Vec::new(),
             settings: Settings::default(),
         }
@@ -141,7 +150,9 @@ impl CheckReport {
             key,
             checks: recorded.checks(&rows, settings),
         };
-        let slices: Vec<_> = slices.into_iter().map(slice).collect();
+        let mut slices: Vec<_> = slices.into_iter().map(slice).collect();
+        let in_slices = slices.iter_mut().flat_map(|slice| &mut slice.checks.checks);
+        allow_for_chance(&overall.checks, in_slices, settings.alpha);
         let failed_in_slices = slices.iter().flat_map(|slice| {
             let failed = slice
                 .checks
@@ -183,7 +194,11 @@ pub fn check(request: &CheckRequest) -> Result<CheckReport> {
     request.settings.check()?;
     super::check_scale(request.scale)?;
     let named: Vec<_> = request.verdicts.iter().chain(&request.ratings).map(String::as_str).collect();
-    let table = request.table.read_expecting(if named.is_empty() { &[VERDICT, RATING] } else { &named })?;
+    let table = read_where(
+        &request.table,
+        if named.is_empty() { &[VERDICT, RATING] } else { &named },
+        &request.conditions,
+    )?;
     let mut findings = table.findings().to_vec();
     let recorded = columns::read(&table, request, &mut findings)?;
     let (rows, slices) = (Vec::from_iter(0..table.len()), slices::of(&table, &request.by, &mut findings)?);

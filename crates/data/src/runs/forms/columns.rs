@@ -5,7 +5,9 @@ use falsum_evidence::{Error, Result};
 use foldhash::HashSet;
 
 use super::layout::Meaning;
-use super::{Forms, Role};
+use super::{Forms, Role, systems};
+use crate::runs::order::OrderNames;
+use crate::runs::{Duplicates, RankBy};
 
 // Each list is in order of preference, in lower case and without `_`, `-` or spaces.
 pub(super) const QUERY: &[&str] = &[
@@ -24,8 +26,9 @@ pub(super) const QUERY: &[&str] = &[
     "id",
 ];
 pub(super) const DOCUMENT: &[&str] = &[
-    "docid",
+    // Beside `docno`, PyTerrier's `docid` is the index's internal number.
     "docno",
+    "docid",
     "documentid",
     "corpusid",
     "passageid",
@@ -151,6 +154,12 @@ pub(super) struct Columns {
     /// Whether a cell of documents may list several without brackets, as in `a; b`.
     pub may_list: bool,
     pub value: Option<(String, Meaning)>,
+    /// A run's ranks, whether or not they are its `value`.
+    pub rank: Option<String>,
+    /// Whether the order must agree with the scores. TREC's needn't: trec_eval ignores the ranks.
+    pub checks_order: bool,
+    /// The columns that could say which system a run's row is from.
+    pub systems: Vec<String>,
 }
 
 impl<'a> Forms<'a> {
@@ -167,19 +176,63 @@ impl<'a> Forms<'a> {
             Role::Run => (retrieved.or(single.clone()), relevant),
             Role::Qrels => (single.clone().or(relevant), retrieved),
         };
-        let documents = match (self.given(&options.doc_column, header).or(usual), other_role) {
+        let named =
+            self.given(role.own_column(options), header).or_else(|| self.given(&options.doc_column, header));
+        let documents = match (named.or(usual), other_role) {
             (Some(documents), _) => documents,
             (None, Some(other)) => {
                 return Err(role.wrong_order(&format!("it has the column {}", quoted(&other))));
             }
             (None, None) => {
-                return Err(header.lacks("documents", "--doc-column", options.doc_column.as_deref()));
+                let named = role.own_column(options).as_deref().or(options.doc_column.as_deref());
+                return Err(header.lacks("documents", &format!("--doc-column or {}", role.flag()), named));
             }
         };
         let is_listing = RETRIEVED.iter().chain(RELEVANT).any(|usual| is_spelling_of(&documents, usual));
         let value = self.value_column(header, &[&query, &documents], is_listing, role)?;
         let is_single = single.is_some_and(|single| single.eq_ignore_ascii_case(&documents));
-        Ok(Columns { query, documents, may_list: is_listing || !is_single && value.is_none(), value })
+        let signs_of_lists = [!is_single, value.is_none(), options.separator.is_some()];
+        let may_list = is_listing || signs_of_lists.into_iter().filter(|&sign| sign).count() > 1;
+        let mut columns = Columns {
+            query,
+            documents,
+            may_list,
+            value,
+            rank: None,
+            checks_order: false,
+            systems: Vec::new(),
+        };
+        match role {
+            Role::Run => self.add_order(header, &mut columns),
+            Role::Qrels => {
+                let is_named = |(name, _): &(String, Meaning)| {
+                    !is_spelling_of(name, "score") || options.grade_column.is_some()
+                };
+                self.file.names_grades = is_listing || columns.value.as_ref().is_some_and(is_named);
+            }
+        }
+        Ok(columns)
+    }
+
+    /// Finds what else a run says of its order, and of the system that gave it.
+    fn add_order(&mut self, header: &Header, columns: &mut Columns) {
+        let options = self.options;
+        let scores =
+            columns.value.as_ref().filter(|(_, meaning)| meaning.is_score()).map(|(name, _)| name.clone());
+        let taken =
+            [columns.query.as_str(), columns.documents.as_str(), scores.as_deref().unwrap_or_default()];
+        columns.rank = header.find(RANK, &taken);
+        // Whole rankings that the user asked to merge may be any systems'.
+        if !columns.may_list || columns.rank.is_some() || options.duplicates == Duplicates::Error {
+            columns.systems =
+                systems::candidates(header, &taken, columns.rank.is_some() || columns.may_list, options);
+        }
+        columns.checks_order =
+            scores.is_some() && !options.settle_order() && header.find(&["q0"], &[]).is_none();
+        if options.rank_by == Some(RankBy::Rank) {
+            columns.value = columns.rank.clone().map(|name| (name, Meaning::Rank));
+        }
+        self.file.order_names = OrderNames { ranks: columns.rank.clone(), scores };
     }
 
     fn value_column(
@@ -196,8 +249,11 @@ impl<'a> Forms<'a> {
         let own = match role {
             Role::Run => {
                 let score = self.given(&options.score_column, header).or(score);
-                self.has_distances |= score.as_deref().is_some_and(is_distance);
-                score.map(|name| (name, Meaning::Score)).or(rank.clone().map(|name| (name, Meaning::Rank)))
+                let with_meaning = |name: String| {
+                    let meaning = Meaning::of_scores(&name, options);
+                    (name, meaning)
+                };
+                score.map(with_meaning).or(rank.clone().map(|name| (name, Meaning::Rank)))
             }
             Role::Qrels => {
                 let usual = grade.clone().filter(|_| !is_only_a_score || rank.is_none());
@@ -224,35 +280,57 @@ impl<'a> Forms<'a> {
         let all = |index: usize, test: &dyn Fn(&str) -> bool| sample.iter().all(|row| test(row[index]));
         let is_whole = |text: &str| text.parse::<i64>().is_ok();
         let has_trec_mark = header.names.len() > 3 && all(1, &|text| ["0", "Q0"].contains(&text));
-        let (document, value) = match (role, header.names.len()) {
-            (_, 0 | 1) => return Err(Error::input("it has one column", role.forms())),
-            (_, 2) => (2, None),
-            (_, 3) => (2, Some(3)),
-            (Role::Qrels, 4) => (3, Some(4)),
-            (Role::Qrels, _) => return Err(role.wrong_order("its lines have more than four fields")),
-            (Role::Run, 4) if !has_trec_mark && all(2, &is_whole) => (2, Some(4)),
-            (Role::Run, 4) if all(3, &is_whole) => {
-                return Err(role.wrong_order("its lines have four fields and end in a whole number"));
-            }
-            (Role::Run, 4) => (3, Some(4)),
-            (Role::Run, _) => (3, Some(5)),
-        };
+        let (document, value) =
+            match (role, header.names.len()) {
+                (_, 0 | 1) => return Err(Error::input("it has one column", role.forms())),
+                (_, 2) => (2, None),
+                (_, 3) => (2, Some(3)),
+                (Role::Qrels, 4) => (3, Some(4)),
+                (Role::Qrels, _) => return Err(role.wrong_order(
+                    "its lines have more than four fields (an id with spaces needs tabs between the fields)",
+                )),
+                (Role::Run, 4) if !has_trec_mark && all(2, &is_whole) => (2, Some(4)),
+                (Role::Run, 4) if all(3, &is_whole) => {
+                    return Err(role.wrong_order("its lines have four fields and end in a whole number"));
+                }
+                (Role::Run, 4) => (3, Some(4)),
+                (Role::Run, _) => (3, Some(5)),
+            };
         // TREC's columns are fixed, so a number given for another file doesn't move them.
         let mut given =
             |name: &'a Option<String>| if has_trec_mark { None } else { self.given(name, header) };
         let query = given(&options.query_column).unwrap_or("1".into());
-        let documents = given(&options.doc_column).unwrap_or(document.to_string());
+        let documents = given(role.own_column(options)).or_else(|| given(&options.doc_column));
         let named_value =
             given(if role == Role::Run { &options.score_column } else { &options.grade_column });
-        let meaning = match role {
-            Role::Qrels => Meaning::Grade,
-            Role::Run if value == Some(3) && named_value.is_none() && !options.lower_is_better => {
-                if all(2, &is_whole) { guessed_rank(sample)? } else { Meaning::Score }
-            }
-            Role::Run => Meaning::Score,
+        let is_bare =
+            value == Some(3) && named_value.is_none() && !options.lower_is_better && all(2, &is_whole);
+        let meaning = match (role, options.rank_by) {
+            (Role::Qrels, _) => Meaning::Grade,
+            (Role::Run, None) if is_bare => guessed_rank(sample)?,
+            (Role::Run, Some(RankBy::Rank)) if is_bare => Meaning::Rank,
+            (Role::Run, _) => Meaning::Score,
         };
-        let value = named_value.or(value.map(|number: usize| number.to_string())).map(|name| (name, meaning));
-        Ok(Columns { query, documents, may_list: value.is_none(), value })
+        self.file.names_grades = named_value.is_some() || has_trec_mark && all(1, &|text| text == "0");
+        // In the forms that have both, the rank comes just before the score.
+        let has_rank = role == Role::Run && documents.is_none() && value == Some(document + 2);
+        let rank = has_rank.then(|| (document + 1).to_string());
+        let value = match &rank {
+            Some(rank) if options.rank_by == Some(RankBy::Rank) => Some((rank.clone(), Meaning::Rank)),
+            _ => named_value.or(value.map(|number: usize| number.to_string())).map(|name| (name, meaning)),
+        };
+        let has_tag = has_rank && header.names.len() > 5 && options.conditions.on("6").is_empty();
+        self.file.order_names =
+            OrderNames { ranks: rank.as_ref().map(|rank| format!("column {rank}")), scores: None };
+        Ok(Columns {
+            query,
+            documents: documents.unwrap_or(document.to_string()),
+            may_list: value.is_none(),
+            value,
+            rank,
+            checks_order: has_rank && header.names.len() == 4 && !options.settle_order(),
+            systems: has_tag.then(|| "6".to_owned()).into_iter().collect(),
+        })
     }
 
     /// A name from the options, if this file has such a column.
@@ -272,7 +350,7 @@ fn guessed_rank(sample: &[Vec<&str>]) -> Result<Meaning> {
     }
     Err(Error::input(
         "its third column holds whole numbers that aren't ranks, since they repeat or don't start at 1",
-        "If they are scores, give --score-column 3. If they are ranks, add the header `qid pid rank`. If they \
+        "If they are scores, give --score-column 3. If they are ranks, give --rank-by rank. If they \
          are grades, the files are in the wrong order: give the qrels first.",
     ))
 }

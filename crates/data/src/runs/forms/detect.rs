@@ -5,11 +5,13 @@ use falsum_evidence::{Error, Result};
 
 use super::columns::{self, Columns, Header, is_number};
 use super::fields::{Fields, MOST_FIELDS};
-use super::layout::Places;
+use super::layout::{Places, TREC_TAG};
 use super::{Forms, Layout, Role};
 
 /// A header is looked for this far down, below any title.
 const HEADER_LINES: usize = 10;
+/// What `--where` calls the sixth field of a TREC run.
+const TAG: &str = "tag";
 
 struct Line<'a> {
     number: u64,
@@ -146,21 +148,40 @@ impl Forms<'_> {
             None => self.positional(&names_and_lookup, &sample, role),
         };
         let first_line = header.or(lines.first()).map_or(1, |line| line.number);
-        let Columns { query, documents, value, .. } = columns.map_err(|error| error.at_line(first_line))?;
+        let Columns { query, documents, value, rank, checks_order, systems, .. } =
+            columns.map_err(|error| error.at_line(first_line))?;
         let Some((value, meaning)) = value else { return Ok(None) };
         let (Some(query), Some(document), Some(value)) = (index(&query), index(&documents), index(&value))
         else {
             return Ok(None);
         };
+        let has_tag = role == Role::Run && header.is_none() && names.len() > TREC_TAG;
+        let mut conditions = Vec::new();
+        for name in self.options.conditions.columns() {
+            let found = names.iter().position(|own| !self.options.conditions.on(own).on(name).is_empty());
+            if let Some(field) = found.or((has_tag && name.eq_ignore_ascii_case(TAG)).then_some(TREC_TAG)) {
+                self.used_names.insert(name);
+                conditions.push((field, self.options.conditions.on(name)));
+            }
+        }
+        let chosen_tag =
+            conditions.iter().find(|(field, _)| *field == TREC_TAG).and_then(|(_, own)| own.first_value());
+        let tag_of = |fields: &Vec<&str>| Some(fields.get(TREC_TAG)?.split_whitespace().next()?.to_owned());
+        let system =
+            systems.first().and_then(|name| index(name)).filter(|_| !has_tag || chosen_tag.is_none());
+        let rank = rank.and_then(|name| index(&name));
+        if has_tag {
+            self.seen_columns.insert(TAG.into());
+        }
         Ok(Some(Layout {
-            places: Places { query, document, value, width: names.len() },
+            places: Places { query, document, value, rank, checks_order, system, width: names.len() },
             meaning,
             header_line: header.map_or(0, |header| header.number),
             has_decimal_commas: has_decimal_commas(sample.iter().map(|fields| fields[value])),
-            tag: sample
-                .first()
-                .and_then(|fields| fields.get(5)?.split_whitespace().next())
-                .map(str::to_owned),
+            tag: chosen_tag.map(str::to_owned).or_else(|| sample.first().and_then(tag_of)),
+            sure_tag: sample.iter().find(|fields| fields.len() == MOST_FIELDS).and_then(tag_of),
+            system_name: systems.into_iter().next().filter(|_| !has_tag).unwrap_or(TAG.into()),
+            conditions,
         }))
     }
 }

@@ -83,6 +83,14 @@ impl<'a> ShortLine<'a> {
         last != 0 && without_lowest(last, 1) == 0
     }
 
+    /// Whether a field that the line has is `0` or `1`. Most ranks are longer, which the bits alone show.
+    #[inline(always)]
+    pub fn is_zero_or_one(&self, index: usize) -> bool {
+        let starts = without_lowest(self.starts, index);
+        let is_one_byte = (starts & starts.wrapping_neg()) << 1 & self.ends != 0;
+        is_one_byte && matches!(self.text.as_bytes()[starts.trailing_zeros() as usize], b'0' | b'1')
+    }
+
     /// A field that the line has.
     #[inline(always)]
     pub fn get(&self, index: usize) -> &'a str {

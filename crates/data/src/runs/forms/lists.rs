@@ -2,43 +2,122 @@
 
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Result};
+use foldhash::HashSet;
 use serde_json::Value as Json;
 
-use super::columns::{DOCUMENT, GRADE, RANK, SCORE, is_distance, is_spelling_of};
+use super::columns::{DOCUMENT, GRADE, RANK, SCORE, is_spelling_of};
 use super::fields::number;
 use super::layout::Meaning;
 use super::{Forms, Role, Value, not_a_number};
+use crate::runs::Pairs;
 
 /// Above this, a JSON number with a decimal point may have lost digits of an id.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
+/// One document of a list.
+pub(super) struct Entry {
+    /// Which of the list's items it came from.
+    pub item: usize,
+    pub document: String,
+    number: Option<Value>,
+    rank: Option<f64>,
+    /// Whether the user has said that its number counts, wherever it stands in the list.
+    is_unordered: bool,
+}
+
+impl Entry {
+    fn new(item: usize, document: String, number: Option<Value>) -> Self {
+        Self { item, document, number, rank: None, is_unordered: false }
+    }
+}
+
 impl<'a> Forms<'a> {
-    /// The document of one item of a list, with the number that the item gives it.
-    pub(super) fn item(&mut self, item: &Json, role: Role) -> Result<(String, Option<Value>)> {
-        let meaning = if role == Role::Run { Meaning::Score } else { Meaning::Grade };
-        match item {
-            Json::Array(pair) if pair.len() == 2 => Ok((id(&pair[0])?, Some(value(&pair[1], meaning)?))),
-            Json::Object(fields) => {
-                let options = self.options;
-                let named = self.field(item, &options.doc_column);
-                let Some(document) = named.or_else(|| usual(item, DOCUMENT)).or_else(|| usual(item, &["id"]))
-                else {
-                    let cause = format!("an object in the list has no id among {}", listed(fields.keys()));
-                    return Err(Error::input(cause, "Name the field that holds it with --doc-column."));
-                };
-                let number = match role {
-                    Role::Run => self.field(item, &options.score_column).or_else(|| usual(item, SCORE)),
-                    Role::Qrels => self.field(item, &options.grade_column).or_else(|| usual(item, GRADE)),
-                };
-                let is_the_score = |field: &Json| number.is_some_and(|score| std::ptr::eq(score, field));
-                self.has_distances |=
-                    fields.iter().any(|(key, field)| is_the_score(field) && is_distance(key));
-                let rank =
-                    || usual(item, RANK).filter(|_| role == Role::Run).map(|rank| value(rank, Meaning::Rank));
-                Ok((id(document)?, number.map(|number| value(number, meaning)).or_else(rank).transpose()?))
+    /// The documents of a list, which is on this line of this column.
+    pub(super) fn entries(&mut self, items: &[Json], place: (&str, u64), role: Role) -> Result<Vec<Entry>> {
+        let options = self.options;
+        let pairs = self.file.pairs.reading(items, place, role, options)?;
+        let mut entries = Vec::with_capacity(items.len());
+        for (index, item) in items.iter().enumerate() {
+            let plain = |json: &Json| id(json).map(|id| Entry::new(index, id, None));
+            match (item, pairs) {
+                (Json::Object(_), _) => entries.push(self.object(index, item, role)?),
+                (Json::Array(pair), Pairs::Value) if pair.len() == 2 => {
+                    let entry =
+                        Entry::new(index, id(&pair[0])?, Some(value(&pair[1], Meaning::usual(role))?));
+                    entries.push(Entry { is_unordered: options.pairs == Some(Pairs::Value), ..entry });
+                }
+                (Json::Array(parts), Pairs::First) if !parts.is_empty() => entries.push(plain(&parts[0])?),
+                (Json::Array(parts), Pairs::Joined) if !parts.is_empty() => {
+                    let parts = parts.iter().map(id).collect::<Result<Vec<_>>>()?;
+                    entries.push(Entry::new(index, parts.join("#"), None));
+                }
+                (Json::Array(ids), Pairs::Ids) => {
+                    entries.extend(ids.iter().map(plain).collect::<Result<Vec<_>>>()?)
+                }
+                _ => entries.push(plain(item)?),
             }
-            _ => Ok((id(item)?, None)),
         }
+        // Two sentences of one page, or two groups with one member, are no repeated judgement.
+        if role == Role::Qrels && pairs != Pairs::Value {
+            let mut seen = HashSet::default();
+            entries.retain(|entry| seen.insert(entry.document.clone()));
+        }
+        Ok(entries)
+    }
+
+    /// What an entry says of its document. `beside` and `place` count where it has no number or rank of its own.
+    pub(super) fn value_of(
+        &self,
+        entry: &Entry,
+        beside: Option<Value>,
+        place: Option<f64>,
+        role: Role,
+    ) -> Value {
+        let number = entry.number.or(beside);
+        match (role, number, entry.rank) {
+            (Role::Qrels, ..) => number.unwrap_or(Value::Listed),
+            (Role::Run, Some(number), _) if entry.is_unordered => number,
+            (Role::Run, _, rank) => Value::placed(number, rank.or(place), self.options),
+        }
+    }
+
+    fn object(&mut self, index: usize, item: &Json, role: Role) -> Result<Entry> {
+        let options = self.options;
+        let named =
+            self.field(item, role.own_column(options)).or_else(|| self.field(item, &options.doc_column));
+        let keys = || item.as_object().into_iter().flatten();
+        let Some(document) = named.or_else(|| usual(item, DOCUMENT)).or_else(|| usual(item, &["id"])) else {
+            let cause =
+                format!("an object in the list has no id among {}", listed(keys().map(|(key, _)| key)));
+            return Err(Error::input(cause, "Name the field that holds it with --doc-column."));
+        };
+        let key_of =
+            |field: &Json| keys().find(|(_, own)| std::ptr::eq(*own, field)).map(|(key, _)| key.as_str());
+        let mut entry = Entry::new(index, id(document)?, None);
+        if role == Role::Qrels {
+            let grade = self.field(item, &options.grade_column).or_else(|| usual(item, GRADE));
+            if grade.is_some_and(|grade| !key_of(grade).is_some_and(|key| is_spelling_of(key, "score"))) {
+                // Hits that carry their own grades may be the run too.
+                (self.file.names_grades, self.gold) = (true, None);
+            }
+            entry.number = grade.map(|grade| value(grade, Meaning::Grade)).transpose()?;
+            return Ok(entry);
+        }
+        let (score, rank) =
+            (self.field(item, &options.score_column).or_else(|| usual(item, SCORE)), usual(item, RANK));
+        let score_name = score.and_then(key_of);
+        if score.is_some() && self.file.order_names.scores.is_none() {
+            self.file.order_names.scores = score_name.map(str::to_owned);
+            self.file.order_names.ranks = rank.and_then(key_of).map(str::to_owned);
+        }
+        let meaning = Meaning::of_scores(score_name.unwrap_or_default(), options);
+        entry.number = score.map(|score| value(score, meaning)).transpose()?;
+        entry.rank = match rank.map(|rank| value(rank, Meaning::Rank)) {
+            Some(Ok(Value::Rank(rank))) => Some(rank),
+            Some(Err(error)) if score.is_none() => return Err(error),
+            _ => None,
+        };
+        Ok(entry)
     }
 
     /// The field at a dotted path from the options. The path may start with the list's own name.

@@ -6,17 +6,24 @@ mod fields;
 mod layout;
 mod lists;
 mod nested;
+mod pairs;
+mod queries;
+mod scrutiny;
+mod systems;
 mod tables;
 
 use std::collections::BTreeSet;
 
-use falsum_evidence::wording::{did_you_mean, quoted};
+use falsum_evidence::wording::{counted, did_you_mean, quoted};
 use falsum_evidence::{Error, Finding, Result};
 
 pub(super) use layout::Layout;
+pub(super) use systems::Systems;
+pub use systems::system_column;
 pub use tables::{query_column, query_columns};
 
-use super::Options;
+use super::order::OrderNames;
+use super::{Options, RankBy};
 use crate::input::{Input, Kind};
 
 const READ_BYTES: usize = 256 << 10;
@@ -43,6 +50,22 @@ impl Role {
         }
     }
 
+    /// The flag that names the documents of such a file alone.
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Qrels => "--gold-column",
+            Self::Run => "--retrieved-column",
+        }
+    }
+
+    /// What that flag was given.
+    fn own_column(self, options: &Options) -> &Option<String> {
+        match self {
+            Self::Qrels => &options.gold_column,
+            Self::Run => &options.retrieved_column,
+        }
+    }
+
     /// The error for a file that shows this `sign` of having the other role.
     pub fn wrong_order(self, sign: &str) -> Error {
         let mistake = match self {
@@ -59,20 +82,41 @@ impl Role {
 pub(super) enum Value {
     /// A score, or in qrels a grade.
     Score(f64),
+    /// A score, with a rank that must agree with it.
+    Ranked {
+        score: f64,
+        rank: f32,
+    },
     Rank(f64),
     /// It is only named: in a run after the documents above it, and in qrels as relevant.
     Listed,
 }
 
 impl Value {
+    /// What a run says of a document, from its number and from its rank or its place in a list.
+    fn placed(number: Option<Self>, rank: Option<f64>, options: &Options) -> Self {
+        match (number, rank) {
+            (Some(Self::Score(score)), Some(rank)) if !options.settle_order() => {
+                Self::Ranked { score, rank: rank as f32 }
+            }
+            (Some(number), _) if !number.is_score() || options.rank_by != Some(RankBy::Rank) => number,
+            (_, rank) => rank.map_or(Self::Listed, Self::Rank),
+        }
+    }
+
     pub fn is_score(self) -> bool {
-        matches!(self, Self::Score(_))
+        matches!(self, Self::Score(_) | Self::Ranked { .. })
+    }
+
+    #[inline(always)]
+    pub fn rank_beside_score(self) -> Option<f32> {
+        if let Self::Ranked { rank, .. } = self { Some(rank) } else { None }
     }
 
     /// A score that ranks the document, given how many its query has had before it.
     pub fn score(self, before: usize) -> f64 {
         match self {
-            Self::Score(score) => score,
+            Self::Score(score) | Self::Ranked { score, .. } => score,
             Self::Rank(rank) => -rank,
             Self::Listed => -(before as f64 + 1.0),
         }
@@ -99,6 +143,8 @@ pub(super) enum Form {
     Lines(Layout),
     /// JSON with a key for each query.
     Nested,
+    /// A JSON document that must be read whole to tell what it has at the path of `--rows`.
+    Document,
     /// Anything that the table reader reads. A JSON document may have its rows under a key.
     Table { rows: Option<String> },
 }
@@ -113,15 +159,29 @@ impl Form {
     }
 }
 
+/// What was noticed in the file that was read last.
+#[derive(Default)]
+pub(super) struct FileNotes {
+    /// Whether a name or a form says that its numbers are grades, and no run's scores.
+    pub names_grades: bool,
+    /// Whether it has lists whose separator was told from the content.
+    pub has_typed_lists: bool,
+    pub order_names: OrderNames,
+    pairs: pairs::Doubt,
+    /// How many documents were listed without a grade.
+    unrated: usize,
+}
+
 /// What lasts from one file to the next.
 pub(super) struct Forms<'a> {
     pub options: &'a Options,
     pub findings: Vec<Finding>,
+    pub file: FileNotes,
     /// The names in the options that some file had.
     used_names: BTreeSet<&'a str>,
     seen_columns: BTreeSet<String>,
-    /// Whether some run's scores are named as distances.
-    has_distances: bool,
+    /// What the qrels took as relevant, if they are a table without grades of their own.
+    gold: Option<scrutiny::Source>,
 }
 
 impl<'a> Forms<'a> {
@@ -131,11 +191,13 @@ impl<'a> Forms<'a> {
             findings: Vec::new(),
             used_names: BTreeSet::new(),
             seen_columns: BTreeSet::new(),
-            has_distances: false,
+            file: FileNotes::default(),
+            gold: None,
         }
     }
 
     pub fn detect(&mut self, input: &Input, role: Role) -> Result<Form> {
+        self.file = FileNotes::default();
         if input.kind() != Kind::Text {
             return Ok(Form::Table { rows: None });
         }
@@ -149,23 +211,26 @@ impl<'a> Forms<'a> {
     pub fn read(&mut self, mut input: Input, form: Form, role: Role, sink: &mut impl Sink) -> Result<()> {
         let name = input.name().to_owned();
         let read = match form {
-            Form::Table { rows } => {
-                return self.read_table(input, rows, role, sink).map_err(|error| error.in_file(name));
+            Form::Table { rows } => self.read_table(input, rows, role, sink),
+            Form::Document => self.read_document(input, role, sink),
+            Form::Nested => {
+                let read = input.read_text().and_then(|text| self.read_nested(&text, role, sink));
+                read.map(|()| self.findings.extend(input.findings()))
             }
-            Form::Nested => input.read_text().and_then(|text| self.read_nested(&text, role, sink)),
-            Form::Lines(layout) => read_lines(&mut input, &layout, sink),
+            Form::Lines(layout) => {
+                read_lines(&mut input, &layout, sink).map(|()| self.findings.extend(input.findings()))
+            }
         };
-        self.findings.extend(input.findings());
-        read.map_err(|error| error.in_file(name))
+        if self.file.unrated > 0 {
+            let rows = counted(self.file.unrated, "row has", "rows have");
+            let message = format!("{}: {rows} no grade. Their documents count as unjudged.", name.display());
+            self.findings.push(Finding::info("unrated-rows", message));
+        }
+        // Misread pairs cause other faults, so they are the one to name.
+        self.file.pairs.check().and(read).map_err(|error| error.in_file(name))
     }
 
-    pub fn finish(mut self) -> Result<Vec<Finding>> {
-        let is_said = self.findings.iter().any(|finding| finding.code == "reversed-scores");
-        if self.has_distances && !self.options.lower_is_better && !is_said {
-            let message = "A run's scores are named `distance`, yet the highest is ranked first. If the nearest \
-                           is best, give --lower-is-better.";
-            self.findings.push(Finding::warn("scores-named-distance", message));
-        }
+    pub fn finish(self) -> Result<Vec<Finding>> {
         let Some(name) = self.named_columns().find(|name| !self.used_names.contains(name)) else {
             return Ok(self.findings);
         };
@@ -177,15 +242,25 @@ impl<'a> Forms<'a> {
     }
 
     fn named_columns(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let Options { query_column, doc_column, score_column, grade_column, .. } = self.options;
-        [query_column, doc_column, score_column, grade_column].into_iter().filter_map(Option::as_deref)
+        let options = self.options;
+        let named = [
+            &options.query_column,
+            &options.doc_column,
+            &options.gold_column,
+            &options.retrieved_column,
+            &options.score_column,
+            &options.grade_column,
+        ];
+        named.into_iter().filter_map(Option::as_deref).chain(options.conditions.columns())
     }
 }
 
 fn read_lines(input: &mut Input, layout: &Layout, sink: &mut impl Sink) -> Result<()> {
-    let mut bytes = Vec::new();
+    let (mut bytes, mut systems) = (Vec::new(), Systems::default());
     while let Some(first) = input.next_lines(&mut bytes, READ_BYTES)? {
-        layout.read(str::from_utf8(&bytes).map_err(Error::unexpected)?, first, |row| sink.row(row))?;
+        layout.read(str::from_utf8(&bytes).map_err(Error::unexpected)?, first, &mut systems, |row| {
+            sink.row(row)
+        })?;
     }
     Ok(())
 }

@@ -12,9 +12,12 @@ use serde_json::value::RawValue;
 use super::columns::{QUERY, is_spelling_of, is_usual_name};
 use super::layout::Meaning;
 use super::lists::{value, value_of_text};
-use super::{Form, Forms, Role, Row, Sink, Value};
+use super::{Form, Forms, Role, Row, Sink};
+use crate::input::Input;
 use crate::json;
 use crate::runs::Options;
+
+const UNDER_A_KEY: &str = "If the queries lie under a key of this document, name it with --rows.";
 
 /// An object's entries in order. Unlike a map, they keep a repeated key, and each value's place.
 type Entries<'t> = Vec<(String, &'t RawValue)>;
@@ -43,21 +46,48 @@ fn entries(object: &str) -> (Entries<'_>, serde_json::Result<()>) {
     (entries, outcome)
 }
 
-/// Tells nested JSON from rows: rows have a field for the query, or plain values.
+/// The form of JSON that starts with `head`.
 pub(super) fn detect(head: &[u8], options: &Options) -> Form {
     let head = String::from_utf8_lossy(head);
+    let Some(path) = options.rows.as_deref().filter(|_| head.trim_start().starts_with('{')) else {
+        return shape(&head, options);
+    };
+    // `--rows` is for the files that have its key: the other may be nested, or JSON Lines.
+    let mut values = serde_json::Deserializer::from_str(&head).into_iter::<&RawValue>();
+    match values.next() {
+        Some(Ok(first)) if values.next().is_some() => match has_first_key(first.get(), path) {
+            true => Form::Table { rows: options.rows.clone() },
+            false => shape(&head, options),
+        },
+        _ => Form::Document,
+    }
+}
+
+fn has_first_key(object: &str, path: &str) -> bool {
+    under(object, path.split('.').next().unwrap_or(path)).is_some()
+}
+
+/// The value at a dotted path of keys, which match in any letter case.
+fn under<'t>(object: &'t str, path: &str) -> Option<&'t str> {
+    path.split('.').filter(|step| !step.is_empty()).try_fold(object, |object, step| {
+        let (fields, _) = entries(object);
+        let exact = fields.iter().find(|(key, _)| key == step);
+        let loose = step.to_lowercase().replace(['_', '-', ' '], "");
+        exact
+            .or_else(|| fields.iter().find(|(key, _)| is_spelling_of(key, &loose)))
+            .map(|(_, value)| value.get())
+    })
+}
+
+/// Tells nested JSON from rows: rows have a field for the query, or plain values.
+fn shape(head: &str, options: &Options) -> Form {
     let names_query = |key: &str| {
         let named = options.query_column.as_deref().and_then(|path| path.split('.').next());
         named.is_some_and(|name| name.eq_ignore_ascii_case(key))
             || QUERY.iter().any(|usual| *usual != "q" && is_spelling_of(key, usual))
     };
     let Some(inside) = head.trim_start().strip_prefix('{') else { return Form::Table { rows: None } };
-    // `--rows` is for the files that have its key: the other may be nested, or JSON Lines.
-    let rows_key = options.rows.as_deref().and_then(|path| path.split('.').next());
-    if rows_key.is_some_and(|key| head.contains(&format!("\"{key}\""))) {
-        return Form::Table { rows: options.rows.clone() };
-    }
-    let (top, _) = entries(&head);
+    let (top, _) = entries(head);
     // The first value may be longer than the head, so its key and its first item are read by themselves.
     let starts_with_column = inside.split('"').nth(1).is_some_and(|key| key != "q" && is_usual_name(key));
     if starts_with_column || top.iter().any(|(key, _)| names_query(key)) {
@@ -91,12 +121,37 @@ impl LineCounter<'_> {
 }
 
 impl Forms<'_> {
-    /// Reads one object, or one on each line.
+    /// Reads what a document has at the path of `--rows`, or all of it if it has no such key.
+    pub(super) fn read_document(&mut self, mut input: Input, role: Role, sink: &mut impl Sink) -> Result<()> {
+        let (options, text) = (self.options, input.read_text()?);
+        self.findings.extend(input.findings());
+        let (standard, path) = (json::standard(&text)?, options.rows.as_deref().unwrap_or_default());
+        let is_one_value = serde_json::from_str::<&RawValue>(&standard).is_ok();
+        let part = under(&standard, path).filter(|_| is_one_value);
+        let rows = match part {
+            Some(part) if matches!(shape(part, options), Form::Nested) => {
+                return self.read_objects(&standard, part, role, sink);
+            }
+            _ if has_first_key(&standard, path) => options.rows.clone(),
+            _ => match shape(&standard, options) {
+                Form::Table { rows } => rows,
+                _ => return self.read_objects(&standard, &standard, role, sink),
+            },
+        };
+        // The mark says that the text is UTF-8 by now, whatever the file's encoding was.
+        self.read_table(Input::from_bytes(input.name(), format!("\u{feff}{text}"))?, rows, role, sink)
+    }
+
     pub(super) fn read_nested(&mut self, text: &str, role: Role, sink: &mut impl Sink) -> Result<()> {
         let text = json::standard(text)?;
-        let mut lines = LineCounter { text: &text, offset: 0, line: 1 };
+        self.read_objects(&text, &text, role, sink)
+    }
+
+    /// Reads one object, or one on each line, from a part of `text`.
+    fn read_objects(&mut self, text: &str, part: &str, role: Role, sink: &mut impl Sink) -> Result<()> {
+        let mut lines = LineCounter { text, offset: 0, line: 1 };
         let mut seen = HashSet::default();
-        for object in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {
+        for object in serde_json::Deserializer::from_str(part).into_iter::<&RawValue>() {
             let object = object.map_err(|error| json::syntax_error(&error))?;
             for (query, documents) in
                 whole_entries(object, role).map_err(|error| error.at_line(lines.line_of(object)))?
@@ -106,7 +161,6 @@ impl Forms<'_> {
                     let cause = format!("query {} has two rankings", quoted(query));
                     return Err(Error::input(cause, "Give each query once.").at_line(line));
                 }
-                sink.query(query);
                 let read = self.read_documents(query, documents, role, &mut lines, sink);
                 read.map_err(|error| error.at_line(lines.line))?;
             }
@@ -122,18 +176,35 @@ impl Forms<'_> {
         lines: &mut LineCounter,
         sink: &mut impl Sink,
     ) -> Result<()> {
-        let meaning = if role == Role::Run { Meaning::Score } else { Meaning::Grade };
         if let Ok(items) = serde_json::from_str::<Option<Vec<&RawValue>>>(documents.get()) {
-            for item in items.unwrap_or_default() {
-                let line = lines.line_of(item);
-                let (document, value) = self.item(&parsed(item)?, role)?;
-                sink.row(Row { query, document: &document, value: value.unwrap_or(Value::Listed), line })?;
+            sink.query(query);
+            let (items, first) = (items.unwrap_or_default(), lines.line);
+            let item_lines: Vec<_> = items.iter().map(|item| lines.line_of(item)).collect();
+            let entries = items.into_iter().map(parsed).collect::<Result<Vec<_>>>();
+            let entries = entries.and_then(|items| self.entries(&items, ("", first), role));
+            for (entry, place) in entries.map_err(|error| error.at_line(first))?.iter().zip(1u32..) {
+                let (value, line) =
+                    (self.value_of(entry, None, Some(place.into()), role), item_lines[entry.item]);
+                sink.row(Row { query, document: &entry.document, value, line })
+                    .map_err(|error| error.at_line(line))?;
             }
             return Ok(());
         }
-        for (document, number) in whole_entries(documents, role)? {
+        let (meaning, numbers) = (Meaning::usual(role), whole_entries(documents, role)?);
+        if numbers.is_empty() {
+            sink.query(query);
+        }
+        for (document, number) in numbers {
             let line = lines.line_of(number);
-            let value = value_of_text(number.get(), meaning).or_else(|_| value(&parsed(number)?, meaning))?;
+            if role == Role::Qrels && number.get() == "null" {
+                self.file.unrated += 1;
+                continue;
+            }
+            let value = value_of_text(number.get(), meaning).or_else(|_| value(&parsed(number)?, meaning));
+            let value = value.map_err(|error| match number.get() {
+                "null" => error,
+                _ => Error::input(error.cause(), format!("{} {UNDER_A_KEY}", error.remedy())),
+            })?;
             sink.row(Row { query, document: document.trim(), value, line })?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Runs and qrels as tables: one row a document, or one row a query with a list of documents.
 
-use falsum_evidence::wording::quoted;
+use falsum_evidence::wording::{quoted, shell_word};
 use falsum_evidence::{Error, Finding, Result};
 use foldhash::HashMap;
 use serde_json::Value as Json;
@@ -10,7 +10,7 @@ use super::layout::Meaning;
 use super::lists::{usual, value, value_of_text};
 use super::{Forms, Role, Row, Sink, Value};
 use crate::input::Input;
-use crate::runs::Duplicates;
+use crate::runs::{Duplicates, RankBy};
 use crate::table::{self, Column, ReadOptions, Table};
 
 /// The rows from which the meaning of columns without names is judged.
@@ -22,6 +22,9 @@ struct Cells {
     documents: Column,
     may_list: bool,
     values: Option<(Column, Meaning)>,
+    /// Ranks that the scores must agree with.
+    ranks: Option<Column>,
+    checks_order: bool,
 }
 
 /// The columns of a table that could hold query ids, the likeliest first. A named one is the only one.
@@ -59,10 +62,15 @@ impl Forms<'_> {
             if batch.is_empty() {
                 continue;
             }
-            let columns = match &chosen {
-                Some(columns) => columns,
-                None => &*chosen.insert(self.choose(&batch, role)?),
+            let (columns, scrutiny) = match &mut chosen {
+                Some(both) => both,
+                None => {
+                    let columns = self.choose(&batch, role)?;
+                    let scrutiny = self.scrutiny(&batch, &columns, role)?;
+                    chosen.insert((columns, scrutiny))
+                }
             };
+            let batch = scrutiny.admit(batch, columns)?;
             let values = columns
                 .value
                 .as_ref()
@@ -72,13 +80,19 @@ impl Forms<'_> {
                 documents: batch.column(&columns.documents)?,
                 may_list: columns.may_list,
                 values: values.transpose()?,
+                ranks: columns
+                    .rank
+                    .as_ref()
+                    .filter(|_| columns.checks_order)
+                    .and_then(|name| batch.column(name).ok()),
+                checks_order: columns.checks_order,
             };
             for row in 0..batch.len() {
                 self.read_row(&cells, row, role, &mut lists, sink)
                     .map_err(|error| error.at_line(batch.line(row)))?;
             }
         }
-        Ok(())
+        chosen.map_or(Ok(()), |(_, scrutiny)| scrutiny.finish())
     }
 
     fn choose(&mut self, table: &Table, role: Role) -> Result<Columns> {
@@ -90,17 +104,27 @@ impl Forms<'_> {
             let sample: Vec<_> = (0..table.len().min(SAMPLE_ROWS)).map(row).collect();
             return self.positional(&header, &sample, role).map_err(|error| error.at_line(table.line(0)));
         }
-        let columns = self.named(&header, role)?;
+        let mut columns = self.named(&header, role)?;
         let documents = table.column(&columns.documents)?;
+        let has_printed_lists = documents.texts().take(SAMPLE_ROWS).any(table::prints_several);
+        columns.may_list |= has_printed_lists;
         if holds_answers(&documents) {
             let cause = format!("{} holds yes or no, so it names no document", quoted(documents.name()));
             return Err(Error::input(cause, "Name the column of documents with --doc-column."));
         }
-        self.findings.extend(spilt_list(table, &columns)?);
-        let lists_in_brackets = documents.text(0).trim_start().starts_with(['[', '{']);
+        // The flag for one role says that this column alone has the documents.
+        let is_named = role.own_column(self.options).as_deref().is_some_and(header.has);
+        if !is_named {
+            refuse_spilt_list(table, &columns, role)?;
+        }
+        let is_settled = match role {
+            Role::Run => self.options.rank_by == Some(RankBy::Rank) || is_named && columns.may_list,
+            Role::Qrels => is_named,
+        };
+        let lists_in_brackets = has_printed_lists || documents.text(0).trim_start().starts_with(['[', '{']);
         let is_usual_list = columns.may_list && columns::is_usual_name(&columns.documents);
         if columns.value.is_none() && !is_usual_list && !lists_in_brackets {
-            self.findings.push(without_numbers(table, &columns, role)?);
+            self.findings.push(without_numbers(table, &columns, role, is_settled)?);
         }
         Ok(columns)
     }
@@ -114,15 +138,29 @@ impl Forms<'_> {
         lists: &mut HashMap<String, u64>,
         sink: &mut impl Sink,
     ) -> Result<()> {
-        let (query, line) = (cells.queries.id(row)?, cells.queries.line(row));
         let text = cells.documents.text(row).trim();
         let is_bracketed = text.starts_with(['[', '{']) && !cells.documents.json(row)?.is_string();
-        if !cells.may_list && !is_bracketed {
-            let value = cells.value(row)?.unwrap_or(Value::Listed);
+        let is_one_document = !cells.may_list && !is_bracketed;
+        if is_one_document && cells.is_unrated(row) {
+            self.file.unrated += 1;
+            return Ok(());
+        }
+        let (query, line) = (cells.queries.id(row)?, cells.queries.line(row));
+        if is_one_document {
+            let value = match role {
+                Role::Run => Value::placed(cells.value(row)?, cells.rank(row), self.options),
+                Role::Qrels => cells.value(row)?.unwrap_or(Value::Listed),
+            };
             return sink.row(Row { query, document: cells.documents.id(row)?, value, line });
         }
         sink.query(query);
-        let items = cells.items(row)?;
+        let items = match self.options.separators() {
+            Some(separators) => cells.documents.items_between(row, &separators)?,
+            None => {
+                self.file.has_typed_lists |= !is_bracketed && !text.is_empty();
+                cells.documents.items(row)?
+            }
+        };
         let is_whole_list = is_bracketed || items.len() > 1;
         if role == Role::Run
             && is_whole_list
@@ -133,11 +171,22 @@ impl Forms<'_> {
                 format!("query {} has two rankings, on line {earlier} and line {line}", quoted(query));
             return Err(Error::input(cause, "Keep one, or give --duplicates best to merge them."));
         }
+        if let Some(numbers) = numbers_by_id(&items).filter(|_| text.starts_with('{')) {
+            return numbers.iter().try_for_each(|(document, number)| {
+                let value = value(number, Meaning::usual(role))?;
+                sink.row(Row { query, document: document.trim(), value, line })
+            });
+        }
         let values = cells.values_of_list(row, items.len(), is_whole_list)?;
-        for ((item, beside), rank) in items.iter().zip(values).zip(1u32..) {
-            let (document, own) = self.item(item, role)?;
-            let place = if is_whole_list { Value::Rank(rank.into()) } else { Value::Listed };
-            sink.row(Row { query, document: &document, value: own.or(beside).unwrap_or(place), line })?;
+        let ranks = cells.ranks_of_list(row, items.len());
+        let entries = self.entries(&items, (cells.documents.name(), line), role)?;
+        for (entry, place) in entries.iter().zip(1u32..) {
+            let place = match &ranks {
+                Some(ranks) => Some(ranks[entry.item]),
+                None => is_whole_list.then_some(place.into()),
+            };
+            let value = self.value_of(entry, values[entry.item], place, role);
+            sink.row(Row { query, document: &entry.document, value, line })?;
         }
         Ok(())
     }
@@ -153,18 +202,26 @@ impl Cells {
         self.values.as_ref().map(read).transpose()
     }
 
-    /// A cell's items. An object that maps ids to numbers gives pairs.
-    fn items(&self, row: usize) -> Result<Vec<Json>> {
-        let items = self.documents.items(row)?;
-        let is_map = self.documents.text(row).trim_start().starts_with('{');
-        Ok(match &items[..] {
-            [map @ Json::Object(pairs)]
-                if is_map && usual(map, DOCUMENT).or(usual(map, &["id"])).is_none() =>
-            {
-                pairs.iter().map(|(id, number)| serde_json::json!([id, number])).collect()
-            }
-            _ => items,
-        })
+    /// Whether the row's grade has been left empty.
+    fn is_unrated(&self, row: usize) -> bool {
+        matches!(&self.values, Some((grades, Meaning::Grade)) if grades.value(row).is_none())
+    }
+
+    /// The rank that the row's score must agree with. Some libraries call similarities distances, so
+    /// those must agree at least with the order of the rows.
+    fn rank(&self, row: usize) -> Option<f64> {
+        match (&self.ranks, &self.values) {
+            (Some(ranks), _) => ranks.number(row).ok().flatten(),
+            (None, Some((_, Meaning::Distance))) if self.checks_order => Some(self.queries.line(row) as f64),
+            (None, _) => None,
+        }
+    }
+
+    /// The same for each of a list's documents.
+    fn ranks_of_list(&self, row: usize, count: usize) -> Option<Vec<f64>> {
+        let rank = |item: &Json| item.as_f64().or_else(|| item.as_str()?.trim().parse().ok());
+        let ranks: Vec<_> = self.ranks.as_ref()?.items(row).ok()?.iter().map(rank).collect::<Option<_>>()?;
+        (ranks.len() == count).then_some(ranks)
     }
 
     /// The number that the value column gives each of a list's documents.
@@ -191,35 +248,36 @@ impl Cells {
     }
 }
 
-/// Says how rows without scores or grades are read. Another column of numbers may be them, and is an error.
-fn without_numbers(table: &Table, columns: &Columns, role: Role) -> Result<Finding> {
+/// The one object of a cell, if it maps ids to numbers and isn't a document itself.
+fn numbers_by_id(items: &[Json]) -> Option<&serde_json::Map<String, Json>> {
+    let [map] = items else { return None };
+    map.as_object().filter(|_| usual(map, DOCUMENT).or(usual(map, &["id"])).is_none())
+}
+
+/// Says how rows without scores or grades are read. Another column that may be them is an error, until
+/// the user has settled that it isn't.
+fn without_numbers(table: &Table, columns: &Columns, role: Role, is_settled: bool) -> Result<Finding> {
     let (what, flag, reading) = match role {
         Role::Run => ("scores", "--score-column", "the order of each query's rows is its ranking"),
         Role::Qrels => ("grades", "--grade-column", "every document in it is relevant, with grade 1"),
     };
-    let mut answers = None;
-    for name in table.names() {
-        if role == Role::Qrels && table.column(name).is_ok_and(|column| holds_answers(&column)) {
-            answers = answers.or(Some(quoted(name)));
-        }
+    let settling = match role {
+        Role::Run => "--rank-by rank".into(),
+        Role::Qrels => format!("--gold-column {}", shell_word(&columns.documents)),
+    };
+    for name in table.names().into_iter().filter(|_| !is_settled) {
         let is_chosen = [&columns.query, &columns.documents].iter().any(|own| own.eq_ignore_ascii_case(name));
         let is_row_number = name.is_empty() || columns::is_usual_name(name);
-        if !is_chosen && !is_row_number && table.column(name).is_ok_and(|column| column.is_numeric()) {
-            let cause = format!("no column has a usual name for {what}, but {} holds numbers", quoted(name));
-            return Err(Error::input(
-                cause,
-                format!("Name it with {flag}, or remove it if they aren't {what}."),
-            ));
-        }
+        let holds = match table.column(name) {
+            Ok(column) if role == Role::Qrels && holds_answers(&column) => "yes or no",
+            Ok(column) if !is_chosen && !is_row_number && column.is_numeric() => "numbers",
+            _ => continue,
+        };
+        let cause = format!("no column has a usual name for {what}, but {} holds {holds}", quoted(name));
+        return Err(Error::input(cause, format!("Name it with {flag}, or give {settling} if {reading}.")));
     }
     let message = format!("{}: it has no column of {what}, so {reading}.", table.name().display());
-    Ok(match answers {
-        Some(name) => Finding::warn(
-            "implied-values",
-            format!("{message} If {name} says which are, name it with {flag}."),
-        ),
-        None => Finding::info("implied-values", message),
-    })
+    Ok(Finding::info("implied-values", message))
 }
 
 /// Whether a column says only yes or no.
@@ -230,20 +288,21 @@ fn holds_answers(column: &Column) -> bool {
 }
 
 /// People continue a list in the cells to its right, under no name.
-fn spilt_list(table: &Table, columns: &Columns) -> Result<Option<Finding>> {
+fn refuse_spilt_list(table: &Table, columns: &Columns, role: Role) -> Result<()> {
     let names = table.names();
     let is_spilt = |pair: &[&str]| pair[0].eq_ignore_ascii_case(&columns.documents) && pair[1].is_empty();
-    let Some(index) = names.windows(2).position(is_spilt) else { return Ok(None) };
+    let Some(index) = names.windows(2).position(is_spilt) else { return Ok(()) };
     let beside = table.column_at(index + 1)?;
-    Ok((0..beside.len()).find(|&row| beside.value(row).is_some()).map(|row| {
-        let message = format!(
-            "{}: the cells to the right of {} have no column name and aren't read, such as {} on line {}. If \
-             they are documents, list them in one cell, with `;` between them.",
-            table.name().display(),
-            quoted(&columns.documents),
-            quoted(beside.text(row)),
-            beside.line(row)
-        );
-        Finding::warn("unnamed-cells", message)
-    }))
+    let Some(row) = (0..beside.len()).find(|&row| beside.value(row).is_some()) else { return Ok(()) };
+    let cause = format!(
+        "{} stands to the right of {}, under no name",
+        quoted(beside.text(row)),
+        quoted(&columns.documents)
+    );
+    let remedy = format!(
+        "If such cells are documents, list them in one cell, with `;` between them. To leave them out, give {} {}.",
+        role.flag(),
+        shell_word(&columns.documents)
+    );
+    Err(beside.error(row, cause, remedy))
 }

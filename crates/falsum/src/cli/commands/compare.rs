@@ -27,7 +27,7 @@ pub struct Args {
     /// The baseline and then each run, as PATH or NAME=PATH
     #[arg(required_unless_present = "scores", value_name = "RUN")]
     runs: Vec<OsString>,
-    /// In place of those: a table with one row a query and one column a system, the first the baseline
+    /// In place of those: a table with one row a query and one column a system, or one row for each system and query; the first system is the baseline
     #[arg(long, value_name = "TABLE")]
     scores: Option<PathBuf>,
     /// The table of scores has a header row [default: told from the content]

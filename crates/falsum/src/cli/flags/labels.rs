@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use falsum::inputs::labels::{CriticColumn, LabelledTable, ScoredTable};
+use falsum::inputs::Condition;
+use falsum::inputs::labels::{CriticColumn, Disagreement, LabelledTable, ScoredTable};
 use falsum::inputs::tables::TableInput;
 use falsum::{Error, Result};
 use falsum_evidence::wording::{did_you_mean, quoted};
@@ -22,6 +23,12 @@ pub struct LabelFlags {
     /// Cut a graded label into `high` (X or more) and `low`, for --stop-label or --pass-label
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     label_threshold: Option<f64>,
+    /// What a row's label is when it lists several that disagree
+    #[arg(long, value_enum, ignore_case = true, value_name = "RULE")]
+    disagreement: Option<DisagreementName>,
+    /// Keep only the rows with this value, in each file that has the column
+    #[arg(long, value_name = "COLUMN=VALUE")]
+    r#where: Vec<Condition>,
     /// The columns of scores, each the probability that the item should be stopped
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     critic: Vec<String>,
@@ -36,15 +43,28 @@ pub struct LabelFlags {
     joins: JoinFlags,
 }
 
-/// Scores that other files hold.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum DisagreementName {
+    /// That of most annotators; an even split is unlabelled
+    Majority,
+    /// Stop, if any annotator says so
+    Stop,
+    /// The row is unlabelled
+    Skip,
+}
+
+/// Scores that other files hold, or that are words.
 #[derive(clap::Args)]
 pub struct JoinFlags {
-    /// A critic whose scores are in another file: a table, {id: score}, or promptfoo's or ragas's output
+    /// A critic whose scores are in another file: a table, {id: score}, or promptfoo's, ragas's, deepeval's or Langfuse's output
     #[arg(long, value_name = "NAME=FILE", value_delimiter = ',', value_parser = join)]
     join: Vec<(String, PathBuf)>,
     /// The column that names each item, by which --join matches rows
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
+    /// The scores that critics' own words stand for: good=1,bad=0,error=none
+    #[arg(long, value_name = "WORD=SCORE", value_delimiter = ',', value_parser = score_word)]
+    score_words: Vec<(String, Option<f64>)>,
 }
 
 #[derive(Clone)]
@@ -57,6 +77,7 @@ impl JoinFlags {
     pub fn input(self, table: TableInput) -> ScoredTable {
         let mut input = ScoredTable::new(table);
         (input.joined, input.id) = (self.files(), self.id);
+        input.score_words = self.score_words.into_iter().collect();
         input
     }
 
@@ -91,6 +112,13 @@ impl LabelFlags {
         set_scales(&mut input, &self.scale)?;
         (input.stop_labels, input.pass_labels) = (self.stop_label, self.pass_label);
         (input.label_threshold, input.id) = (self.label_threshold, self.joins.id);
+        input.score_words = self.joins.score_words.into_iter().collect();
+        input.conditions = self.r#where.into_iter().collect();
+        input.disagreement = self.disagreement.map(|name| match name {
+            DisagreementName::Majority => Disagreement::Majority,
+            DisagreementName::Stop => Disagreement::Stop,
+            DisagreementName::Skip => Disagreement::Skip,
+        });
         Ok(input)
     }
 }
@@ -120,6 +148,18 @@ fn critic<'a>(input: &'a mut LabelledTable, name: &str, flag: &str) -> Result<&'
 fn join(text: &str) -> Result<(String, PathBuf), &'static str> {
     let parts = text.split_once('=').filter(|(name, file)| !name.is_empty() && !file.is_empty());
     parts.map(|(name, file)| (name.into(), file.into())).ok_or("write NAME=FILE, as in judge=scores.json")
+}
+
+fn score_word(text: &str) -> Result<(String, Option<f64>), &'static str> {
+    let pair = text.rsplit_once('=').and_then(|(word, score)| match score.trim() {
+        none if none.eq_ignore_ascii_case("none") => Some((word.into(), None)),
+        number => number
+            .parse()
+            .ok()
+            .filter(|score: &f64| score.is_finite())
+            .map(|score| (word.into(), Some(score))),
+    });
+    pair.ok_or("write WORD=SCORE, as in good=1, or WORD=none for a word that is no verdict")
 }
 
 fn scale(text: &str) -> Result<Scale, &'static str> {

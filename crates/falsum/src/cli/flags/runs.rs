@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use falsum::inputs::runs::{Duplicates, Missing, QueryGroups, RunOptions, ScorePrecision};
+use falsum::inputs::Condition;
+use falsum::inputs::runs::{
+    Duplicates, Missing, NoAnswer, Pairs, QueryGroups, RankBy, RunOptions, ScorePrecision,
+};
 
 use crate::cli::Context;
 
@@ -17,9 +20,15 @@ pub struct RunFlags {
     /// What to do about a judged query that a run lacks
     #[arg(long, value_enum, ignore_case = true, default_value = "zero", value_name = "WHAT", help_heading = READING)]
     missing: MissingName,
+    /// What to do about a judged query that has no relevant document
+    #[arg(long, value_enum, ignore_case = true, default_value = "zero", value_name = "WHAT", help_heading = READING)]
+    no_answer: NoAnswerName,
     /// What to do about a document that a ranking has twice
     #[arg(long, value_enum, ignore_case = true, default_value = "error", value_name = "WHAT", help_heading = READING)]
     duplicates: DuplicatesName,
+    /// What ranks a run whose ranks or lists contradict its scores
+    #[arg(long, value_enum, ignore_case = true, value_name = "WHAT", help_heading = READING)]
+    rank_by: Option<RankByName>,
     /// The scores are distances
     #[arg(long, help_heading = READING)]
     lower_is_better: bool,
@@ -38,13 +47,31 @@ pub struct RunFlags {
     /// The column of document ids or of lists of them, or the id's field in a list of objects
     #[arg(long, value_name = "COLUMN", help_heading = READING)]
     doc_column: Option<String>,
+    /// The same for the qrels alone, as when one file holds both them and the run
+    #[arg(long, value_name = "COLUMN", help_heading = READING)]
+    gold_column: Option<String>,
+    /// The same for runs alone
+    #[arg(long, value_name = "COLUMN", help_heading = READING)]
+    retrieved_column: Option<String>,
     /// The column or field of scores
     #[arg(long, value_name = "COLUMN", help_heading = READING)]
     score_column: Option<String>,
     /// The column or field of grades
     #[arg(long, value_name = "COLUMN", help_heading = READING)]
     grade_column: Option<String>,
-    /// The list of rows in a JSON document, as a dotted path such as data.items
+    /// Take any fraction in the qrels as a grade, though a run could have the same form
+    #[arg(long, help_heading = READING)]
+    fractional_grades: bool,
+    /// What a list inside a list of documents is, such as ["manual.pdf", 3]
+    #[arg(long, value_enum, ignore_case = true, value_name = "WHAT", help_heading = READING)]
+    pairs: Option<PairsName>,
+    /// The characters between the ids of a typed list, or none [default: told from the content]
+    #[arg(long, value_name = "CHARACTERS", help_heading = READING)]
+    separator: Option<String>,
+    /// Keep only the rows with this value, in each file that has the column; a TREC run's sixth is tag
+    #[arg(long, value_name = "COLUMN=VALUE", help_heading = READING)]
+    r#where: Vec<Condition>,
+    /// The rows or the rankings in a JSON document, as a dotted path such as data.items
     #[arg(long, value_name = "PATH", help_heading = READING)]
     rows: Option<String>,
     /// The sheet of an xlsx workbook [default: the first that has the columns]
@@ -71,6 +98,32 @@ enum PrecisionName {
     F32,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum NoAnswerName {
+    Zero,
+    Skip,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum RankByName {
+    /// The scores
+    Score,
+    /// The ranks, or without any the order of the lists and rows
+    Rank,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum PairsName {
+    /// An id with its grade or score
+    Value,
+    /// An id with something to ignore
+    First,
+    /// The parts of one id, as a file and its page are
+    Joined,
+    /// Several ids
+    Ids,
+}
+
 impl RunFlags {
     pub fn options(&self) -> RunOptions {
         let mut options = RunOptions::default();
@@ -88,6 +141,25 @@ impl RunFlags {
             PrecisionName::F64 => ScorePrecision::F64,
             PrecisionName::F32 => ScorePrecision::F32,
         };
+        options.no_answer = match self.no_answer {
+            NoAnswerName::Zero => NoAnswer::Zero,
+            NoAnswerName::Skip => NoAnswer::Skip,
+        };
+        options.rank_by = self.rank_by.map(|name| match name {
+            RankByName::Score => RankBy::Score,
+            RankByName::Rank => RankBy::Rank,
+        });
+        options.pairs = self.pairs.map(|name| match name {
+            PairsName::Value => Pairs::Value,
+            PairsName::First => Pairs::First,
+            PairsName::Joined => Pairs::Joined,
+            PairsName::Ids => Pairs::Ids,
+        });
+        options.conditions = self.r#where.iter().cloned().collect();
+        options.fractional_grades = self.fractional_grades;
+        options.separator.clone_from(&self.separator);
+        options.gold_column.clone_from(&self.gold_column);
+        options.retrieved_column.clone_from(&self.retrieved_column);
         options.lower_is_better = self.lower_is_better;
         options.drop_self_hits = self.drop_self_hits;
         options.doc_id.clone_from(&self.doc_id);

@@ -86,6 +86,70 @@ fn promptfoos_output_is_read_and_its_errors_are_unscored() {
     assert_eq!(figures(&ran, "score"), [3.0, 1.0, 0.0625]);
 }
 
+#[test]
+fn a_graders_failure_is_unscored() {
+    let csv = "id,Status,Score,Grader Reason\n007,FAIL,0.25,-\nb,PASS,0.75,-\nc,ERROR,0.00,\nd,FAIL,0.25,-\n";
+    let ran = joined("s.csv", csv, "--id id --higher-is-better judge");
+    assert_eq!(figures(&ran, "judge"), [3.0, 1.0, 0.0625]);
+    assert!(ran.finding("critic-failed").unwrap().contains("line 4"));
+
+    let mut rows = promptfoo_rows();
+    let component = json!({"score": 0, "assertion": {"metric": "tone"}, "metadata": {"graderError": true}});
+    rows[0]["gradingResult"]["componentResults"] = json!([component]);
+    let lines: String = rows.iter().map(|row| format!("{row}\n")).collect();
+    let ran = joined("s.jsonl", &lines, "--id id --join grounded=s.jsonl --higher-is-better judge,grounded");
+    assert_eq!([figures(&ran, "judge"), figures(&ran, "grounded")], [[2.0, 2.0, 0.0625], [3.0, 1.0, 0.0]]);
+}
+
+#[test]
+fn a_metric_is_found_by_its_name_in_a_list_or_among_the_rows() {
+    let case = |id: &str, metrics: Value| json!({"id": id, "metricsData": metrics, "runDuration": 0.5});
+    let cases = json!({"testCases": [
+        case("007", json!([{"name": "Judge", "score": 0.75}, {"name": "Tone", "score": 0.1}])),
+        case("b", json!([{"name": "Tone", "score": 0.9}, {"name": "Judge", "score": 0.25}])),
+        case("c", json!([{"name": "Judge", "score": 0, "error": "timed out"}])),
+    ]})
+    .to_string();
+    let rows = "id,name,value\n007,judge,0.75\n007,tone,0.1\nb,tone,0.9\nb,judge,0.25\n";
+    for (name, content) in [("s.json", cases.as_str()), ("s.csv", rows)] {
+        assert_eq!(figures(&joined(name, content, "--id id"), "judge"), [2.0, 2.0, 0.0625]);
+        let renamed = content.replace("udge", "udged");
+        joined(name, &renamed, "--id id").is_refused(&["no metric `judge`", "udged`"]);
+    }
+    joined("s.csv", "id,note,latency_ms\nb,x,0.5\n", "--id id").is_refused(&["`latency_ms`"]);
+    joined("s.csv", "id,judge,other\nb,,0.5\nc,NaN,0.5\n", "--id id")
+        .is_refused(&["s.csv", "empty on every row"]);
+}
+
+#[test]
+fn rows_and_where_reach_a_joined_file() {
+    let rounds = json!({"first": [{"id": "b", "score": 1}], "last": [{"id": "b", "score": 0.5}]}).to_string();
+    assert_eq!(figures(&joined("s.json", &rounds, "--id id --rows last"), "judge"), [1.0, 3.0, 0.25]);
+    joined("s.json", &rounds, "--id id --rows lats").is_refused(&["`last`"]);
+    let scratch = Scratch::new();
+    scratch
+        .write("t.jsonl", "{\"id\": \"b\", \"stop\": 0}\n{\"id\": \"c\", \"stop\": 1}\n")
+        .write("s.json", rounds);
+    let ran = scratch.run("calibrate t.jsonl --json --join judge=s.json --id id --rows last");
+    assert_eq!(figures(&ran, "judge"), [1.0, 1.0, 0.25]);
+    let ran = joined("s.csv", "id,model,score\nb,old,1\nb,new,0.5\n", "--id id --where model=new");
+    assert_eq!(figures(&ran, "judge"), [1.0, 3.0, 0.25]);
+}
+
+#[test]
+fn sheet_reaches_a_joined_workbook() {
+    let scratch = Scratch::new();
+    let program = "import sys, pandas as pd\n\
+        with pd.ExcelWriter(sys.argv[1]) as book: \
+        [pd.DataFrame({'id': ['b'], 'score': [p]}).to_excel(book, sheet_name=s, index=False) for s, p in [('x', 1), ('y', 0.5)]]";
+    if falsum_testkit::python(["-c", program, scratch.path("s.xlsx").to_str().unwrap()]).is_none() {
+        return;
+    }
+    let ran =
+        scratch.write("t.csv", LABELS).run("calibrate t.csv --json --join judge=s.xlsx --id id --sheet y");
+    assert_eq!(figures(&ran, "judge"), [1.0, 3.0, 0.25]);
+}
+
 /// ragas's `EvaluationResult.to_pandas` has the sample's fields, a column a metric, NaN for a failure and no id.
 #[test]
 fn ragass_output_is_read_in_each_form_that_pandas_saves() {

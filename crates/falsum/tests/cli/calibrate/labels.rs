@@ -66,7 +66,8 @@ fn missing_and_unparsed_scores_are_counted_apart() {
     assert_close(judge(&ran, "brier"), 0.05, 1e-12);
     assert!(ran.finding("unparsed-scores").unwrap().contains("`I cannot say` (first on line 7)"));
     assert!(ran.finding("unscored-rows").is_some() && ran.finding("unlabelled-rows").is_some());
-    calibrate("stop,judge\n1,\n0,\n", "--critic judge").is_refused(&["no row has both"]);
+    calibrate("stop,judge\n1,\n0,\n", "--critic judge").is_refused(&["`judge` is empty on every row"]);
+    calibrate("stop,judge\n1,\n,0.5\n", "--critic judge").is_refused(&["no row has both"]);
 }
 
 #[test]
@@ -75,6 +76,50 @@ fn verdicts_in_words_are_votes() {
     let quality =
         calibrate("stop,judge\n1,FAIL\n0,pass\n0,true\n", "--critic judge --higher-is-better judge");
     assert_eq!(judge(&quality, "brier"), 0.0);
+}
+
+#[test]
+fn inspects_letters_are_qualities_and_other_words_are_given_scores() {
+    for flags in ["", "--higher-is-better judge"] {
+        let ran = calibrate("stop,judge\n0,C\n1,I\n1,N\n1,P\n", &format!("--critic judge {flags}"));
+        assert_eq!([judge(&ran, "n"), judge(&ran, "brier")], [4.0, 0.0625]);
+    }
+    let own = "stop,judge\n0,sound\n1,Shaky\n1,shaky\n0,no\n1,crashed\n";
+    calibrate(own, "--critic judge").is_refused(&["`sound`", "--score-words"]);
+    let ran = calibrate(own, "--critic judge --score-words sound=0,shaky=1,crashed=none");
+    assert_eq!([judge(&ran, "n"), judge(&ran, "unscored"), judge(&ran, "brier")], [4.0, 1.0, 0.0]);
+}
+
+#[test]
+fn one_label_can_be_set_against_any_amount_of_free_text() {
+    let table = (0..300)
+        .fold("notes,judge\nfine,0.1\n".to_owned(), |table, row| table + &format!("fault {row},0.9\n"));
+    assert_eq!(judge(&calibrate(&table, "--label notes --pass-label fine --critic judge"), "accuracy"), 1.0);
+    calibrate(&table, "--label notes --critic judge").is_refused(&["over 50", "--pass-label"]);
+}
+
+#[test]
+fn a_list_has_each_annotators_label_and_a_rule_settles_their_disputes() {
+    let agreed = "votes\tjudge\n['ok', 'OK']\t0.1\n['bad']\t0.9\n[]\t0.5\n";
+    let run = |table: &str, flags: &str| {
+        calibrate(table, &format!("--label votes --pass-label ok --critic judge {flags}"))
+    };
+    assert_eq!(["n", "accuracy"].map(|figure| judge(&run(agreed, ""), figure)), [2.0, 1.0]);
+    let disputed = format!("{agreed}['ok', 'bad', 'ok']\t0.2\n['ok', 'bad']\t0.8\n");
+    run(&disputed, "").is_refused(&["line 5", "--disagreement", "votes.0"]);
+    for (rule, figures) in [("majority", [3.0, 1.0]), ("stop", [4.0, 0.75]), ("skip", [2.0, 1.0])] {
+        let ran = run(&disputed, &format!("--disagreement {rule}"));
+        assert_eq!(["n", "accuracy"].map(|figure| judge(&ran, figure)), figures);
+    }
+}
+
+#[test]
+fn where_keeps_the_rows_with_any_of_a_columns_values() {
+    let table = "stop,judge,lang,round\n1,0.9,en,1\n0,0.9,de,1\n0,0.1,FR,1.0\n1,0.1,en,2\n";
+    let ran = calibrate(table, "--critic judge --where lang=en --where lang=fr --where round=1");
+    assert_eq!([judge(&ran, "n"), judge(&ran, "accuracy")], [2.0, 1.0]);
+    calibrate(table, "--critic judge --where lang=es").is_refused(&["t.csv", "`lang=es`", "`de`"]);
+    calibrate(table, "--critic judge --where lng=en").is_refused(&["`lng`", "`lang`"]);
 }
 
 #[test]

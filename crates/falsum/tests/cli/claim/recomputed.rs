@@ -184,6 +184,32 @@ fn calibrate_and_route_give_the_figures_that_their_commands_give() {
 }
 
 #[test]
+fn the_flags_that_settle_a_reading_reach_a_claim() {
+    let expected = judge(&retrieval()).json()["observed_value"].take();
+    let scratch = from_template("retrieval");
+    let mut tags = Vec::new();
+    for file in [RUN, ".falsify/c/baseline.run"] {
+        let run = scratch.read(file);
+        tags.push(format!("tag={}", run.split_whitespace().nth(5).unwrap()));
+        scratch.write(file, format!("{run}{} Q0 stray 1 99 other\n", run.split_whitespace().next().unwrap()));
+    }
+    edit(&scratch, SPEC, "nDCG@10}", &format!("nDCG@10, where: {tags:?}, rank-by: score, no_answer: skip}}"));
+    scratch.run("claim lock c").exits(0);
+    assert_eq!(judge(&scratch).json()["observed_value"], expected);
+
+    let brier = from_template("brier");
+    edit(
+        &brier,
+        SPEC,
+        "{id: id,",
+        "{where: {label: bad}, disagreement: skip, score_words: {odd: 0.5}, id: id,",
+    );
+    brier.run("claim lock c").exits(0);
+    brier.run("claim run c").exits(0);
+    assert_eq!(recorded_report(&brier)["labels"]["where"], json!(["label=bad"]));
+}
+
+#[test]
 fn a_recipe_that_couldnt_run_is_refused_before_it_is_locked() {
     for (old, new, words) in [
         ("command: compare", "command: compair", "Did you mean `compare`"),

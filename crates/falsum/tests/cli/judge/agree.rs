@@ -111,10 +111,10 @@ fn runs_are_ranked_under_the_reference_and_under_each_judge() {
 fn grades_that_cannot_be_compared_are_refused() {
     let scratch = Scratch::new();
     scratch.write("human.txt", "q 0 a 1\nq 0 b 0\n").write("other.txt", "7 0 a 1\n");
-    scratch.write("graded.csv", "human,gpt,mixed\n1,yes,1\n0,no,skip\n");
+    scratch.write("graded.csv", "human,gpt,mixed\n1,good,1\n0,bad,skip\n");
     scratch.run("judge agree human.txt").is_refused(&["no judge"]);
     scratch.run("judge agree human.txt other.txt").is_refused(&["other.txt", "query `7`", "query `q`"]);
-    scratch.run("judge agree graded.csv --label human --judge gpt").is_refused(&["`no` (1), `yes` (1)"]);
+    scratch.run("judge agree graded.csv --label human --judge gpt").is_refused(&["`bad` (1), `good` (1)"]);
     scratch.run("judge agree graded.csv --label mixed --judge human").is_refused(&["`skip`", "--scale"]);
     scratch
         .run("judge agree graded.csv --label human --judge human --scale 5..1")
@@ -150,4 +150,13 @@ fn a_row_of_totals_and_a_slice_spelt_two_ways_are_noticed() {
     assert_eq!([clean.finding("stray-grade"), clean.finding("similar-slices")], [None, None]);
     assert!(saved.finding("stray-grade").unwrap().contains("--scale 0..2"));
     assert!(saved.finding("similar-slices").unwrap().contains("`Billing.` and `billing`"));
+}
+
+#[test]
+fn true_is_one_beside_zeros_and_ones_and_no_grade_of_a_longer_scale() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "human,llm,stars\n1,True,1\n0,False,2\n1,no,3\n0,FALSE,0\n");
+    let report = scratch.run("judge agree t.csv --label human --judge llm --json").exits(0).json();
+    assert_eq!(report["judges"]["llm"]["kappa"], 0.5);
+    scratch.run("judge agree t.csv --label stars --judge llm").is_refused(&["no grade on the scale"]);
 }

@@ -84,3 +84,52 @@ fn verdicts_that_could_mean_two_things_are_refused() {
     scratch.run("judge check t.csv --verdict names --winner-values old,new").exits(0);
     scratch.run("judge check t.csv --verdict names --rival ones").is_refused(&["mix"]);
 }
+
+#[test]
+fn a_tie_can_have_any_name() {
+    let scratch = table("one,two", ["x,x", "y,y", "level,x", "y,level"].repeat(3));
+    let line = "judge check t.csv --verdict one,two --winner-values x,y";
+    scratch.run(line).is_refused(&["--tie-value level"]);
+    scratch.run(&format!("{line} --tie-value tie")).exits(0);
+    scratch.run(&format!("{line} --tie-value level")).exits(10).prints("6 of 12 (50.0%) items got another");
+    scratch.run(&format!("{line} --tie-value x")).is_refused(&["both"]);
+    let ran =
+        table("id,won", ["a,0", "b,1", "c,2"]).run("judge check t.csv --verdict won --tie-value 0 --json");
+    assert_eq!(check(&ran.exits(0).json(), "judge-bias")["of"], 2);
+}
+
+#[test]
+fn ties_alone_are_no_verdict_on_a_judge_whose_winners_were_not_read() {
+    let scratch = table("id,won", ["a,one", "b,tie", "c,two", "d,tie"]);
+    scratch.run("judge check t.csv --verdict won").is_refused(&["`one` (1), `two` (1)", "--winner-values"]);
+    scratch.run("judge check t.csv --verdict won --winner-values one,two").exits(0);
+}
+
+#[test]
+fn weighted_and_graded_preferences_name_winners() {
+    let firsts = |rows: [&str; 4], flags: &str| {
+        let ran = table("id,won", rows.map(|row| format!("x,{row}")))
+            .run(&format!("judge check t.csv --verdict won --json {flags}"));
+        ["count", "of"].map(|field| check(&ran.exits(0).json(), "judge-bias")[field].as_u64().unwrap())
+    };
+    assert_eq!(firsts(["1.01", "1", "1.5", "1.8"], ""), [2, 3]);
+    assert_eq!(firsts(["A>>B", "[[A>B]]", "A=B", "B>>A"], ""), [2, 3]);
+    assert_eq!(firsts(["0.9", "0.6", "0.5", "0.1"], "--winner-values 1,0"), [2, 3]);
+    table("id,won", ["a,0.9", "b,0.2"])
+        .run("judge check t.csv --verdict won")
+        .is_refused(&["fractions", "1,0"]);
+}
+
+#[test]
+fn a_slice_fails_only_where_chance_among_all_the_slices_is_ruled_out() {
+    let verdicts = |lopsided: usize| {
+        let row = move |row: usize| {
+            let is_first = if row < 20 { row < lopsided } else { row.is_multiple_of(2) };
+            format!("t{},{}", row / 20, if is_first { "A" } else { "B" })
+        };
+        table("topic,verdict", (0..400).map(row))
+    };
+    verdicts(16).run("judge check t.csv --where topic=t0").exits(10);
+    verdicts(16).run("judge check t.csv --by topic").exits(0);
+    verdicts(19).run("judge check t.csv --by topic").exits(10).prints("In `topic=t0`");
+}

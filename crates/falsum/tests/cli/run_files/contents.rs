@@ -71,11 +71,54 @@ fn a_nan_score_is_refused_with_its_line() {
 }
 
 #[test]
-fn a_grade_must_be_whole() {
+fn a_grade_must_be_a_number_of_a_usual_size() {
     assert_clean(&eval(QRELS.replace("a 2", "a 2.0"), RUN, ""));
-    for grade in ["0.5", "1e30", "nan"] {
+    for grade in ["inf", "1e30", "nan"] {
         eval(QRELS.replace("c 1", &format!("c {grade}")), RUN, "").is_refused(&["judged, line 3", grade]);
     }
+}
+
+#[test]
+fn a_fraction_of_a_grade_gains_and_reaches_only_the_levels_below_it() {
+    let discount = |rank: f64| (rank + 1.0).log2();
+    let expected = (0.5 + 1.75 / discount(2.0)) / (1.75 + 0.5 / discount(2.0));
+    for qrels in [
+        "q1 0 a 1.75\nq1 0 b 0.5\n",
+        "query,doc,rating\nq1,a,1.75\nq1,b,0.5\n",
+        r#"{"q1": {"a": 1.75, "b": 0.5}}"#,
+    ] {
+        let ran = eval(qrels, RUN, "-m nDCG,RR(rel=2)");
+        assert_close(mean(&ran, "nDCG"), expected, 1e-12);
+        assert_eq!([mean(&ran, "RR"), mean(&ran, "RR(rel=2)")], [0.5, 0.0]);
+        assert!(ran.finding("grades-under-one").is_some());
+    }
+    let fine = r#"{"q1": {"a": 1.37}}"#;
+    eval(fine, RUN, "").is_refused(&["judged", "wrong order", "--fractional-grades"]);
+    assert_eq!(mean(&eval(fine, RUN, "--fractional-grades"), "RR"), 0.5);
+}
+
+#[test]
+fn a_row_without_a_grade_is_unjudged() {
+    let table = "query,doc,rating\nq1,a,2\nq1,b,0\nq1,x,\nq1,c,1\nq2,d,1\nq3,,\nq4,e,NaN\n";
+    let nested = r#"{"q1": {"a": 2, "b": 0, "x": null, "c": 1}, "q2": {"d": 1}, "q4": {"e": null}}"#;
+    for qrels in [table, nested] {
+        let ran = eval(qrels, RUN, "");
+        assert_clean(&ran);
+        assert!(ran.finding("unrated-rows").is_some());
+    }
+}
+
+#[test]
+fn queries_without_an_answer_can_be_left_out() {
+    let (qrels, run) = ("query,relevant\nq1,a;c\nq2,d\nq3,\n", format!("{RUN}q3 Q0 a 1 1 t\n"));
+    assert_eq!(mean(&eval(qrels, &run, ""), "RR"), 0.5);
+    let ran = eval(qrels, &run, "--no-answer skip");
+    assert_clean(&ran);
+    assert!(
+        ran.finding("no-relevant-documents").unwrap().contains("`q3`")
+            && ran.finding("unjudged-queries").is_none()
+    );
+    eval("q1 0 a 0\n", RUN, "--no-answer skip").is_refused(&["no query has"]);
 }
 
 #[test]

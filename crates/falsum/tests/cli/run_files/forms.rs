@@ -29,9 +29,8 @@ fn the_third_column_is_a_rank_or_a_score() {
     let whole_scores = "q1 b 90\nq1 a 80\nq1 x 70\nq1 c 60\nq2 d 90\nq2 y 80\n";
     eval(QRELS, whole_scores, "").is_refused(&["--score-column 3"]);
     assert_clean(&eval(QRELS, whole_scores, "--score-column 3"));
-    assert!(
-        eval(QRELS, "q1 a 2\nq1 b 1\n", "").finding("reversed-scores").unwrap().contains("--score-column")
-    );
+    eval(QRELS, "q1 a 2\nq1 b 1\n", "").is_refused(&["--score-column", "--rank-by rank"]);
+    assert_eq!(mean(&eval("q1 0 a 1\n", "q1 a 2\nq1 b 1\n", "--rank-by rank"), "RR"), 0.5);
 }
 
 #[test]
@@ -44,7 +43,7 @@ fn nested_json_is_read() {
     let qrels = json!({"q1": {"a": 2, "b": 0, "c": 1}, "q2": {"d": 1}});
     let run = json!({"q1": {"c": 0.25, "a": 0.75, "b": 0.9, "x": 0.5}, "q2": {"d": 1.5, "y": 0.5}});
     assert_clean(&eval(qrels.to_string(), format!("{run:#}"), ""));
-    let lists = json!({"q1": ["b", "a", "x", "c"], "q2": [{"id": "y", "score": 1}, {"id": "d", "score": 2}]});
+    let lists = json!({"q1": ["b", "a", "x", "c"], "q2": [{"id": "d", "score": 2}, {"id": "y", "score": 1}]});
     assert_clean(&eval(r#"{"q1": ["a", "c"], "q2": ["d"]}"#, lists.to_string(), ""));
 }
 
@@ -95,7 +94,8 @@ fn a_log_of_objects_is_ranked_by_their_scores() {
             json!({"query": "q1", "retrieved": hits(&[("c", 1.0), ("b", 4.0), ("a", 3.0), ("x", 2.0)])});
         format!("{first}\n{}\n", json!({"query": "q2", "retrieved": hits(&[("d", 2.0), ("y", 1.0)])}))
     };
-    assert_clean(&eval(QRELS, log("id", "score"), ""));
+    eval(QRELS, log("id", "score"), "").is_refused(&["line 1", "--rank-by score"]);
+    assert_clean(&eval(QRELS, log("id", "score"), "--rank-by score"));
     assert_clean(&eval(QRELS, log("url", "logit"), "--doc-column url --score-column retrieved.logit"));
     eval(QRELS, log("url", "score"), "").is_refused(&["line 1", "`url`", "--doc-column"]);
     eval(QRELS, r#"{"q1": [{"id": "a", "score": 1}, {"id": "b"}]}"#, "").is_refused(&["without one"]);
@@ -140,7 +140,7 @@ fn grades_under_an_unusual_name_are_not_taken_for_ones() {
 #[test]
 fn files_in_the_wrong_order_are_refused() {
     let deep: String = (1..=10).map(|rank| format!("q1\td{rank}\t{rank}\n")).collect();
-    for run in [RUN, LOG, &deep, r#"{"q1": {"a": 0.5}}"#, "query,doc,rank,score\nq1,a,1,9\n"] {
+    for run in [RUN, LOG, &deep, r#"{"q1": {"a": 0.53}}"#, "query,doc,rank,score\nq1,a,1,9\n"] {
         eval(run, QRELS, "").is_refused(&["judged", "wrong order"]);
     }
     for qrels in [QRELS, "query,relevant\nq1,a\n", "query,doc,relevance\nq1,a,1\n", "q1\ta\t1\nq1\tc\t1\n"] {

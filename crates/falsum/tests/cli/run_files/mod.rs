@@ -3,6 +3,7 @@
 
 mod contents;
 mod forms;
+mod readings;
 mod saved;
 mod typed;
 

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use falsum::inputs::Condition;
 use falsum::judge::{self, CheckRequest, Swapped};
 use falsum::{Outcome, Result};
 
@@ -30,6 +31,9 @@ pub struct Args {
     /// The values that mean the first answer and the second, if they aren't usual ones
     #[arg(long, value_name = "FIRST,SECOND", value_delimiter = ',', allow_hyphen_values = true)]
     winner_values: Vec<String>,
+    /// The values that mean a tie, if they aren't usual ones
+    #[arg(long, value_name = "VALUE", value_delimiter = ',', allow_negative_numbers = true)]
+    tie_value: Vec<String>,
     /// The columns that name the system behind the first answer and the second
     #[arg(long, value_name = "FIRST,SECOND", value_delimiter = ',')]
     systems: Vec<String>,
@@ -48,6 +52,9 @@ pub struct Args {
     /// Also give the figures for each value of this column, or each combination of several
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
+    /// Keep only the rows with this value
+    #[arg(long, value_name = "COLUMN=VALUE")]
+    r#where: Vec<Condition>,
     #[command(flatten)]
     tables: TableFlags,
 }
@@ -58,6 +65,7 @@ impl Args {
         (request.verdicts, request.ratings) = (self.verdict, self.rating);
         request.swapped = self.swapped_place.map(Swapped::Place).or(self.swapped_answer.map(Swapped::Answer));
         request.winner_values = pair("--winner-values", self.winner_values)?;
+        (request.tie_values, request.conditions) = (self.tie_value, self.r#where.into_iter().collect());
         request.systems = pair("--systems", self.systems)?;
         (request.rival, request.scale, request.other_judge) = (self.rival, self.scale, self.other_judge);
         (request.by, request.settings) = (self.by, context.settings());
