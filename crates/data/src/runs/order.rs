@@ -15,13 +15,23 @@ pub(super) struct OrderNames {
     pub scores: Option<String>,
 }
 
+/// Whether ranks rise and scores never do down a query's rows, as in nearly every file. That takes no sorting.
+pub(super) fn is_plainly_ordered(
+    scores: impl Iterator<Item = f64>,
+    ranks: &[f32],
+    options: &Options,
+) -> bool {
+    let sign = if options.lower_is_better { 1.0 } else { -1.0 };
+    ranks.is_sorted() && scores.map(|score| sign * score).is_sorted()
+}
+
 /// Two of a query's rows, of which the first has the better rank and the worse score.
 pub(super) fn contradiction<'a>(
     rows: &[Candidate<'a>],
     ranks: &[f32],
     options: &Options,
 ) -> Option<[Candidate<'a>; 2]> {
-    if ranks.len() != rows.len() {
+    if ranks.len() != rows.len() || is_plainly_ordered(rows.iter().map(|row| row.score), ranks, options) {
         return None;
     }
     let merit = |row: usize| if options.lower_is_better { -rows[row].score } else { rows[row].score };

@@ -8,7 +8,7 @@ use falsum_retrieval::{Candidate, Ids, Qrels, Run};
 use rayon::prelude::*;
 
 use super::forms::{Role, Row, Sink, Value};
-use super::order::{OrderNames, contradiction};
+use super::order::{OrderNames, contradiction, is_plainly_ordered};
 use super::rules::{QueryOutcome, Rules};
 use super::{Options, swapped};
 
@@ -66,7 +66,11 @@ impl RunRows {
     pub(super) fn check_order(&mut self, names: &OrderNames, options: &Options) -> Result<()> {
         let queries = &self.queries;
         let refusal = |(number, group): (usize, &mut Group)| {
-            let ranks = Some(std::mem::take(&mut group.ranks)).filter(|ranks| !ranks.is_empty())?;
+            let ranks = std::mem::take(&mut group.ranks);
+            if ranks.is_empty() || is_plainly_ordered(group.hits.iter().map(|hit| hit.score), &ranks, options)
+            {
+                return None;
+            }
             let pair = contradiction(&group.candidates(), &ranks, options)?;
             Some(names.refusal(queries.name(number as u32), pair))
         };

@@ -211,7 +211,9 @@ impl Cells {
     /// those must agree at least with the order of the rows.
     fn rank(&self, row: usize) -> Option<f64> {
         match (&self.ranks, &self.values) {
-            (Some(ranks), _) => ranks.number(row).ok().flatten(),
+            (Some(ranks), _) => {
+                ranks.text(row).parse::<u32>().ok().map(f64::from).or_else(|| ranks.number(row).ok()?)
+            }
             (None, Some((_, Meaning::Distance))) if self.checks_order => Some(self.queries.line(row) as f64),
             (None, _) => None,
         }
