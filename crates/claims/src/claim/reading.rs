@@ -40,7 +40,7 @@ impl Reading {
             Measure::Stdout => STDOUT,
             Measure::File(_) | Measure::Recompute(_) => RESULT,
         });
-        let text = falsum_data::input::read_text(&file, &mut Vec::new())?;
+        let text = falsum_data::input::Input::open(&file)?.read_text()?;
         // A command may log as it goes, and print its result last.
         let last_line = text.trim_end().lines().next_back().unwrap_or_default();
         let result = parse_json(&text).or_else(|error| parse_json(last_line).map_err(|_| error));

@@ -64,9 +64,7 @@ fn read_items(path: &Path, columns: &[String], findings: &mut Vec<Finding>) -> R
         || TABLE_EXTENSIONS.contains(&input.extension())
         || (input.extension() != "txt" && (input.looks_like_json() || !columns.is_empty()));
     if !is_table {
-        let items = input.read_text()?.lines().map(str::to_owned).collect();
-        findings.extend(input.findings());
-        return Ok(items);
+        return Ok(input.read_text()?.lines().map(str::to_owned).collect());
     }
     let expected =
         if columns.is_empty() { USUAL_COLUMNS.map(String::from).to_vec() } else { columns.to_vec() };

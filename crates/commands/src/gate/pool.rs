@@ -98,11 +98,11 @@ fn read_file(path: &Path, bench: &Bench, ids: &mut Ids, findings: &mut Vec<Findi
     let input = Input::open(path)?;
     let is_table =
         input.kind() != Kind::Text || input.looks_like_json() || matches!(input.extension(), "csv" | "tsv");
-    if is_table { read_corpus(input, bench, ids, findings) } else { read_list(input, ids, findings) }
+    if is_table { read_corpus(input, bench, ids, findings) } else { read_list(input, ids) }
 }
 
 /// One id a line, up to any tab. An id may hold spaces and commas, which a table's reader would split at.
-fn read_list(mut input: Input, ids: &mut Ids, findings: &mut Vec<Finding>) -> Result<()> {
+fn read_list(mut input: Input, ids: &mut Ids) -> Result<()> {
     let mut block = Vec::new();
     while input.next_lines(&mut block, BLOCK)?.is_some() {
         for line in String::from_utf8_lossy(&block).lines() {
@@ -113,7 +113,6 @@ fn read_list(mut input: Input, ids: &mut Ids, findings: &mut Vec<Finding>) -> Re
             }
         }
     }
-    findings.extend(input.findings());
     Ok(())
 }
 

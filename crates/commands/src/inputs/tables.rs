@@ -139,14 +139,22 @@ impl TableInput {
             .filter(|path| path.metadata().is_ok_and(|file| file.is_file() && file.len() > LARGEST_HELD))
     }
 
-    /// What [`Self::read_expecting`] gives, but a large file comes in batches that have the same columns.
-    /// It is read through once first, so that a bad row near its end wastes no work.
+    /// What [`Self::read_expecting`] gives, but a large file comes in batches. It is read through once first,
+    /// so that a bad row near its end wastes no work.
     pub(crate) fn alike_batches(&self, columns: &[&str]) -> Result<Box<dyn Iterator<Item = Result<Table>>>> {
-        let batches = self.large_file().map(|path| table::alike_batches(path, &self.options(columns)));
-        match batches.transpose()?.flatten() {
-            Some(batches) => Ok(batches),
-            None => Ok(Box::new(std::iter::once(Ok(self.read_expecting(columns)?)))),
+        if self.large_file().is_some() {
+            let mut has_rows = false;
+            for batch in self.batches(columns)? {
+                let batch = batch?;
+                // Looking a column up decodes it.
+                columns.iter().try_for_each(|name| batch.find(&[name]).map(drop))?;
+                has_rows |= !batch.is_empty();
+            }
+            if has_rows {
+                return self.batches(columns);
+            }
         }
+        Ok(Box::new(std::iter::once(Ok(self.read_expecting(columns)?))))
     }
 
     fn load(&self, columns: &[&str]) -> Result<Table> {

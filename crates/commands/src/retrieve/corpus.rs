@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use falsum_data::folder;
+use falsum_data::input::Input;
 use falsum_data::table::{Column, Table};
-use falsum_data::{folder, input};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_search::{Corpus, split_into_passages};
@@ -70,7 +71,7 @@ fn from_table(input: &TableInput, columns: &Columns, findings: &mut Vec<Finding>
                     "Give each passage an id of its own, or choose the ids with --doc-column.",
                 ));
             }
-            let parts: Vec<_> = texts.iter().map(|column| column.text(row)).collect();
+            let parts: Vec<_> = texts.iter().map(|column| column.prose(row)).collect();
             documents.push((id, vec![parts.join(" ").trim().to_owned()]));
         }
     }
@@ -139,6 +140,6 @@ fn from_files(root: &Path, findings: &mut Vec<Finding>) -> Result<Documents> {
     }
     texts
         .into_iter()
-        .map(|(name, path)| Ok((name, split_into_passages(&input::read_text(&path, findings)?))))
+        .map(|(name, path)| Ok((name, split_into_passages(&Input::open(&path)?.read_text()?))))
         .collect()
 }

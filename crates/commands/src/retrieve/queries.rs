@@ -25,7 +25,7 @@ pub(super) struct Query {
 
 /// The distinct queries, in order. Without a column of ids, a query's text is its id.
 pub(super) fn read(input: &TableInput, columns: &Columns, findings: &mut Vec<Finding>) -> Result<Vec<Query>> {
-    let table = match plain_list(input, findings)? {
+    let table = match plain_list(input)? {
         Some(list) => list,
         None => {
             let named = columns.query_id.iter().chain(&columns.query_text).map(String::as_str);
@@ -80,7 +80,7 @@ fn looks_like_an_id(cell: &str) -> bool {
 }
 
 /// A `.txt` file without tabs holds one query a line, commas and all.
-fn plain_list(input: &TableInput, findings: &mut Vec<Finding>) -> Result<Option<Table>> {
+fn plain_list(input: &TableInput) -> Result<Option<Table>> {
     let Some(path) = input.path().filter(|path| path.is_file()) else { return Ok(None) };
     let mut file = Input::open(path)?;
     if file.extension() != "txt" || file.head().contains(&b'\t') || file.looks_like_json() {
@@ -88,6 +88,5 @@ fn plain_list(input: &TableInput, findings: &mut Vec<Finding>) -> Result<Option<
     }
     let mut table = Table::new(path);
     table.set_texts("query", file.read_text()?.lines().filter(|line| !line.trim().is_empty()))?;
-    findings.extend(file.findings());
     Ok(Some(table))
 }

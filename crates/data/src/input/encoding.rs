@@ -1,57 +1,99 @@
-//! Telling UTF-8 from Windows-1252, which Excel writes on Western European and American systems.
+//! Bytes become text here: by a byte-order mark, or else by the encoding that the user names, or else
+//! as UTF-8. Nothing is guessed.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-use encoding_rs::{Encoding, WINDOWS_1252};
-use falsum_evidence::{Error, Finding, Result};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use falsum_evidence::wording::{quoted, shell_word};
+use falsum_evidence::{Error, Result};
 
-/// Remembers the first line that gave evidence of each encoding, so that the outcome doesn't depend
-/// on where a file is cut into pieces.
-#[derive(Default)]
-pub(super) struct Decoder {
-    first_utf8: Option<u64>,
-    first_legacy: Option<u64>,
+use super::{STANDARD_INPUT, count_lines, extension};
+
+/// The standards of these formats make them Unicode, and programs write them so on every system.
+const ALWAYS_UNICODE: [&str; 5] = ["json", "jsonl", "ndjson", "yaml", "yml"];
+
+thread_local! {
+    static NAMED: RefCell<Vec<NamedEncoding>> = RefCell::default();
 }
 
-impl Decoder {
-    /// Turns whole lines into UTF-8. A file with both encodings is refused: either reading garbles it.
-    pub(super) fn decode(&mut self, lines: &mut Vec<u8>, first_line: u64) -> Result<()> {
-        let ascii = Encoding::ascii_valid_up_to(lines);
-        if ascii == lines.len() {
-            return Ok(());
-        }
-        if is_utf8(&lines[ascii..]) {
-            self.first_utf8.get_or_insert_with(|| first_line + super::count_lines(&lines[..ascii]));
-            return self.refuse_a_mixture();
-        }
-        for (number, line) in (first_line..).zip(lines.split(|byte| *byte == b'\n')) {
-            if !line.is_ascii() {
-                if is_utf8(line) { &mut self.first_utf8 } else { &mut self.first_legacy }
-                    .get_or_insert(number);
-            }
-        }
-        self.refuse_a_mixture()?;
-        *lines = WINDOWS_1252.decode_without_bom_handling(lines).0.into_owned().into_bytes();
-        Ok(())
-    }
+/// An encoding as the user names it: `NAME` for a command's data, or `FILE=NAME` for one file.
+#[derive(Debug, Clone)]
+pub struct NamedEncoding {
+    /// Canonical, so that any spelling of the path finds it.
+    file: Option<PathBuf>,
+    encoding: &'static Encoding,
+}
 
-    fn refuse_a_mixture(&self) -> Result<()> {
-        let (Some(utf8), Some(legacy)) = (self.first_utf8, self.first_legacy) else { return Ok(()) };
-        let cause = format!("this line isn't UTF-8, though line {utf8} is");
-        Err(Error::input(cause, "Mend the line, or save the whole file as UTF-8.").at_line(legacy))
-    }
+impl FromStr for NamedEncoding {
+    type Err = Error;
 
-    pub(super) fn warning(&self, name: &Path) -> Option<Finding> {
-        let message = format!(
-            "{} isn't UTF-8 (line {}), so it was read as Windows-1252. If its accented letters look wrong, \
-             save it as UTF-8.",
-            name.display(),
-            self.first_legacy?
-        );
-        Some(Finding::warn("windows-1252", message))
+    fn from_str(word: &str) -> Result<Self> {
+        let (file, label) = word.rsplit_once('=').map_or((None, word), |(file, label)| (Some(file), label));
+        let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+            let remedy = "Use a name from the WHATWG Encoding Standard, such as windows-1252, windows-1251, \
+                          shift_jis, gbk, big5 or euc-kr.";
+            Error::usage(format!("there is no encoding {}", quoted(label)), remedy)
+        })?;
+        let find = |file: &Path| {
+            crate::root::check(file)?;
+            file.canonicalize().map_err(|error| Error::reading(file, &error))
+        };
+        Ok(Self { file: file.map(Path::new).map(find).transpose()?, encoding })
     }
 }
 
-fn is_utf8(bytes: &[u8]) -> bool {
-    Encoding::utf8_valid_up_to(bytes) == bytes.len()
+/// Files that this thread opens are now read in these encodings.
+pub fn use_encodings(named: &[NamedEncoding]) {
+    NAMED.set(named.to_vec());
+}
+
+/// The encoding that was named for this very file.
+pub(super) fn of_file(path: &Path) -> Option<&'static Encoding> {
+    last_named(|file| file.is_some_and(|file| path.canonicalize().is_ok_and(|real| real == file)))
+}
+
+/// The same, or else the one that was named for all the data.
+pub(super) fn of_data(path: &Path) -> Option<&'static Encoding> {
+    let is_unicode = || ALWAYS_UNICODE.contains(&extension(path).as_str());
+    of_file(path).or_else(|| last_named(|file| file.is_none() && !is_unicode()))
+}
+
+fn last_named(applies: impl Fn(Option<&Path>) -> bool) -> Option<&'static Encoding> {
+    NAMED.with_borrow(|all| all.iter().rfind(|named| applies(named.file.as_deref())).map(|it| it.encoding))
+}
+
+/// The encoding of a text that starts with `head`.
+pub(super) fn in_force(head: &[u8], named: Option<&'static Encoding>) -> &'static Encoding {
+    Encoding::for_bom(head).map(|(marked, _)| marked).or(named).unwrap_or(UTF_8)
+}
+
+/// The text as UTF-8, without a byte-order mark. [`check`] finds what couldn't be decoded.
+pub(super) fn decoded<R: Read>(bytes: R, encoding: &'static Encoding) -> impl Read + use<R> {
+    let other = Some(encoding).filter(|encoding| *encoding != UTF_8);
+    DecodeReaderBytesBuilder::new().encoding(other).utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+/// Refuses decoded lines whose bytes weren't in `encoding`. UTF-8 passes through unchecked, and in any
+/// other encoding the decoder puts U+FFFD for what it can't read.
+pub(super) fn check(lines: &[u8], first_line: u64, encoding: &'static Encoding, file: &Path) -> Result<()> {
+    let mut valid = Encoding::utf8_valid_up_to(lines);
+    if encoding != UTF_8 {
+        valid = memchr::memmem::find(lines, "\u{fffd}".as_bytes()).unwrap_or(valid);
+    }
+    if valid == lines.len() {
+        return Ok(());
+    }
+    let example = match file == Path::new(STANDARD_INPUT) {
+        true => "windows-1252".into(),
+        false => shell_word(&format!("{}=windows-1252", file.display())),
+    };
+    let remedy = format!(
+        "Save the file as UTF-8 (in Excel, as \"CSV UTF-8\"), or name its encoding, as in --encoding {example}."
+    );
+    let error = Error::input(format!("this line isn't {}", encoding.name()), remedy);
+    Err(error.in_file(file).at_line(first_line + count_lines(&lines[..valid])))
 }

@@ -3,6 +3,7 @@
 mod encoding;
 pub mod memory;
 mod names;
+mod stored;
 mod unpack;
 
 use std::fs::File;
@@ -10,19 +11,23 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use encoding_rs::Encoding;
 use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::{Error, Finding, Result};
 
-use encoding::Decoder;
+pub use encoding::{NamedEncoding, use_encodings};
 pub(crate) use names::{extension, is_gzipped};
 pub use names::{stem, with_or_without_gz};
-pub(crate) use unpack::check_expansion;
+pub(crate) use stored::{Stored, StoredReader};
+pub(crate) use unpack::{GREATEST_EXPANSION, check_expansion};
 use unpack::{Reader, Unpacked};
 
 /// The longest line of a file that is read line by line, in bytes.
 pub const LONGEST_LINE: usize = 64 << 20;
 /// The largest file that is read whole, in bytes once it is unpacked.
 pub const LARGEST_WHOLE: usize = 2_000_000_000;
+/// What messages call `-`.
+const STANDARD_INPUT: &str = "standard input";
 
 /// What a file holds, going by its content.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,7 +40,7 @@ pub enum Kind {
     Workbook,
 }
 
-/// An open file or stream. What it yields has no gzip, no byte-order mark and no UTF-16.
+/// An open file or stream. What it yields has no gzip, and its text is UTF-8 without a byte-order mark.
 pub struct Input {
     name: PathBuf,
     extension: String,
@@ -44,17 +49,37 @@ pub struct Input {
     /// What has been read and not yet handed out.
     pending: Vec<u8>,
     reader: Reader,
-    plain: Option<(File, u64)>,
-    decoder: Decoder,
+    encoding: &'static Encoding,
     next_line: u64,
+    /// The bytes as they were saved, unless they come from a pipe.
+    stored: Option<Stored>,
+    is_packed: bool,
+}
+
+/// What it takes to read an input again from its start.
+#[derive(Debug, Clone)]
+pub(crate) struct Reopener {
+    name: PathBuf,
+    stored: Stored,
+    encoding: Option<&'static Encoding>,
+}
+
+impl Reopener {
+    pub(crate) fn open(&self) -> Result<Input> {
+        Input::of_stored(&self.name, self.stored.clone(), self.encoding)
+    }
 }
 
 impl Input {
-    /// Opens a file, or standard input for `-`.
+    /// Opens a file of data, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_in(path, encoding::of_data(path))
+    }
+
+    fn open_in(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         static STANDARD_INPUT_IS_TAKEN: AtomicBool = AtomicBool::new(false);
         if let Some(bytes) = memory::find(path) {
-            return Self::new(path, Box::new(Cursor::new(bytes)), None);
+            return Self::of_stored(path, Stored::memory(bytes), None);
         }
         crate::root::check(path)?;
         if path == Path::new("-") {
@@ -64,22 +89,30 @@ impl Input {
                     "Give `-` for one file only.",
                 ));
             }
-            return Self::new(Path::new("standard input"), Box::new(io::stdin()), None);
+            return Self::new(Path::new(STANDARD_INPUT), Box::new(io::stdin()), encoding);
         }
         let file = File::open(path).map_err(|error| Error::reading(path, &error))?;
-        let is_regular = file.metadata().is_ok_and(|metadata| metadata.is_file());
-        let again = file.try_clone().ok().filter(|_| is_regular);
-        Self::new(path, Box::new(file), again)
+        if !file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+            return Self::new(path, Box::new(file), encoding);
+        }
+        Self::of_stored(path, Stored::file(file).map_err(|error| failure(path, error))?, encoding)
     }
 
     /// Bytes in memory, read as a file of that name would be.
     pub fn from_bytes(name: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Result<Self> {
-        Self::new(name.as_ref(), Box::new(Cursor::new(bytes.into())), None)
+        Self::of_stored(name.as_ref(), Stored::memory(bytes.into()), None)
     }
 
-    fn new(name: &Path, reader: Reader, file: Option<File>) -> Result<Self> {
-        let Unpacked { head, rest, kind, offset } =
-            unpack::unpack(reader).map_err(|error| failure(name, error))?;
+    fn of_stored(name: &Path, stored: Stored, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let input = Self::new(name, Box::new(stored.reader(0)), encoding)?;
+        Ok(Self { stored: Some(stored), ..input })
+    }
+
+    fn new(name: &Path, reader: Reader, named: Option<&'static Encoding>) -> Result<Self> {
+        let saved = Unpacked::peek(reader).map_err(|error| failure(name, error))?;
+        let is_packed = unpack::is_gzip(&saved.head);
+        let Unpacked { head, rest, kind, encoding } =
+            unpack::unpack(saved, named).map_err(|error| failure(name, error))?;
         Ok(Self {
             name: name.to_owned(),
             extension: extension(name),
@@ -87,9 +120,10 @@ impl Input {
             pending: head.clone(),
             head,
             reader: rest,
-            plain: file.zip(offset),
-            decoder: Decoder::default(),
+            encoding,
             next_line: 1,
+            stored: None,
+            is_packed,
         })
     }
 
@@ -134,9 +168,33 @@ impl Input {
         is_well_formed || head.lines().next().is_some_and(|line| line.trim().len() == 1)
     }
 
-    /// The file and the offset of its content, if it can be read in place. Its bytes are unchecked.
-    pub fn plain_file(&self) -> Option<(&File, u64)> {
-        self.plain.as_ref().map(|(file, offset)| (file, *offset))
+    /// Gives up an input that nothing has been taken from, for the means to read it any number of times.
+    /// A pipe is copied, up to `most` bytes.
+    pub(crate) fn into_reopener(mut self, most: u64) -> Result<Reopener> {
+        if let Some(stored) = self.stored.take() {
+            return Ok(Reopener { name: self.name, stored, encoding: Some(self.encoding) });
+        }
+        let copy = Reopener { name: self.name.clone(), stored: self.copy(most)?, encoding: None };
+        if self.encoding != encoding_rs::UTF_8 {
+            // The copy is UTF-8, and would pass for sound where the decoder had left its marks.
+            let (mut input, mut lines) = (Self { encoding: self.encoding, ..copy.open()? }, Vec::new());
+            while input.next_lines(&mut lines, 1 << 20)?.is_some() {}
+        }
+        Ok(copy)
+    }
+
+    /// The unpacked bytes of an input that nothing has been taken from, to be read in any order.
+    pub(crate) fn into_stored(mut self) -> Result<Stored> {
+        match self.stored.take() {
+            Some(stored) if !self.is_packed => Ok(stored),
+            _ => self.copy(LARGEST_WHOLE as u64),
+        }
+    }
+
+    fn copy(&mut self, most: u64) -> Result<Stored> {
+        let all = Cursor::new(&self.pending).chain(&mut self.reader).take(most.saturating_add(1));
+        let stored = Stored::copy_of(all).map_err(|error| failure(&self.name, error))?;
+        if stored.length() > most { Err(self.too_large()) } else { Ok(stored) }
     }
 
     /// Refills `lines` with about `about` bytes of whole lines of UTF-8, and returns the number of
@@ -159,25 +217,21 @@ impl Input {
         }
         let first_line = self.next_line;
         self.next_line += count_lines(lines);
-        self.decoder.decode(lines, first_line).map_err(|error| error.in_file(&self.name))?;
+        encoding::check(lines, first_line, self.encoding, &self.name)?;
         Ok((!lines.is_empty()).then_some(first_line))
     }
 
     /// All the text that is left.
     pub fn read_text(&mut self) -> Result<String> {
         self.expect_text()?;
-        let mut bytes = self.read_bytes()?;
-        self.decoder.decode(&mut bytes, self.next_line).map_err(|error| error.in_file(&self.name))?;
-        match bytes.len() > LARGEST_WHOLE {
-            true => Err(self.too_large()),
-            false => String::from_utf8(bytes).map_err(Error::unexpected),
-        }
+        let bytes = self.read_bytes()?;
+        encoding::check(&bytes, self.next_line, self.encoding, &self.name)?;
+        String::from_utf8(bytes).map_err(Error::unexpected)
     }
 
-    /// All the bytes that are left, unpacked but not decoded.
+    /// All the bytes that are left, unpacked but not checked.
     pub(crate) fn read_bytes(&mut self) -> Result<Vec<u8>> {
-        let known =
-            self.plain.as_ref().and_then(|(file, _)| file.metadata().ok()).map_or(0, |about| about.len());
+        let known = self.stored.as_ref().map_or(0, Stored::length);
         if known > LARGEST_WHOLE as u64 {
             return Err(self.too_large());
         }
@@ -185,11 +239,6 @@ impl Input {
         bytes.append(&mut self.pending);
         let room = (LARGEST_WHOLE + 1).saturating_sub(bytes.len());
         if self.fill(&mut bytes, room)? { Err(self.too_large()) } else { Ok(bytes) }
-    }
-
-    /// What reading has noticed so far.
-    pub fn findings(&self) -> Vec<Finding> {
-        self.decoder.warning(&self.name).into_iter().collect()
     }
 
     /// Appends `wanted` bytes, and says whether there were that many.
@@ -216,12 +265,10 @@ impl Input {
     }
 }
 
-/// The whole text of a file. A warning about its encoding is added to `findings`.
-pub fn read_text(path: &Path, findings: &mut Vec<Finding>) -> Result<String> {
-    let mut input = Input::open(path)?;
-    let text = input.read_text()?;
-    findings.extend(input.findings());
-    Ok(text)
+/// The whole text of a file that isn't data, such as a list of patterns or a saved policy. An encoding
+/// that was named for all the data doesn't reach it.
+pub fn read_text(path: &Path, _findings: &mut Vec<Finding>) -> Result<String> {
+    Input::open_in(path, encoding::of_file(path))?.read_text()
 }
 
 /// The refusal of a line over [`LONGEST_LINE`].

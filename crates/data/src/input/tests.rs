@@ -37,7 +37,6 @@ fn every_way_of_saving_gives_the_same_text() {
         text.clone().into_bytes(),
         format!("\u{feff}{text}").into_bytes(),
         text.replace('\n', "\r").into_bytes(),
-        encoding_rs::WINDOWS_1252.encode(&text).0.into_owned(),
         utf16(&text, u16::to_le_bytes),
         gzip(&utf16(&text, u16::to_be_bytes)),
         [gzip(front), gzip(back)].concat(),
@@ -48,14 +47,23 @@ fn every_way_of_saving_gives_the_same_text() {
 }
 
 #[test]
-fn windows_1252_is_read_with_a_warning() {
-    let mut input = Input::from_bytes("old.csv", &b"id\ncaf\xE9\n"[..]).unwrap();
-    assert_eq!(input.read_text().unwrap(), "id\ncafé\n");
-    assert!(input.findings()[0].message.starts_with("old.csv isn't UTF-8 (line 2)"));
+fn a_named_encoding_is_obeyed_unless_there_is_a_byte_order_mark() {
+    let read = |bytes: &[u8], encoding| {
+        let stream = Box::new(Cursor::new(bytes.to_vec()));
+        Input::new(Path::new("file"), stream, Some(encoding))?.into_reopener(u64::MAX)?.open()?.read_text()
+    };
+    let text = "東京\n".repeat(30_000);
+    let saved = encoding_rs::SHIFT_JIS.encode(&text).0;
+    assert!(read(&saved, encoding_rs::SHIFT_JIS).unwrap() == text);
+    assert_eq!(read("\u{feff}é".as_bytes(), encoding_rs::WINDOWS_1251).unwrap(), "é");
+    assert_eq!(read(&utf16("é", u16::to_be_bytes), encoding_rs::GBK).unwrap(), "é");
+    assert_eq!(read(&utf16("id\n", u16::to_le_bytes)[2..], encoding_rs::UTF_16LE).unwrap(), "id\n");
+    let error = read(&saved[..saved.len() - 2], encoding_rs::SHIFT_JIS).unwrap_err();
+    assert_eq!((error.line(), error.cause()), (Some(30_000), "this line isn't Shift_JIS"));
 }
 
 #[test]
-fn a_mixture_of_encodings_is_refused_however_the_file_is_cut() {
+fn what_is_not_utf_8_is_refused_at_its_line_however_the_file_is_cut() {
     let mixed = ["é\n".as_bytes(), "plain\n".repeat(30_000).as_bytes(), b"\xE9\n"].concat();
     assert_eq!(whole(&mixed).unwrap_err().line(), Some(30_002));
     assert_eq!(in_pieces(&mixed, 100).unwrap_err(), whole(&mixed).unwrap_err());
@@ -67,7 +75,7 @@ fn damaged_and_foreign_files_are_named() {
     let wide = utf16("id,label\n", u16::to_le_bytes);
     for (bytes, cause) in [
         (&packed[..packed.len() - 9], "cut short"),
-        (&wide[..wide.len() - 1], "cut short"),
+        (&wide[..wide.len() - 1], "isn't UTF-16LE"),
         (&wide[2..], "without a byte-order mark"),
         (&b"\xD0\xCF\x11\xE0"[..], "Excel"),
     ] {

@@ -1,18 +1,18 @@
-//! The layers between a file's bytes and its content: gzip, UTF-16 and lone carriage returns.
+//! The layers between a file's bytes and its content: gzip, its encoding and lone carriage returns.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read};
 
-use encoding_rs::{DecoderResult, Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8};
 use falsum_evidence::{Error, Result};
 use flate2::read::MultiGzDecoder;
 
-use super::Kind;
+use super::{Kind, encoding};
 
 pub(super) type Reader = Box<dyn Read + Send>;
 
 const HEAD: usize = 64 << 10;
 /// Real runs and tables shrink 3 to 30 times. Past [`ALWAYS_UNPACKED`], more than this is refused.
-const GREATEST_EXPANSION: u64 = 200;
+pub(crate) const GREATEST_EXPANSION: u64 = 200;
 const ALWAYS_UNPACKED: u64 = 128 << 20;
 
 const UNPACK: &str = "Unpack it first; gzip is the one compression that is read.";
@@ -37,13 +37,15 @@ pub(super) struct Unpacked {
     pub(super) head: Vec<u8>,
     pub(super) rest: Reader,
     pub(super) kind: Kind,
-    /// Where the content starts in the file, if no layer changes its bytes.
-    pub(super) offset: Option<u64>,
+    pub(super) encoding: &'static Encoding,
 }
 
-pub(super) fn unpack(reader: Reader) -> io::Result<Unpacked> {
-    let mut stream = Unpacked::peek(reader, Some(0))?;
-    if stream.head.starts_with(b"\x1F\x8B") {
+pub(super) fn is_gzip(head: &[u8]) -> bool {
+    head.starts_with(b"\x1F\x8B")
+}
+
+pub(super) fn unpack(mut stream: Unpacked, named: Option<&'static Encoding>) -> io::Result<Unpacked> {
+    if is_gzip(&stream.head) {
         stream = stream
             .through(|packed| Gunzip { decoder: MultiGzDecoder::new(packed.take(u64::MAX)), unpacked: 0 })?;
     }
@@ -54,7 +56,7 @@ pub(super) fn unpack(reader: Reader) -> io::Result<Unpacked> {
         // A page or a footer follows Parquet's mark, and either begins with a Thrift field, not a letter.
         [b'P', b'A', b'R', b'1', 0x10..0x20, ..] => Ok(Unpacked { kind: Kind::Parquet, ..stream }),
         [b'P', b'K', 3, 4, ..] => Ok(Unpacked { kind: Kind::Workbook, ..stream }),
-        _ => stream.into_text(),
+        _ => stream.into_text(named),
     }
 }
 
@@ -68,32 +70,29 @@ pub(crate) fn check_expansion(packed: u64, unpacked: u64) -> Result<()> {
 }
 
 impl Unpacked {
-    fn peek(mut rest: Reader, offset: Option<u64>) -> io::Result<Self> {
+    pub(super) fn peek(mut rest: Reader) -> io::Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
         if head.len() < HEAD {
             // A terminal would wait for a second end of input.
             rest = Box::new(io::empty());
         }
-        Ok(Self { head, rest, kind: Kind::Text, offset })
+        Ok(Self { head, rest, kind: Kind::Text, encoding: UTF_8 })
     }
 
     fn through<R: Read + Send + 'static>(self, layer: impl FnOnce(Reader) -> R) -> io::Result<Self> {
-        Self::peek(Box::new(layer(Box::new(Cursor::new(self.head).chain(self.rest)))), None)
+        let layered = layer(Box::new(Cursor::new(self.head).chain(self.rest)));
+        Ok(Self { encoding: self.encoding, ..Self::peek(Box::new(layered))? })
     }
 
-    fn into_text(mut self) -> io::Result<Self> {
-        if let Some((encoding, length)) = Encoding::for_bom(&self.head) {
-            self.head.drain(..length);
-            self.offset = self.offset.map(|_| length as u64);
-            if encoding != UTF_8 {
-                self = self.through(|wide| Utf16::new(wide, encoding))?;
-            }
-        }
+    fn into_text(mut self, named: Option<&'static Encoding>) -> io::Result<Self> {
+        let encoding = encoding::in_force(&self.head, named);
+        self = Self { encoding, ..self }.through(|bytes| encoding::decoded(bytes, encoding))?;
         let count = |wanted: fn(&u8) -> bool| self.head.iter().filter(|byte| wanted(byte)).count();
         if count(|byte| *byte < b'\t') > 1 + self.head.len() / 50 {
             let cause = "this is binary data, or UTF-16 without a byte-order mark";
-            return Err(io::Error::other(Error::input(cause, "Save it as UTF-8 text, Parquet or xlsx.")));
+            let remedy = "Save it as UTF-8 text, Parquet or xlsx, or give --encoding utf-16le.";
+            return Err(io::Error::other(Error::input(cause, remedy)));
         }
         let first_end = memchr::memchr2(b'\r', b'\n', &self.head).map(|at| &self.head[at..]);
         let ends_with_cr = matches!(first_end, Some([b'\r'] | [b'\r', 0x20..=0xFF, ..] | [b'\r', b'\t', ..]))
@@ -124,41 +123,6 @@ impl Read for Gunzip {
         check_expansion(u64::MAX - self.decoder.get_ref().limit(), self.unpacked)
             .map_err(io::Error::other)?;
         Ok(length)
-    }
-}
-
-struct Utf16 {
-    wide: BufReader<Reader>,
-    decoder: Option<encoding_rs::Decoder>,
-    decoded: Cursor<Vec<u8>>,
-}
-
-impl Utf16 {
-    fn new(wide: Reader, encoding: &'static Encoding) -> Self {
-        let decoder = Some(encoding.new_decoder_without_bom_handling());
-        Self { wide: BufReader::new(wide), decoder, decoded: Cursor::default() }
-    }
-}
-
-impl Read for Utf16 {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.decoded.fill_buf()?.is_empty()
-            && let Some(decoder) = &mut self.decoder
-        {
-            let wide = self.wide.fill_buf()?;
-            let is_last = wide.is_empty();
-            let mut text = String::with_capacity(2 * wide.len() + 16);
-            let (result, read) = decoder.decode_to_string_without_replacement(wide, &mut text, is_last);
-            if let DecoderResult::Malformed(..) = result {
-                let damaged =
-                    Error::input("the UTF-16 text is damaged or cut short", "Save it again, as UTF-8.");
-                return Err(io::Error::other(damaged));
-            }
-            self.wide.consume(read);
-            self.decoded = Cursor::new(text.into_bytes());
-            self.decoder.take_if(|_| is_last);
-        }
-        self.decoded.read(buffer)
     }
 }
 

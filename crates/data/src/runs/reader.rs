@@ -65,7 +65,6 @@ impl<'a> Reader<'a> {
             if let Form::Lines(layout) = self.forms.detect(&input, Role::Run)?
                 && let Some(outcomes) = stream::judge(&mut input, &layout, &self.rules, qrels)
             {
-                self.forms.findings.extend(input.findings());
                 return Ok(self.conclude(input.name(), outcomes, qrels, layout.tag));
             }
         }

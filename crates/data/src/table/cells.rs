@@ -1,6 +1,6 @@
 //! How a column is stored: spans of one shared text, so that a cell costs eight bytes.
 
-use std::fmt::{Display, Write};
+use std::fmt::{Display, LowerExp, Write};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -89,13 +89,37 @@ impl CellsBuilder {
         self.types.push(kind);
     }
 
+    /// [`push`](Self::push), without the cost of formatting.
+    #[inline]
+    pub(super) fn push_str(&mut self, kind: Type, text: &str) {
+        let start = self.text.len();
+        self.text.push_str(text);
+        self.spans.push(Span::new(start..self.text.len()));
+        self.types.push(kind);
+    }
+
     /// Adds a float by its shortest spelling. A whole one has no `.0`, since it may be an id.
-    pub(super) fn push_float<F: Into<f64> + Display + std::fmt::LowerExp + Copy>(&mut self, value: F) {
+    #[inline]
+    pub(super) fn push_float<F: Into<f64> + Display + LowerExp + zmij::Float + Copy>(&mut self, value: F) {
         match value.into().abs() {
+            // For these zmij writes no exponent, and is several times as fast as `Display`.
+            1e-4..1e12 => {
+                let mut buffer = zmij::Buffer::new();
+                let text = buffer.format_finite(value);
+                self.push_str(Type::Number, text.strip_suffix(".0").unwrap_or(text));
+            }
             size if size.is_nan() => self.push(Type::Null, ""),
             size if size == 0.0 || (1e-5..1e16).contains(&size) => self.push(Type::Number, value),
             _ => self.push(Type::Number, format_args!("{value:e}")),
         }
+    }
+
+    /// Makes room for more cells and their text, so that a lack of memory is an error and not an abort.
+    pub(super) fn reserve(&mut self, cells: usize, bytes: usize) -> Result<()> {
+        let spans = self.text.try_reserve(bytes).and_then(|()| self.spans.try_reserve(cells));
+        spans.and_then(|()| self.types.try_reserve(cells)).map_err(|_| {
+            Error::input("its cells don't fit in memory", "Split the table, or allow more memory.")
+        })
     }
 
     pub(super) fn push_json(&mut self, value: &serde_json::Value) {
@@ -115,10 +139,11 @@ impl CellsBuilder {
         self.types.resize(self.len(), Type::Null);
     }
 
-    pub(super) fn finish(self) -> Result<Cells> {
+    pub(super) fn finish(mut self) -> Result<Cells> {
         if u32::try_from(self.text.len()).is_err() {
             return Err(Error::input("a column holds more than 4 GiB of text", "Split the table."));
         }
+        self.text.shrink_to_fit();
         Ok(Cells { text: Arc::new(self.text), spans: self.spans, types: Some(self.types) })
     }
 }

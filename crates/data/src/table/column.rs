@@ -8,8 +8,9 @@ use falsum_evidence::{Error, Result};
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::elsewhere::{Address, Elsewhere, Question};
 use super::numbers::{self, Mark, Reading};
-use super::{Cells, Origin, Type, lists};
+use super::{Cells, Origin, Table, Type, lists};
 
 /// Rows that one thread converts at a time.
 const BLOCK: usize = 1 << 15;
@@ -20,13 +21,16 @@ pub struct Column {
     name: String,
     cells: Arc<Cells>,
     origin: Arc<Origin>,
+    /// The rest of the column, if this is one batch of it.
+    elsewhere: Option<(Arc<Elsewhere>, Address)>,
     decimal_mark: OnceLock<Option<Mark>>,
     separator: OnceLock<Option<char>>,
 }
 
 impl Column {
-    pub(super) fn new(name: String, cells: Arc<Cells>, origin: Arc<Origin>) -> Self {
-        Self { name, cells, origin, decimal_mark: OnceLock::new(), separator: OnceLock::new() }
+    pub(super) fn new(name: String, cells: Arc<Cells>, table: &Table, address: Address) -> Self {
+        let (origin, elsewhere) = (table.origin.clone(), table.elsewhere.clone().map(|file| (file, address)));
+        Self { name, cells, origin, elsewhere, decimal_mark: OnceLock::new(), separator: OnceLock::new() }
     }
 
     /// Its name, as the file spells it.
@@ -45,6 +49,7 @@ impl Column {
     }
 
     /// The line that a row starts on, or its number where there are no lines.
+    #[inline]
     pub fn line(&self, row: usize) -> u64 {
         self.origin.lines[row]
     }
@@ -66,6 +71,7 @@ impl Column {
     }
 
     /// A cell as an id: without surrounding spaces, and never empty.
+    #[inline]
     pub fn id(&self, row: usize) -> Result<&str> {
         match self.text(row).trim() {
             "" => Err(self.error(
@@ -120,7 +126,7 @@ impl Column {
         if self.cells.declared_type(row) == Some(Type::Number) {
             return Ok(decimal);
         }
-        match (mark, *self.decimal_mark.get_or_init(|| numbers::decimal_mark(self.texts()))) {
+        match (mark, self.decimal_mark()?) {
             (Mark::Point, Some(Mark::Point) | None) | (Mark::Comma, Some(Mark::Comma)) => Ok(decimal),
             _ => Err(self.bad_cell(
                 row,
@@ -130,12 +136,46 @@ impl Column {
         }
     }
 
+    fn decimal_mark(&self) -> Result<Option<Mark>> {
+        self.decide(&self.decimal_mark, Question::DecimalMark, |cells| {
+            numbers::decimal_mark(cells.iter().map(String::as_str))
+        })
+    }
+
+    /// What separates the items of `cell`: the separator of the whole column's typed lists.
+    fn separator_of(&self, cell: &str) -> Result<Option<char>> {
+        if lists::separator(std::iter::once(cell)).is_none() {
+            return Ok(None);
+        }
+        self.decide(&self.separator, Question::Separator, |cells| {
+            lists::separator(cells.iter().map(String::as_str))
+        })
+    }
+
+    /// Answers a question once, from the whole column, whichever batch of it this is.
+    fn decide<T: Copy>(
+        &self,
+        known: &OnceLock<T>,
+        question: Question,
+        answer: fn(&[String]) -> T,
+    ) -> Result<T> {
+        if let Some(known) = known.get() {
+            return Ok(*known);
+        }
+        let found = match &self.elsewhere {
+            Some((file, address)) => answer(&file.evidence(address, question)?),
+            None => answer(&question.evidence(self)),
+        };
+        Ok(*known.get_or_init(|| found))
+    }
+
     /// A cell as JSON. Text that spells a list or an object, in JSON or in Python, is read as one.
     pub fn json(&self, row: usize) -> Result<Value> {
         let text = self.text(row);
         Ok(match self.cells.declared_type(row) {
             Some(Type::Null) => Value::Null,
             None if text.is_empty() => Value::Null,
+            Some(Type::Number) if !numbers::fits_json(text) => text.into(),
             Some(Type::Number | Type::Boolean) => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
             Some(Type::Nested) => serde_json::from_str(text).map_err(|error| {
                 self.bad_cell(row, &format!("can't be read ({error})"), "Mend the value.")
@@ -155,10 +195,7 @@ impl Column {
             {
                 Err(self.bad_cell(row, "is a broken or shortened list", "Save the whole list, as JSON."))
             }
-            Value::String(text) => {
-                let typed = self.texts().filter(|cell| lists::nested(cell).is_none());
-                Ok(lists::split(&text, *self.separator.get_or_init(|| lists::separator(typed))))
-            }
+            Value::String(text) => Ok(lists::split(&text, self.separator_of(&text)?)),
             single => Ok(vec![single]),
         }
     }

@@ -1,11 +1,12 @@
 //! Finding a column by what the user typed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use falsum_evidence::wording::{did_you_mean, listed, quoted};
 use falsum_evidence::{Error, Result};
 use serde_json::Value;
 
+use super::elsewhere::{Address, Question};
 use super::{CellsBuilder, Column, Store, Table, Type};
 
 /// How many rows are searched for nested names to suggest.
@@ -13,7 +14,9 @@ const SUGGESTION_ROWS: usize = 3;
 
 /// A name without its letter case, spaces, underscores and hyphens.
 pub(super) fn folded(name: &str) -> String {
-    name.chars().filter(|c| !c.is_whitespace() && !"_-".contains(*c)).flat_map(char::to_lowercase).collect()
+    let mut name = name.to_lowercase();
+    name.retain(|c| !c.is_whitespace() && !matches!(c, '_' | '-'));
+    name
 }
 
 impl Table {
@@ -34,7 +37,22 @@ impl Table {
             return Err(Error::input(cause, "Check that this is the right file.").in_file(self.name()));
         };
         let cells = store.cells().map_err(|error| error.in_file(self.name()))?;
-        Ok(Column::new(name.clone(), cells, self.origin.clone()))
+        Ok(Column::new(name.clone(), cells, self, Address { position: index, path: None }))
+    }
+
+    /// The columns that may hold single values, for a search among them. Parquet's lists and objects, which
+    /// may be long vectors, are passed over without being decoded.
+    pub fn plain_columns(&self) -> impl Iterator<Item = Result<Column>> {
+        let is_nested = |index: usize| matches!(&self.columns[index].1, Store::Parquet(it) if it.is_nested());
+        (0..self.columns.len()).filter(move |&index| !is_nested(index)).map(|index| self.column_at(index))
+    }
+
+    /// The column at an address, unless the rows lack it.
+    pub(super) fn at(&self, address: &Address) -> Result<Option<Column>> {
+        match &address.path {
+            Some(path) => self.nested(address.position, path),
+            None => self.column_at(address.position).map(Some),
+        }
     }
 
     fn lookup(&self, name: &str) -> Result<Option<Column>> {
@@ -43,19 +61,29 @@ impl Table {
         }
         for (dot, _) in name.rmatch_indices('.') {
             if let Some(index) = self.position(&name[..dot])? {
-                return self.nested(&self.column_at(index)?, &name[dot + 1..]);
+                return self.nested(index, &name[dot + 1..]);
             }
         }
         Ok(None)
     }
 
     fn position(&self, name: &str) -> Result<Option<usize>> {
+        let positions = self.positions.get_or_init(|| {
+            let mut positions = HashMap::<_, Vec<_>>::new();
+            for (index, (name, _)) in self.columns.iter().enumerate() {
+                positions.entry(folded(name)).or_default().push(index);
+            }
+            positions
+        });
+        let Some(candidates) = positions.get(&folded(name)) else { return Ok(None) };
+        let name_at = |index: usize| self.columns[index].0.as_str();
         let spellings: [fn(&str) -> String; 3] = [str::to_owned, str::to_lowercase, folded];
         for spelt in spellings {
-            let (wanted, names) = (spelt(name), self.names());
-            let found: Vec<_> = (0..names.len()).filter(|&index| spelt(names[index]) == wanted).collect();
+            let wanted = spelt(name);
+            let found: Vec<_> =
+                candidates.iter().copied().filter(|&index| spelt(name_at(index)) == wanted).collect();
             if found.len() > 1 {
-                let alike = listed(found.iter().map(|&index| names[index]));
+                let alike = listed(found.iter().map(|&index| name_at(index)));
                 let cause = format!("{} could mean any of the columns {alike}", quoted(name));
                 return Err(Error::input(cause, "Give each column a name of its own.").in_file(self.name()));
             }
@@ -66,7 +94,8 @@ impl Table {
         Ok(None)
     }
 
-    fn nested(&self, parent: &Column, path: &str) -> Result<Option<Column>> {
+    fn nested(&self, position: usize, path: &str) -> Result<Option<Column>> {
+        let parent = self.column_at(position)?;
         let (mut cells, mut is_found) = (CellsBuilder::default(), false);
         for row in 0..parent.len() {
             let value = parent.json(row)?;
@@ -79,9 +108,12 @@ impl Table {
             }
         }
         let name = format!("{}.{path}", parent.name());
-        is_found |= self.fields_elsewhere.contains(&name);
+        let address = Address { position, path: Some(path.to_owned()) };
+        if !is_found && let Some(elsewhere) = &self.elsewhere {
+            is_found = !elsewhere.evidence(&address, Question::Exists)?.is_empty();
+        }
         let cells = cells.finish()?.into();
-        Ok(is_found.then(|| Column::new(name, cells, self.origin.clone())))
+        Ok(is_found.then(|| Column::new(name, cells, self, address)))
     }
 
     fn unknown(&self, name: &str) -> Error {
@@ -98,10 +130,14 @@ impl Table {
     }
 
     fn nested_names(&self) -> BTreeSet<String> {
-        let sample = self.select(&(0..self.len().min(SUGGESTION_ROWS)).collect::<Vec<_>>());
         let mut names = BTreeSet::new();
-        for (name, cells) in sample.columns.iter().map(|(name, store)| (name, Store::cells(store))) {
-            for value in cells.iter().flat_map(|cells| cells.texts()).filter_map(super::lists::nested) {
+        for (name, store) in &self.columns {
+            let cells = match store {
+                Store::Parquet(column) => column.sample(SUGGESTION_ROWS),
+                Store::Cells(_) => store.cells(),
+            };
+            let sample = cells.iter().flat_map(|cells| cells.texts().take(SUGGESTION_ROWS));
+            for value in sample.filter_map(super::lists::nested) {
                 paths(name, &value, &mut names);
             }
         }

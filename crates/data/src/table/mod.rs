@@ -3,26 +3,31 @@
 //! Cells keep the text that spells them, so ids stay opaque and nothing is lost on the way out. A
 //! [`Column`] reads them as numbers, lists or JSON when it is asked to.
 
+mod allowance;
 mod cells;
 mod column;
+mod elsewhere;
 mod fork;
+mod guarded;
 mod lists;
 mod lookup;
 mod numbers;
+mod parquet;
 mod read;
 mod series;
 mod write;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use falsum_evidence::{Error, Finding, Result};
-use polars::prelude::{IdxSize, Series};
 
 use cells::{Cells, CellsBuilder, Type};
 pub use column::Column;
-pub use read::{MOST_COLUMNS, ReadOptions, alike_batches, batches};
+use elsewhere::Elsewhere;
+pub(crate) use numbers::has_decimal_commas;
+pub use read::{Batches, MOST_COLUMNS, ReadOptions, batches};
 pub use write::{Appender, check_output};
 
 /// Named columns of equal length. A clone shares the cells.
@@ -32,15 +37,17 @@ pub struct Table {
     columns: Vec<(String, Store)>,
     has_header: bool,
     findings: Vec<Finding>,
-    /// Nested fields that other batches of the file have, and which are empty if this one lacks them.
-    fields_elsewhere: Arc<[String]>,
+    /// The positions of the columns, by their folded names.
+    positions: OnceLock<HashMap<String, Vec<usize>>>,
+    /// The rest of the file, if this is one of its batches.
+    elsewhere: Option<Arc<Elsewhere>>,
 }
 
 #[derive(Debug, Clone)]
 enum Store {
     Cells(Arc<Cells>),
-    /// A Parquet column, which keeps its type and is spelt out only if it is asked for.
-    Series(Series),
+    /// Keeps its type, and is decoded only if it is asked for.
+    Parquet(parquet::Column),
 }
 
 /// Where each row came from.
@@ -80,19 +87,14 @@ impl Store {
     fn cells(&self) -> Result<Arc<Cells>> {
         match self {
             Self::Cells(cells) => Ok(cells.clone()),
-            Self::Series(series) => series::to_cells(series).map(Arc::new),
+            Self::Parquet(column) => column.cells(),
         }
     }
 
     fn select(&self, rows: &[usize]) -> Self {
         match self {
             Self::Cells(cells) => cells.select(rows).into(),
-            Self::Series(series) => {
-                let rows: Vec<_> = rows.iter().map(|&row| row as IdxSize).collect();
-                Self::Series(
-                    fork::with_polars(|| series.take_slice(&rows)).expect("the rows are in the table"),
-                )
-            }
+            Self::Parquet(column) => Self::Parquet(column.select(rows)),
         }
     }
 }
@@ -109,7 +111,20 @@ impl Table {
             columns,
             has_header: true,
             findings: Vec::new(),
-            fields_elsewhere: Arc::default(),
+            positions: OnceLock::new(),
+            elsewhere: None,
+        }
+    }
+
+    /// The same rows, with other columns.
+    fn with_stores(&self, columns: Vec<(String, Store)>) -> Self {
+        Self {
+            origin: self.origin.clone(),
+            columns,
+            has_header: self.has_header,
+            findings: self.findings.clone(),
+            positions: OnceLock::new(),
+            elsewhere: self.elsewhere.clone(),
         }
     }
 
@@ -157,13 +172,9 @@ impl Table {
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
         let lines = rows.iter().map(|&row| self.line(row)).collect();
-        Self {
-            origin: Arc::new(Origin { file: self.origin.file.clone(), lines, ..*self.origin }),
-            columns: self.columns.iter().map(|(name, store)| (name.clone(), store.select(rows))).collect(),
-            has_header: self.has_header,
-            findings: self.findings.clone(),
-            fields_elsewhere: self.fields_elsewhere.clone(),
-        }
+        let origin = Arc::new(Origin { file: self.origin.file.clone(), lines, ..*self.origin });
+        let columns = self.columns.iter().map(|(name, store)| (name.clone(), store.select(rows)));
+        Self { origin, ..self.with_stores(columns.collect()) }
     }
 
     /// The columns of these names, in this order, and empty where it has none. Batches of JSON Lines
@@ -175,7 +186,7 @@ impl Table {
             nulls.pad(self.len());
             let nulls = Store::from(nulls.finish()?);
             let column = |name: &String| (name.clone(), own.remove(name).unwrap_or_else(|| nulls.clone()));
-            self.columns = names.iter().map(column).collect();
+            return Ok(self.with_stores(names.iter().map(column).collect()));
         }
         Ok(self)
     }
@@ -222,6 +233,7 @@ impl Table {
             return Err(Error::input(cause, "Give every column one value a row.").in_file(self.name()));
         }
         let store = cells.finish()?.into();
+        self.positions.take();
         match self.columns.iter_mut().find(|(existing, _)| existing == name) {
             Some((_, existing)) => *existing = store,
             None => self.columns.push((name.to_owned(), store)),

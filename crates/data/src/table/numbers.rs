@@ -51,6 +51,9 @@ pub(super) fn read(text: &str) -> Reading {
     match fast_float2::parse::<f64, _>(text) {
         Ok(number) if number.is_nan() => Reading::Missing,
         Ok(number) if !could_be_thousands(text.as_bytes()) => Reading::Number(number),
+        Ok(decimal) if text.contains('.') => {
+            Reading::Either { mark: Mark::Point, decimal, grouped: (decimal * 1000.0).round() }
+        }
         _ => read_unusual(text.trim()),
     }
 }
@@ -99,14 +102,24 @@ fn to_ascii(character: char) -> char {
 }
 
 /// The one decimal mark that a column's unambiguous cells use, if there is just one.
-pub(super) fn decimal_mark<'a>(cells: impl Iterator<Item = &'a str>) -> Option<Mark> {
-    let mut marks = cells.filter_map(|text| {
+pub(super) fn decimal_mark<'a>(cells: impl IntoIterator<Item = &'a str>) -> Option<Mark> {
+    let mut marks = cells.into_iter().filter_map(|text| {
         let last = text.chars().rfind(|c| ".,".contains(*c))?;
         let is_decimal = text.matches(last).count() == 1 && matches!(read(text), Reading::Number(_));
         is_decimal.then_some(if last == ',' { Mark::Comma } else { Mark::Point })
     });
     let first = marks.next()?;
     marks.all(|mark| mark == first).then_some(first)
+}
+
+/// Whether commas in these numbers can only be decimal marks: none has a point, and one can't be thousands.
+pub(crate) fn has_decimal_commas<'a>(mut numbers: impl Iterator<Item = &'a str> + Clone) -> bool {
+    decimal_mark(numbers.clone()) == Some(Mark::Comma) && !numbers.any(|number| number.contains('.'))
+}
+
+/// Whether a number survives a JSON parser, which has no infinity and rounds integers beyond 64 bits.
+pub(super) fn fits_json(number: &str) -> bool {
+    number.contains(['.', 'e', 'E']) || number.parse::<i64>().is_ok() || number.parse::<u64>().is_ok()
 }
 
 #[cfg(test)]

@@ -1,65 +1,14 @@
-//! Between Polars' typed columns and cells.
+//! From cells to Polars' typed columns, which it writes as Parquet.
 
 use std::io::Cursor;
 
-use falsum_evidence::Result;
-use polars::prelude::{AnyValue, DataType, JsonFormat, JsonReader, NamedFrom, SerReader, Series};
+use polars::prelude::{DataType, JsonFormat, JsonReader, NamedFrom, SerReader, Series};
 use serde_json::Value;
 
-use super::{Cells, CellsBuilder, Type};
+use super::{Cells, Type};
 
 /// Whole numbers from here up don't all fit in a float.
 const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
-
-pub(super) fn to_cells(series: &Series) -> Result<Cells> {
-    let mut cells = CellsBuilder::default();
-    let mut push = |kind, text: Option<&dyn std::fmt::Display>| match text {
-        Some(text) => cells.push(kind, text),
-        None => cells.push(Type::Null, ""),
-    };
-    // The usual types bypass `AnyValue`, which costs many times more.
-    if let Ok(texts) = series.str() {
-        texts.iter().for_each(|text| push(Type::Text, text.as_ref().map(|text| text as _)));
-    } else if let Ok(integers) = series.i64() {
-        integers.iter().for_each(|integer| push(Type::Number, integer.as_ref().map(|integer| integer as _)));
-    } else if let Ok(floats) = series.f64() {
-        floats.iter().for_each(|float| cells.push_float(float.unwrap_or(f64::NAN)));
-    } else if let Ok(floats) = series.f32() {
-        floats.iter().for_each(|float| cells.push_float(float.unwrap_or(f32::NAN)));
-    } else {
-        series.iter().for_each(|value| cells.push_json(&to_json(&value)));
-    }
-    cells.finish()
-}
-
-fn to_json(value: &AnyValue) -> Value {
-    match value {
-        AnyValue::Null => Value::Null,
-        AnyValue::Boolean(value) => (*value).into(),
-        AnyValue::UInt64(integer) => (*integer).into(),
-        AnyValue::Float32(float) => shortest(*float).into(),
-        // Polars, built without time zones, panics on printing one. The instant is stored in UTC.
-        AnyValue::Datetime(instant, unit, Some(_)) => {
-            format!("{}Z", AnyValue::Datetime(*instant, *unit, None)).into()
-        }
-        AnyValue::Binary(bytes) => String::from_utf8_lossy(bytes).into(),
-        AnyValue::List(items) | AnyValue::Array(items, _) => {
-            items.iter().map(|item| to_json(&item)).collect()
-        }
-        AnyValue::Struct(_, _, fields) => {
-            let names = fields.iter().map(|field| field.name().to_string());
-            Value::Object(names.zip(value._iter_struct_av().map(|inner| to_json(&inner))).collect())
-        }
-        _ if value.is_integer() => value.extract::<i64>().into(),
-        _ if value.is_float() => value.extract::<f64>().into(),
-        _ => value.str_value().into(),
-    }
-}
-
-/// The double that is spelt as this single is: 0.1, not 0.10000000149011612.
-pub(super) fn shortest(float: f32) -> f64 {
-    float.to_string().parse().unwrap_or(f64::NAN)
-}
 
 /// Cells as the narrowest Polars type that loses nothing. `types` has one type a cell.
 pub(super) fn from_cells(name: &str, cells: &Cells, types: &[Type]) -> Series {

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 use crate::input::Input;
 
-fn read_with(name: &str, bytes: impl Into<Vec<u8>>, options: &ReadOptions) -> Result<Table> {
+pub(super) fn read_with(name: &str, bytes: impl Into<Vec<u8>>, options: &ReadOptions) -> Result<Table> {
     Table::from_input(Input::from_bytes(name, bytes)?, options)
 }
 
@@ -18,7 +18,7 @@ fn refusal(name: &str, text: &str) -> String {
 }
 
 /// The names, and then each row.
-fn grid(table: &Table) -> Vec<Vec<String>> {
+pub(super) fn grid(table: &Table) -> Vec<Vec<String>> {
     let columns: Vec<_> = (0..table.names().len()).map(|index| table.column_at(index).unwrap()).collect();
     let rows = (0..table.len()).map(|row| columns.iter().map(|column| column.text(row).to_owned()).collect());
     std::iter::once(table.names().into_iter().map(str::to_owned).collect()).chain(rows).collect()
@@ -221,45 +221,38 @@ fn types_survive_the_formats_that_have_them() {
 }
 
 #[test]
-fn parquet_from_pandas_keeps_its_types_and_streams_the_same_cells() {
-    let folder = tempfile::tempdir().unwrap();
-    let [before, after] =
-        ["a.parquet", "b.parquet"].map(|name| folder.path().join(name).display().to_string());
-    let write = "import sys, numpy as np, pandas as pd\n\
-        pd.DataFrame({'id': [7, 8, 9], 'small': np.int8([1, 2, 3]), 'p': np.float32([0.1, np.nan, 1]),\n\
-        'kind': pd.Categorical(['a', 'b', 'a']), 'docs': [['x', 'y'], [], None], 'meta': [{'n': 1}, {'n': 2}, None],\n\
-        'ok': [True, False, True], 'when': pd.to_datetime(['2024-01-02'] * 3, utc=True).tz_convert('Europe/Paris')}).to_parquet(sys.argv[1])";
-    if falsum_testkit::python(["-c", write, &before]).is_none() {
-        return;
-    }
-    let table = Table::read(before.as_ref(), &ReadOptions::default()).unwrap();
-    assert_eq!(grid(&table)[1][..7], ["7", "1", "0.1", "a", r#"["x","y"]"#, r#"{"n":1}"#, "true"]);
-    assert_eq!(table.column("when").unwrap().text(0), "2024-01-02 00:00:00Z");
-    let mut streamed = batches(Input::open(before.as_ref()).unwrap(), &ReadOptions::default()).unwrap();
-    let streamed = grid(&streamed.next().unwrap().unwrap());
-    assert!(
-        streamed.iter().zip(grid(&table)).all(|(streamed, whole)| streamed[..7] == whole[..7]),
-        "{streamed:?}"
-    );
-
-    let mut chosen = table.select(&[2, 0]);
-    chosen.set_numbers("score", [1.0, 0.0]).unwrap();
-    chosen.write(after.as_ref()).unwrap();
-    let compare = "import sys, pandas as pd\n\
-        a, b = map(pd.read_parquet, sys.argv[1:])\n\
-        a = a.iloc[[2, 0]].reset_index(drop=True).assign(score=[1.0, 0.0])\n\
-        pd.testing.assert_frame_equal(a, b, check_categorical=False)";
-    falsum_testkit::python(["-c", compare, &before, &after]);
+fn json_lines_are_streamed_with_their_lines() {
+    let rows = format!("{{\"text\": \"{}\"}}\n", "x".repeat(1000)).repeat(6000);
+    let stream = |text: &str| batches(Input::from_bytes("t", text)?, &ReadOptions::default());
+    let read: Vec<_> = stream(&rows).unwrap().collect();
+    let [Ok(first), Ok(second)] = read.as_slice() else { panic!("{} batches", read.len()) };
+    assert_eq!((second.line(0), first.len() + second.len()), (first.len() as u64 + 1, 6000));
+    assert_eq!(stream(&(rows + "{\"text\": oops}\n")).err().unwrap().line(), Some(6001));
 }
 
 #[test]
-fn json_lines_are_streamed_with_their_lines() {
-    let row = format!("{{\"text\": \"{}\"}}\n", "x".repeat(1000));
-    let input = Input::from_bytes("t", row.repeat(10_000) + "{\"text\": oops}\n").unwrap();
-    let mut read: Vec<_> = batches(input, &ReadOptions::default()).unwrap().collect();
-    assert_eq!(read.pop().unwrap().unwrap_err().line(), Some(10_001));
-    let [Ok(first), Ok(second)] = read.as_slice() else { panic!("{} batches", read.len()) };
-    assert_eq!(second.line(0), first.len() as u64 + 1);
+fn lists_and_numbers_are_read_as_their_whole_column_is_in_any_batch() {
+    let folder = tempfile::tempdir().unwrap();
+    let (rows, filler) = (17_000, "x".repeat(260));
+    let cells = |telling: &'static str, rest: &'static str, at: usize| {
+        (0..rows).map(move |row| if row == at { telling } else { rest })
+    };
+    let mut table = Table::new("t");
+    table.set_texts("early", cells("a; b", "Doe, Jane", 0)).unwrap();
+    table.set_texts("late", cells("a; b", "Doe, Jane", rows - 1)).unwrap();
+    table.set_texts("p", cells("0,5", "1,250", rows - 1)).unwrap();
+    table.set_texts("q", cells("0,5", "1.250", rows - 1)).unwrap();
+    table.set_texts("filler", vec![filler; rows]).unwrap();
+    for name in ["t.csv", "t.jsonl", "t.parquet"] {
+        let path = folder.path().join(name);
+        table.write(&path).unwrap();
+        let read = batches(Input::open(&path).unwrap(), &ReadOptions::default()).unwrap();
+        let [first, last] = &read.map(Result::unwrap).collect::<Vec<_>>()[..] else { panic!("{name}") };
+        assert_eq!(first.column("late").unwrap().list(0).unwrap(), ["Doe, Jane"], "{name}");
+        assert_eq!(last.column("early").unwrap().list(0).unwrap(), ["Doe, Jane"], "{name}");
+        assert_eq!(first.column("p").unwrap().number(0).unwrap(), Some(1.25), "{name}");
+        assert!(first.column("q").unwrap().number(0).unwrap_err().cause().contains("1.25 or 1250"), "{name}");
+    }
 }
 
 #[test]
@@ -271,9 +264,7 @@ fn delimited_text_is_streamed_as_it_is_read_whole() {
         ("t.tsv", "\"id\"\t\"text\"\n", format!("7\t\"{long}\n8\t{long}\"\n")),
     ] {
         let text = head.to_owned() + &row.repeat((9 << 20) / row.len());
-        let stream = |text: &str| {
-            batches(Input::from_bytes(name, text).unwrap(), &ReadOptions::default()).unwrap().collect()
-        };
+        let stream = |text: &str| batches(Input::from_bytes(name, text)?, &ReadOptions::default())?.collect();
         let whole = read_with(name, text.as_str(), &ReadOptions::default()).unwrap();
         let streamed: Result<Vec<_>> = stream(&text);
         let (streamed, mut start) = (streamed.unwrap(), 0);
@@ -306,7 +297,7 @@ fn what_shows_only_late_in_a_file_holds_for_every_batch() {
         let path = folder.path().join(name);
         std::fs::write(&path, first + &row.repeat((5 << 20) / row.len()) + last).unwrap();
         let (whole, mut start) = (Table::read(&path, &options).unwrap(), 0);
-        for batch in alike_batches(&path, &options).unwrap().unwrap().map(Result::unwrap) {
+        for batch in batches(Input::open(&path).unwrap(), &options).unwrap().map(Result::unwrap) {
             let same = whole.select(&Vec::from_iter(start..start + batch.len()));
             assert!(batch.len() < whole.len() && batch.names() == same.names(), "{name}");
             assert!(grid(&batch) == grid(&same) && batch.origin.lines == same.origin.lines, "{name}");

@@ -9,7 +9,7 @@ use falsum::gate::OwnMeasure;
 use falsum::inputs::runs::{QrelsInput, RunInput};
 use falsum::inputs::tables::TableInput;
 use falsum::{Error, Outcome, Result, Settings};
-use falsum_data::input::memory;
+use falsum_data::input::{NamedEncoding, memory, use_encodings};
 use falsum_render::{Format, View};
 use serde_json::{Map, Value};
 
@@ -42,6 +42,9 @@ pub struct Context {
     /// Exit 0 or 10 on INCONCLUSIVE, so that CI can tell it from a typing mistake
     #[arg(long, global = true, value_enum, ignore_case = true, value_name = "EXIT")]
     on_inconclusive: Option<OnInconclusive>,
+    /// The encoding of data that isn't UTF-8, such as windows-1252; FILE=NAME gives that of one file
+    #[arg(long, global = true, value_name = "[FILE=]NAME")]
+    encoding: Vec<NamedEncoding>,
     /// The file that started Falsum, if one did.
     #[arg(skip)]
     pub program: Option<PathBuf>,
@@ -157,8 +160,8 @@ impl Context {
     /// Runs a command for the command line.
     pub(super) fn print(self, command: impl FnOnce(&Self) -> Result<Outcome> + Send) -> Outcome {
         let result = match self.threads {
-            Some(_) => self.in_pool(|_| (), command),
-            None => self.conclude(command),
+            None if self.encoding.is_empty() => self.conclude(command),
+            _ => self.in_pool(|_| (), command),
         };
         result.unwrap_or_else(|error| {
             printing::error(&error, self.format());
@@ -192,6 +195,11 @@ impl Context {
         start: impl Fn(usize) + Send + Sync + 'static,
         command: impl FnOnce(&Self) -> Result<Outcome> + Send,
     ) -> Result<Outcome> {
+        let encodings = self.encoding.clone();
+        let start = move |thread| {
+            use_encodings(&encodings);
+            start(thread);
+        };
         let builder = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
         let pool = builder.stack_size(STACK).start_handler(start).build().map_err(Error::unexpected)?;
         pool.install(|| self.conclude(command))

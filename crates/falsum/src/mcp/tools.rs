@@ -28,7 +28,7 @@ const COMMANDS: [(&str, Effect); 16] = [
     ("ledger repair", Effect::Withdraws),
 ];
 /// Of the flags that every command has, the rest are the server's own or would write a page.
-const SETTINGS: [&str; 2] = ["seed", "alpha"];
+const SETTINGS: [&str; 3] = ["seed", "alpha", "encoding"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {

@@ -106,10 +106,14 @@ fn byte_order_marks_and_utf_16_are_read() {
 }
 
 #[test]
-fn windows_1252_is_read_with_a_warning() {
-    let ran = estimate("t.csv", csv().chars().map(|c| c as u8).collect::<Vec<_>>(), FLAGS);
-    assert_same_as_clean(&ran);
-    assert!(ran.finding("windows-1252").unwrap().contains("line 2"));
+fn windows_1252_is_read_when_it_is_named() {
+    let saved: Vec<_> = csv().chars().map(|c| c as u8).collect();
+    estimate("t.csv", &saved, FLAGS).is_refused(&["t.csv, line 2", "--encoding", "CSV UTF-8"]);
+    let flags = format!("{FLAGS} --encoding windows-1252");
+    assert_same_as_clean(&estimate("t.csv", &saved, &flags));
+    assert_same_as_clean(&estimate("t.csv.gz", gzip(&saved), &flags));
+    let (scratch, words) = (Scratch::new(), flags.split(' '));
+    assert_same_as_clean(&Ran::of(scratch.command().args(["estimate", "-"]).args(words).write_stdin(saved)));
 }
 
 #[test]
@@ -195,10 +199,11 @@ fn parquet_and_xlsx_from_pandas_are_read() {
     let whole = std::fs::read(scratch.path("parquet.bin")).unwrap();
     let decoder_gave_up = |at: usize| {
         let mut bytes = whole.clone();
-        bytes[at] ^= 0x5a;
+        bytes[at] ^= 0x5b;
         estimate("t.parquet", bytes, FLAGS).stderr.contains("gave up")
     };
     assert!((4..whole.len()).any(decoder_gave_up));
+    assert_reads("t.parquet.gz", gzip(&whole));
 }
 
 #[test]

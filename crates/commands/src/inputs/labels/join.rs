@@ -81,7 +81,7 @@ fn score_column(table: &Table, critic: &str, ids: &Column) -> Result<Column> {
     if let Some(column) = first_of(table, &names) {
         return Ok(column);
     }
-    let columns = (0..table.names().len()).map(|index| table.column_at(index)).collect::<Result<Vec<_>>>()?;
+    let columns = table.plain_columns().collect::<Result<Vec<_>>>()?;
     let mut others: Vec<_> = columns.into_iter().filter(|column| column.name() != ids.name()).collect();
     if others.len() > 1 {
         others.retain(Column::is_numeric);

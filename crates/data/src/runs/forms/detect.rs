@@ -7,6 +7,7 @@ use super::columns::{self, Columns, Header, is_number};
 use super::fields::{Fields, MOST_FIELDS};
 use super::layout::Places;
 use super::{Forms, Layout, Role};
+use crate::table::has_decimal_commas;
 
 /// A header is looked for this far down, below any title.
 const HEADER_LINES: usize = 10;
@@ -53,16 +54,6 @@ fn usual_width(lines: &[Line]) -> Option<(usize, usize)> {
     let widths = lines.iter().filter_map(|line| line.width);
     widths.clone().for_each(|width| counts[width] += 1);
     widths.rev().map(|width| (width, counts[width])).max_by_key(|&(_, count)| count)
-}
-
-/// Whether commas in these numbers can only be decimal marks: none has a point, and one can't be thousands.
-fn has_decimal_commas<'a>(mut numbers: impl Iterator<Item = &'a str> + Clone) -> bool {
-    let is_decimal = |(whole, fraction): (&str, &str)| {
-        let whole = whole.trim_start_matches(['-', '+']);
-        fraction.len() != 3 || whole.len() > 3 || whole.trim_start_matches('0').is_empty()
-    };
-    numbers.clone().filter_map(|number| number.split_once(',')).any(is_decimal)
-        && !numbers.any(|number| number.contains('.'))
 }
 
 impl Forms<'_> {

@@ -155,7 +155,6 @@ impl<'a> Forms<'a> {
             Form::Nested => input.read_text().and_then(|text| self.read_nested(&text, role, sink)),
             Form::Lines(layout) => read_lines(&mut input, &layout, sink),
         };
-        self.findings.extend(input.findings());
         read.map_err(|error| error.in_file(name))
     }
 

@@ -52,12 +52,11 @@ impl Forms<'_> {
         let expected = named.map(str::to_owned).chain(columns::usual_names().map(str::to_owned)).collect();
         let options = ReadOptions { rows, sheet: self.options.sheet.clone(), header: None, expected };
         let (mut chosen, mut lists) = (None, HashMap::default());
-        for batch in table::batches(input, &options)? {
-            let batch = batch?;
+        table::batches(input, &options)?.read_ahead(|batch| {
             let new = batch.findings().iter().filter(|finding| !self.findings.contains(finding));
             self.findings.extend(new.cloned().collect::<Vec<_>>());
             if batch.is_empty() {
-                continue;
+                return Ok(());
             }
             let columns = match &chosen {
                 Some(columns) => columns,
@@ -77,8 +76,8 @@ impl Forms<'_> {
                 self.read_row(&cells, row, role, &mut lists, sink)
                     .map_err(|error| error.at_line(batch.line(row)))?;
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     fn choose(&mut self, table: &Table, role: Role) -> Result<Columns> {
@@ -198,13 +197,14 @@ fn without_numbers(table: &Table, columns: &Columns, role: Role) -> Result<Findi
         Role::Qrels => ("grades", "--grade-column", "every document in it is relevant, with grade 1"),
     };
     let mut answers = None;
-    for name in table.names() {
-        if role == Role::Qrels && table.column(name).is_ok_and(|column| holds_answers(&column)) {
+    for column in table.plain_columns().flatten() {
+        let name = column.name();
+        if role == Role::Qrels && holds_answers(&column) {
             answers = answers.or(Some(quoted(name)));
         }
         let is_chosen = [&columns.query, &columns.documents].iter().any(|own| own.eq_ignore_ascii_case(name));
         let is_row_number = name.is_empty() || columns::is_usual_name(name);
-        if !is_chosen && !is_row_number && table.column(name).is_ok_and(|column| column.is_numeric()) {
+        if !is_chosen && !is_row_number && column.is_numeric() {
             let cause = format!("no column has a usual name for {what}, but {} holds numbers", quoted(name));
             return Err(Error::input(
                 cause,

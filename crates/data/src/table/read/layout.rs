@@ -1,11 +1,13 @@
 //! Where a grid of cells starts: after any title, and with a header or without.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use falsum_evidence::Finding;
 use falsum_evidence::wording::{counted, quoted};
 
 use super::ReadOptions;
+use crate::table::lookup::folded;
 use crate::table::numbers::{self, Reading, is_number};
 use crate::table::{Cells, Origin, Table};
 
@@ -17,12 +19,17 @@ const LONGEST_TITLE: usize = 20;
 /// A row's cells, trimmed.
 pub(in crate::table) type Row = Vec<String>;
 
-#[derive(Clone)]
+#[derive(Debug)]
 pub(in crate::table) struct Layout {
     /// How many rows stand above the table.
     pub title_rows: usize,
     pub has_header: bool,
     pub names: Vec<String>,
+    /// The positions, in order, of the nameless and empty columns that spreadsheets leave around a table.
+    /// At first they are those that the sample suggests.
+    pub padding: Vec<usize>,
+    /// The first cell above the table.
+    title: String,
 }
 
 impl Layout {
@@ -33,10 +40,18 @@ impl Layout {
             _ => expected_header(rows, options).unwrap_or_else(|| title_length(rows, options)),
         };
         let has_header = options.header.unwrap_or_else(|| starts_with_header(&rows[title_rows..], options));
+        Self::new(rows, title_rows, has_header)
+    }
+
+    pub(super) fn new(rows: &[Row], title_rows: usize, has_header: bool) -> Self {
         let first = &rows[title_rows];
         let names =
             if has_header { first.clone() } else { (1..=first.len()).map(|n| n.to_string()).collect() };
-        Self { title_rows, has_header, names }
+        let is_empty = |&column: &usize| {
+            has_header && rows[title_rows..].iter().all(|row| row.get(column).is_none_or(String::is_empty))
+        };
+        let title = rows[0].iter().find(|cell| !cell.is_empty()).cloned().unwrap_or_default();
+        Self { title_rows, has_header, names, padding: (0..first.len()).filter(is_empty).collect(), title }
     }
 
     /// How many rows stand above the data.
@@ -44,22 +59,11 @@ impl Layout {
         self.title_rows + usize::from(self.has_header)
     }
 
-    /// The table, without the nameless, empty columns that spreadsheets leave around it.
-    pub(super) fn table(self, file: &Path, sample: &[Row], lines: Vec<u64>, columns: Vec<Cells>) -> Table {
-        let columns = self.names.into_iter().zip(columns).filter(|(name, cells)| !is_padding(name, cells));
-        let (names, columns) = columns.unzip();
-        Self { names, ..self }.padded_table(file, sample, lines, columns)
-    }
-
-    /// The table with every column, for a batch of rows, which can't tell that one stays empty.
-    pub(super) fn padded_table(
-        self,
-        file: &Path,
-        sample: &[Row],
-        lines: Vec<u64>,
-        columns: Vec<Cells>,
-    ) -> Table {
-        let columns = self.names.into_iter().zip(columns).map(|(name, cells)| (name, cells.into())).collect();
+    /// Some rows as a table, without the padding. `is_first` says that they come right under the header.
+    pub(super) fn table(&self, file: &Path, lines: Vec<u64>, columns: Vec<Cells>, is_first: bool) -> Table {
+        let named = self.names.iter().zip(columns).enumerate();
+        let kept = named.filter(|(position, _)| self.padding.binary_search(position).is_err());
+        let columns = kept.map(|(_, (name, cells))| (name.clone(), cells.into())).collect();
         let mut table = Table::of(Origin::lines(file, lines), columns);
         table.has_header = self.has_header;
         if self.title_rows > 0 {
@@ -67,26 +71,22 @@ impl Layout {
                 "{}: skipped {} above the header, starting with {}.",
                 file.display(),
                 counted(self.title_rows, "row", "rows"),
-                quoted(sample[0].iter().find(|cell| !cell.is_empty()).map_or("", String::as_str)),
+                quoted(&self.title),
             );
             table.findings.push(Finding::info("title-rows", message));
         }
-        if self.has_header { without_repeated_headers(table) } else { table }
+        if self.has_header { without_repeated_headers(table, is_first) } else { table }
     }
 }
 
-pub(super) fn is_padding(name: &str, cells: &Cells) -> bool {
-    name.is_empty() && cells.texts().all(|text| text.trim().is_empty())
-}
-
 /// Joining files repeats their header, and Markdown puts a rule under it. Neither is a row.
-fn without_repeated_headers(table: Table) -> Table {
+fn without_repeated_headers(table: Table, is_first: bool) -> Table {
     let columns: Vec<_> =
         table.columns.iter().filter_map(|(name, store)| Some((name, store.cells().ok()?))).collect();
     let is_rule = |text: &str| text.contains("---") && text.chars().all(|c| "-: ".contains(c));
     let is_header = |row: usize| {
         columns.iter().all(|(name, cells)| cells.text(row).trim().trim_start_matches('\u{feff}') == *name)
-            || row == 0 && columns.iter().all(|(_, cells)| is_rule(cells.text(row)))
+            || is_first && row == 0 && columns.iter().all(|(_, cells)| is_rule(cells.text(row)))
     };
     let Some(first) = (0..table.len()).find(|&row| columns.len() > 1 && is_header(row)) else { return table };
     let mut kept = table.select(&(0..table.len()).filter(|&row| !is_header(row)).collect::<Vec<_>>());
@@ -108,9 +108,11 @@ pub(super) fn usual_width(rows: &[Row]) -> usize {
 
 /// The first row that names several of the columns that the caller expects.
 fn expected_header(rows: &[Row], options: &ReadOptions) -> Option<usize> {
+    let expected: HashSet<_> = options.expected.iter().map(|name| folded(name)).collect();
     let named = |row: &Row| {
-        let is_new = |column: usize| !row[..column].contains(&row[column]);
-        (0..row.len()).filter(|&column| options.expects(&row[column]) && is_new(column)).take(2).count()
+        let is_expected = |cell: &&String| expected.contains(&folded(cell)) && options.expects(cell);
+        let mut found = row.iter().filter(is_expected);
+        found.next().map_or(0, |first| 1 + usize::from(found.any(|other| other != first)))
     };
     let is_header =
         |row: &Row| named(row) == 2 || named(row) == 1 && row.len() == 1 && options.expected.len() == 1;

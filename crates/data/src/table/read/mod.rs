@@ -1,12 +1,9 @@
 //! Reading a table, in whichever format its content shows.
 
-mod alike;
 mod batches;
 mod delimited;
-mod dialect;
 mod json;
 pub(super) mod layout;
-mod parquet;
 mod records;
 mod workbook;
 
@@ -15,10 +12,10 @@ use std::path::Path;
 use falsum_evidence::{Error, Result};
 use serde_json::Value;
 
-use super::Table;
+use super::{Table, parquet};
 use crate::input::{Input, Kind};
-pub use alike::alike_batches;
-pub use batches::batches;
+pub(super) use batches::Source;
+pub use batches::{Batches, batches};
 
 /// The most columns that a table may have.
 pub const MOST_COLUMNS: usize = 100_000;
@@ -44,6 +41,30 @@ impl ReadOptions {
     }
 }
 
+/// What a file's content shows it to be.
+enum Format {
+    Parquet,
+    Workbook,
+    JsonLines,
+    Json,
+    Delimited,
+    /// Text as a chat model gives it.
+    Fenced,
+}
+
+impl Format {
+    fn of(input: &Input, options: &ReadOptions) -> Self {
+        match input.kind() {
+            Kind::Parquet => Self::Parquet,
+            Kind::Workbook => Self::Workbook,
+            Kind::Text if input.head().trim_ascii_start().starts_with(b"```") => Self::Fenced,
+            Kind::Text if options.rows.is_none() && json::lines::is_json_lines(input) => Self::JsonLines,
+            Kind::Text if input.looks_like_json() => Self::Json,
+            Kind::Text => Self::Delimited,
+        }
+    }
+}
+
 impl Table {
     /// Reads a file, or standard input for `-`.
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
@@ -53,20 +74,17 @@ impl Table {
     /// Reads an input that nothing has been taken from yet.
     pub fn from_input(mut input: Input, options: &ReadOptions) -> Result<Self> {
         let (name, extension) = (input.name().to_owned(), input.extension().to_owned());
-        let table = match input.kind() {
-            Kind::Parquet => parquet::read(&mut input),
-            Kind::Workbook => workbook::read(&name, &input.read_bytes()?, options),
-            Kind::Text if is_fenced(&input) => {
+        let table = match Format::of(&input, options) {
+            Format::Parquet => parquet::File::open(input).and_then(parquet::whole),
+            Format::Workbook => workbook::read(&name, &input.read_bytes()?, options),
+            Format::JsonLines => json::lines::read(&name, input.read_text()?, 1),
+            Format::Json => json::read(&name, &input.read_text()?, &extension, options),
+            Format::Delimited => delimited::read(input, options),
+            Format::Fenced => {
                 Err(Error::input("it is wrapped in a Markdown code fence", "Remove the lines of backticks."))
             }
-            Kind::Text if input.looks_like_json() => {
-                json::read(&name, &input.read_text()?, &extension, options)
-            }
-            Kind::Text => delimited::read(&name, input.read_text()?, &extension, options),
         };
-        let mut table = table.map_err(|error| error.in_file(&name))?;
-        table.findings.extend(input.findings());
-        Ok(table)
+        table.map_err(|error| error.in_file(&name))
     }
 
     /// A table in memory, from one JSON object a row. Messages call it `name`.
@@ -85,15 +103,11 @@ impl Table {
                 records.cell(key).map_err(refused)?.push_json(value);
             }
         }
-        records.finish_counted(name.as_ref(), 0)
+        records.finish_counted(name.as_ref())
     }
 }
 
-fn is_fenced(input: &Input) -> bool {
-    input.head().trim_ascii_start().starts_with(b"```")
-}
-
-fn check_width(columns: usize) -> Result<()> {
+pub(super) fn check_width(columns: usize) -> Result<()> {
     if columns <= MOST_COLUMNS {
         return Ok(());
     }

@@ -70,10 +70,10 @@ impl Records {
         Ok(Table::of(Origin::lines(file, lines), stored(columns)))
     }
 
-    /// The table, for rows without lines that come after `before` others.
-    pub(super) fn finish_counted(self, file: &Path, before: u64) -> Result<Table> {
+    /// The table, for rows without lines.
+    pub(super) fn finish_counted(self, file: &Path) -> Result<Table> {
         let (lines, columns) = self.into_parts()?;
-        Ok(Table::of(Origin::rows(file, before, lines.len()), stored(columns)))
+        Ok(Table::of(Origin::rows(file, 0, lines.len()), stored(columns)))
     }
 
     /// The table, for cells that were given by position, perhaps under a title and a header.
@@ -86,10 +86,11 @@ impl Records {
         if sample.is_empty() {
             return Err(super::empty_file());
         }
-        let layout = Layout::find(&sample, options);
+        let mut layout = Layout::find(&sample, options);
         let data = &rows[layout.leading_rows()..];
-        let columns = columns.iter().map(|(_, cells)| cells.select(data)).collect();
-        Ok(layout.table(file, &sample, data.iter().map(|&row| lines[row]).collect(), columns))
+        let columns: Vec<_> = columns.iter().map(|(_, cells)| cells.select(data)).collect();
+        layout.padding.retain(|&column| columns[column].texts().all(|text| text.trim().is_empty()));
+        Ok(layout.table(file, data.iter().map(|&row| lines[row]).collect(), columns, true))
     }
 
     fn into_parts(self) -> Result<(Vec<u64>, Vec<Named>)> {

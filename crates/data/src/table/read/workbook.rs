@@ -11,18 +11,28 @@ use falsum_evidence::{Error, Finding, Result};
 use super::ReadOptions;
 use super::records::Records;
 use crate::input::{LARGEST_WHOLE, check_expansion};
+use crate::table::allowance::Allowance;
+use crate::table::guarded::guarded;
 use crate::table::{CellsBuilder, Table, Type};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
+/// About what a cell takes beside its text, with its share of the empty ones around it.
+const CELL_BYTES: usize = 64;
+
 pub(super) fn read(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
+    guarded(unreadable, || read_sheet(file, bytes, options))
+}
+
+fn read_sheet(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
     check_unpacked_size(bytes)?;
+    let allowance = Allowance::for_file(bytes.len() as u64);
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = candidates(&workbook, options)?;
     // A sheet of notes or a summary may come before the data.
     let (mut chosen, mut first_error) = (None, None);
     for sheet in &sheets {
-        match cells(&mut workbook, sheet).and_then(|cells| cells.finish_grid(file, options)) {
+        match cells(&mut workbook, sheet, &allowance).and_then(|cells| cells.finish_grid(file, options)) {
             Ok(table)
                 if options.expected.is_empty() || table.names().iter().any(|name| options.expects(name)) =>
             {
@@ -67,7 +77,7 @@ fn candidates(workbook: &Workbook, options: &ReadOptions) -> Result<Vec<String>>
 }
 
 /// Streams the cells, because a dense range would be huge for one stray cell in a far corner.
-fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Records> {
+fn cells(workbook: &mut Workbook, sheet: &str, allowance: &Allowance) -> Result<Records> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
     let (mut records, mut current) = (Records::default(), None);
     while let Some(cell) = reader.next_cell().map_err(unreadable)? {
@@ -77,7 +87,12 @@ fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Records> {
             if current.replace(row) != Some(row) {
                 records.start_row(line);
             }
-            push(records.cell_at(column as usize).map_err(|error| error.at_line(line))?, cell.get_value());
+            let cells = records.cell_at(column as usize).map_err(|error| error.at_line(line))?;
+            // The archive holds a shared string once, however many cells have it.
+            let shared = if let DataRef::SharedString(text) = cell.get_value() { text.len() } else { 0 };
+            allowance.spend((CELL_BYTES + shared) as u64)?;
+            cells.reserve(1, shared)?;
+            push(cells, cell.get_value());
         }
     }
     Ok(records)
@@ -100,12 +115,13 @@ fn push(cells: &mut CellsBuilder, value: &DataRef) {
 }
 
 fn iso_8601(moment: &ExcelDateTime) -> String {
-    let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
+    let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
+    let fraction = if milli == 0 { String::new() } else { format!(".{milli:03}") };
     let (date, time) =
-        (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
-    match (moment.as_f64() < 1.0, (hour, minute, second)) {
+        (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}{fraction}"));
+    match (moment.as_f64() < 1.0, (hour, minute, second, milli)) {
         (true, _) => time,
-        (false, (0, 0, 0)) => date,
+        (false, (0, 0, 0, 0)) => date,
         (false, _) => format!("{date} {time}"),
     }
 }

@@ -18,7 +18,7 @@ use flate2::write::GzEncoder;
 use polars::prelude::{CompatLevel, DataFrame, KeyValueMetadata, ParquetWriter, SchemaExt};
 use polars_parquet::write::schema_to_metadata_key;
 
-use super::{Cells, Store, Table, fork, series};
+use super::{Cells, Table, fork, parquet, series};
 use crate::input::{extension, is_gzipped};
 use crate::output;
 pub use appender::Appender;
@@ -101,16 +101,16 @@ impl Table {
             Format::Json => json::write(self, &cells()?, json::DOCUMENT, out),
             Format::JsonLines => json::write(self, &cells()?, json::LINES, out),
             Format::Workbook => out.write_all(&workbook::bytes(self, &cells()?).map_err(io::Error::other)?),
-            Format::Parquet => fork::with_polars(|| self.write_parquet(out)),
+            Format::Parquet => parquet::write(self, &self.distinct_names(), out, |spelt, bytes| {
+                fork::with_polars(|| spelt.write_parquet(bytes))
+            }),
         }
     }
 
     fn write_parquet(&self, out: &mut impl Write) -> io::Result<()> {
+        let named = self.names().into_iter().zip(self.all_cells().map_err(io::Error::other)?);
         let columns =
-            self.distinct_names().into_iter().zip(&self.columns).map(|(name, (_, store))| match store {
-                Store::Series(series) => series.clone().with_name(name.into()).into(),
-                Store::Cells(cells) => series::from_cells(&name, cells, &types::of(&name, cells)).into(),
-            });
+            named.map(|(name, cells)| series::from_cells(name, &cells, &types::of(name, &cells)).into());
         let mut frame = DataFrame::new(self.len(), columns.collect()).map_err(io::Error::other)?;
         // Polars would declare text as Arrow's string views, and pandas can't read a list of those.
         let schema = schema_to_metadata_key(&frame.schema().to_arrow(CompatLevel::oldest()));

@@ -254,3 +254,24 @@ fn a_folder_is_locked_whole_and_a_gzipped_file_by_its_content() {
     scratch.write("labels.gz", pack(9)).run("claim diff c").exits(0);
     scratch.write("set/b.txt", "b").run("claim diff c").exits(3).prints("! set has changed");
 }
+
+#[test]
+fn a_claim_over_windows_1252_verifies_and_replays_with_its_encoding() {
+    let scratch = from_template("retrieval");
+    let accented = |file| scratch.read(file).replace("gold", "doré");
+    scratch.write(QRELS, accented(QRELS).chars().map(|c| c as u8).collect::<Vec<_>>());
+    for run in [RUN, ".falsify/c/baseline.run"] {
+        scratch.write(run, accented(run));
+    }
+    let flag = format!("--encoding {QRELS}=windows-1252");
+    scratch.run("claim lock c").exits(0);
+    scratch.run(&format!("claim run c {flag}")).exits(0);
+    for line in ["claim verdict c", "claim guard", "ledger verify", "ledger certify c"] {
+        scratch.run(line).exits(0);
+    }
+    scratch.run("claim replay c").is_refused(&["qrels.txt, line 1", "--encoding"]);
+    assert_eq!(
+        scratch.run(&format!("claim replay c --json {flag}")).exits(0).json()["verdict"],
+        "REPRODUCED"
+    );
+}

@@ -101,13 +101,6 @@ fn a_header_is_optional_in_any_case_and_may_have_a_title() {
 }
 
 #[test]
-fn windows_1252_is_read_with_a_warning() {
-    let ran = eval(b"q 0 caf\xe9 1\n", "q Q0 café 1 1 t\n", "");
-    assert_eq!(mean(&ran, "RR"), 1.0);
-    assert!(ran.finding("windows-1252").is_some());
-}
-
-#[test]
 fn parquet_and_xlsx_are_read() {
     let scratch = Scratch::new();
     scratch.write("qrels.csv", QRELS_CSV).write("run.csv", RUN_CSV);

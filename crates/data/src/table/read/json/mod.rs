@@ -1,7 +1,9 @@
 //! JSON documents and JSON Lines.
 
+pub(super) mod lines;
 mod node;
 mod shape;
+mod uniform;
 
 use std::path::Path;
 
@@ -40,16 +42,6 @@ pub(super) fn read(file: &Path, text: &str, extension: &str, options: &ReadOptio
         (_, None) => Shape::Rows(values),
     };
     Reader::new(&text, 1).table(file, shape, options)
-}
-
-/// Some of the lines of a JSON Lines file.
-pub(super) fn read_lines(file: &Path, text: &str, first_line: u64) -> Result<Table> {
-    let moved = |error: Error| {
-        Error::input(error.cause(), error.remedy()).at_line(first_line - 1 + error.line().unwrap_or(1))
-    };
-    let text = standard(text).map_err(moved)?;
-    let rows = values(&text).map_err(moved)?;
-    Reader::new(&text, first_line).table(file, Shape::Rows(rows), &ReadOptions::default())
 }
 
 fn values(text: &str) -> Result<Vec<Node<'_>>> {

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::MOST_COLUMNS;
-use super::layout::{self, Row, SAMPLE_ROWS};
 use crate::table::numbers::is_number;
+use crate::table::read::MOST_COLUMNS;
+use crate::table::read::batches::BATCH_BYTES;
+use crate::table::read::layout::{self, Row, SAMPLE_ROWS};
 
 /// In order of preference: a comma may also be a decimal mark, and a bar may separate a list.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b',', b'|'];
-/// Sampling stops after this many bytes.
-const SAMPLE_BYTES: usize = 4 << 20;
+/// Sampling stops after this many bytes, well before the end of the text that is sampled can cut a record.
+const SAMPLE_BYTES: usize = BATCH_BYTES / 2;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Dialect {
@@ -78,7 +79,7 @@ impl Dialect {
     /// Where the record starts whose quoted cell is still open at the end of the text, if one is.
     pub(super) fn open_record(self, text: &str) -> Option<usize> {
         let (mut fields, mut at) = (Vec::new(), 0);
-        let last_quote = memchr::memrchr(b'"', text.as_bytes())?;
+        let last_quote = memchr::memrchr(b'"', text.as_bytes()).filter(|_| self.has_quoting)?;
         while at <= last_quote {
             match self.record(text, at, &mut fields) {
                 Ok(end) => at = end,
