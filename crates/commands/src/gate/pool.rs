@@ -11,7 +11,7 @@ use falsum_retrieval::Ids;
 use falsum_retrieval::gate::{Bench, Pool};
 
 const ID_COLUMNS: [&str; 9] =
-    ["_id", "doc_id", "document_id", "corpus_id", "docno", "pid", "passage_id", "chunk_id", "label"];
+    ["_id", "docno", "doc_id", "document_id", "corpus_id", "pid", "passage_id", "chunk_id", "label"];
 /// A list is read about this many bytes at a time.
 const BLOCK: usize = 1 << 20;
 

@@ -13,8 +13,9 @@ use falsum_search::{Corpus, split_into_passages};
 use super::{Columns, CorpusInput};
 use crate::inputs::tables::{TableInput, gather_findings};
 
+/// Beside PyTerrier's `docno`, which judgements use, `docid` is only a place in the index.
 const ID_NAMES: [&str; 9] =
-    ["_id", "id", "chunk_id", "passage_id", "pid", "doc_id", "document_id", "docno", "doc"];
+    ["_id", "id", "chunk_id", "passage_id", "pid", "docno", "doc_id", "document_id", "doc"];
 const TEXT_NAMES: [&str; 8] =
     ["text", "contents", "content", "page_content", "passage", "body", "chunk", "document"];
 const TEXT_EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "rst", "text", "txt"];

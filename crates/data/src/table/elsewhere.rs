@@ -12,11 +12,14 @@ use falsum_evidence::Result;
 use super::read::Source;
 use super::{Column, lists, numbers};
 
+/// The cells that answer a [`Question`].
+type Evidence = Arc<[String]>;
+
 /// A file that is being read in batches, with what has been learned of its columns.
 #[derive(Debug)]
 pub(super) struct Elsewhere {
     source: Source,
-    evidence: Mutex<HashMap<(Address, Question), Arc<[String]>>>,
+    evidence: Mutex<HashMap<(Address, Question), Evidence>>,
 }
 
 /// A column by its position, or the nested field at a path inside it.
@@ -59,7 +62,7 @@ impl Elsewhere {
     }
 
     /// The evidence of every batch that has the column.
-    pub(super) fn evidence(&self, address: &Address, question: Question) -> Result<Arc<[String]>> {
+    pub(super) fn evidence(&self, address: &Address, question: Question) -> Result<Evidence> {
         let key = (address.clone(), question);
         let known = || self.evidence.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(cells) = known().get(&key) {

@@ -221,6 +221,29 @@ fn types_survive_the_formats_that_have_them() {
 }
 
 #[test]
+fn the_sheet_with_the_wanted_columns_is_read_and_two_such_are_refused() {
+    let read = |sheets: &[(&str, &[[&str; 2]])], sheet: Option<&str>| {
+        let mut workbook = rust_xlsxwriter::Workbook::new();
+        for (name, rows) in sheets {
+            let cells = rows.iter().map(|row| row.iter().copied());
+            workbook.add_worksheet().set_name(*name).unwrap().write_row_matrix(0, 0, cells).unwrap();
+        }
+        let expected = vec!["label".into(), "p".into()];
+        let options = ReadOptions { sheet: sheet.map(String::from), expected, ..ReadOptions::default() };
+        read_with("t.xlsx", workbook.save_to_buffer().unwrap(), &options).map(|table| grid(&table)[1].clone())
+    };
+    let sheets: [(&str, &[[&str; 2]]); 4] = [
+        ("Key", &[["word", "meaning"], ["bad", "wrong"]]),
+        ("Template", &[["label", "p"]]),
+        ("May", &[["label", "p"], ["bad", "0.5"]]),
+        ("June", &[["label", "p"], ["ok", "0.1"]]),
+    ];
+    assert_eq!(read(&sheets[..3], None).unwrap(), ["bad", "0.5"]);
+    assert!(read(&sheets, None).unwrap_err().cause().contains("`May`, `June`"));
+    assert_eq!(read(&sheets, Some("june")).unwrap(), ["ok", "0.1"]);
+}
+
+#[test]
 fn json_lines_are_streamed_with_their_lines() {
     let rows = format!("{{\"text\": \"{}\"}}\n", "x".repeat(1000)).repeat(6000);
     let stream = |text: &str| batches(Input::from_bytes("t", text)?, &ReadOptions::default());

@@ -36,6 +36,7 @@ fn every_argument_reaches_the_parser_as_the_catalogue_describes_it() {
                 _ => json!("--help"),
             };
             let value = match (argument.is_list, argument.takes_names) {
+                (true, true) if argument.name == "encoding" => json!({"Cargo.toml": "gbk"}),
                 (true, true) if argument.kind == Kind::Text => json!({"name": 1}),
                 (true, true) => json!({"name": one}),
                 (true, false) => json!([one, one]),

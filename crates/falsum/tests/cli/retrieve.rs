@@ -175,3 +175,12 @@ fn the_queries_can_be_picked_out_of_a_larger_file_and_ranks_are_whole() {
         assert!(scratch.read("run.csv").lines().nth(1).unwrap().starts_with("q1,faq.md,1,"), "{flags}");
     }
 }
+
+#[test]
+fn a_corpus_goes_by_docno_and_a_list_of_passages_is_searched_as_its_text() {
+    let scratch = Scratch::new();
+    let row = r#"{"docid": 0, "docno": "menu", "text": ["Open daily.", "A caf\u00e9 too."]}"#;
+    scratch.write("corpus.jsonl", row).write("queries.csv", "qid,query\nq,café\n");
+    scratch.run("retrieve --corpus corpus.jsonl --queries queries.csv --with bm25 -o run.txt").exits(0);
+    assert!(scratch.read("run.txt").starts_with("q Q0 menu 1 "));
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use falsum_evidence::{Error, Result};
 use parquet::basic::{ConvertedType, Repetition};
-use parquet::schema::types::{SchemaDescriptor, Type as Node};
+use parquet::schema::types::{SchemaDescriptor, Type as Node, TypePtr};
 
 use super::leaves::Leaf;
 use super::spelling;
@@ -128,7 +128,7 @@ fn is_repeated(node: &Node) -> bool {
     node.get_basic_info().repetition() == Repetition::REPEATED
 }
 
-fn fields_of(node: &Node) -> &[std::sync::Arc<Node>] {
+fn fields_of(node: &Node) -> &[TypePtr] {
     if node.is_group() { node.get_fields() } else { &[] }
 }
 

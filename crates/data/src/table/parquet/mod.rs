@@ -50,6 +50,9 @@ struct Pass {
     cursors: Vec<Mutex<Option<Cursor>>>,
     /// For each column, the end of the last batch in which it was asked for, or 0.
     asked_until: Vec<AtomicUsize>,
+    /// The fault of a column that was asked for. It ends the reading, so that a caller who takes it for a
+    /// missing column can't go on with another.
+    fault: OnceLock<Error>,
 }
 
 impl Pass {
@@ -58,6 +61,7 @@ impl Pass {
             allowance: file.allowance.renewed(),
             cursors: file.fields.iter().map(|_| Mutex::default()).collect(),
             asked_until: file.fields.iter().map(|_| AtomicUsize::default()).collect(),
+            fault: OnceLock::new(),
             file,
         })
     }
@@ -127,7 +131,8 @@ impl Column {
     pub(super) fn cells(&self) -> Result<Arc<Cells>> {
         let Part { pass, field, rows, .. } = &*self.part;
         pass.asked_until[*field].fetch_max(rows.end, Ordering::Relaxed);
-        let cells = self.part.cells().clone()?;
+        pass.fault.get().cloned().map_or(Ok(()), Err)?;
+        let cells = self.part.cells().clone().inspect_err(|error| _ = pass.fault.set(error.clone()))?;
         Ok(match &self.selected {
             Some(rows) => Arc::new(cells.select(rows)),
             None => cells,

@@ -3,7 +3,7 @@
 //! The decoder allocates whatever a page's header asks for, and a failed allocation ends the process. So
 //! the headers are read first, without their pages.
 
-use std::io::BufReader;
+use std::io::{BufReader, Read};
 
 use falsum_evidence::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -57,7 +57,7 @@ pub(super) fn check(file: &File, chunk: &ColumnChunkMetaData, rows: usize) -> Re
 
 /// A page's header, and its length.
 fn header_at(file: &File, offset: u64) -> Result<(PageHeader, u64)> {
-    let mut bytes = std::io::Read::take(BufReader::new(file.bytes.reader(offset)), LARGEST_HEADER as u64);
+    let mut bytes = BufReader::new(file.bytes.reader(offset)).take(LARGEST_HEADER as u64);
     let mut thrift = TCompactInputProtocol::new(&mut bytes, LARGEST_HEADER);
     let header = PageHeader::read_from_in_protocol(&mut thrift);
     Ok((header.map_err(|_| unreadable("a page's header is damaged"))?, LARGEST_HEADER as u64 - bytes.limit()))

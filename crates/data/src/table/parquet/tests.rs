@@ -195,6 +195,7 @@ fn damage_is_an_error_only_in_a_column_that_is_used() {
     let table = read_with("t", bytes, &ReadOptions::default()).unwrap();
     assert_eq!(texts(&table, "id"), ["first", "other"]);
     assert!(table.column("docs").unwrap_err().cause().contains("checksum"));
+    assert_eq!(table.column("id").unwrap_err(), table.column("docs").unwrap_err());
     assert!(table.write(&folder.path("out.parquet")).unwrap_err().cause().contains("checksum"));
 
     let whole = std::fs::read(folder.path("b.parquet")).unwrap();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use falsum_evidence::{Error, Result};
+use falsum_evidence::Result;
 
 use super::{Format, ReadOptions, delimited, json};
 use crate::input::{Input, Reopener};
@@ -69,7 +69,7 @@ impl Iterator for Batches {
     fn next(&mut self) -> Option<Self::Item> {
         let batch = self.tables.as_mut()?.next();
         self.tables.take_if(|_| !matches!(batch, Some(Ok(_))));
-        let batch = batch?.map_err(|error: Error| error.in_file(&self.name));
+        let batch = batch?.map_err(|error| error.in_file(&self.name));
         Some(batch.map(|table| Table { elsewhere: self.elsewhere.clone(), ..table }))
     }
 }

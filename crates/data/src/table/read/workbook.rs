@@ -1,11 +1,12 @@
 //! One sheet of an xlsx workbook. A row's line is the number that the spreadsheet shows.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Cursor};
 use std::path::Path;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
-use falsum_evidence::wording::{did_you_mean, listed, quoted};
+use falsum_evidence::wording::{did_you_mean, listed, quoted, shell_word};
 use falsum_evidence::{Error, Finding, Result};
 
 use super::ReadOptions;
@@ -13,6 +14,7 @@ use super::records::Records;
 use crate::input::{LARGEST_WHOLE, check_expansion};
 use crate::table::allowance::Allowance;
 use crate::table::guarded::guarded;
+use crate::table::lookup::folded;
 use crate::table::{CellsBuilder, Table, Type};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
@@ -29,22 +31,15 @@ fn read_sheet(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Table>
     let allowance = Allowance::for_file(bytes.len() as u64);
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = candidates(&workbook, options)?;
-    // A sheet of notes or a summary may come before the data.
-    let (mut chosen, mut first_error) = (None, None);
+    let mut tables = Vec::new();
     for sheet in &sheets {
         match cells(&mut workbook, sheet, &allowance).and_then(|cells| cells.finish_grid(file, options)) {
-            Ok(table)
-                if options.expected.is_empty() || table.names().iter().any(|name| options.expects(name)) =>
-            {
-                chosen = Some((sheet, table));
-                break;
-            }
-            Ok(table) => chosen = chosen.or(Some((sheet, table))),
-            Err(error) if error == super::empty_file() => first_error = first_error.or(Some(error)),
+            Ok(table) => tables.push((sheet.as_str(), table)),
+            Err(error) if error == super::empty_file() => {}
             Err(error) => return Err(error),
         }
     }
-    let (sheet, mut table) = chosen.ok_or_else(|| first_error.unwrap_or_else(super::empty_file))?;
+    let (sheet, mut table) = tables.swap_remove(choose(&tables, options)?);
     if sheets.len() > 1 {
         let others = listed(sheets.iter().filter(|other| *other != sheet));
         let message = format!(
@@ -55,6 +50,30 @@ fn read_sheet(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Table>
         table.findings.push(Finding::info("several-sheets", message));
     }
     Ok(table)
+}
+
+/// The position of the first sheet with rows and a wanted column, since notes or an empty template may come
+/// before the data. If a later one has those columns too, the two would give different figures.
+fn choose(tables: &[(&str, Table)], options: &ReadOptions) -> Result<usize> {
+    let wanted = |table: &Table| -> HashSet<String> {
+        table
+            .names()
+            .into_iter()
+            .filter(|name| !table.is_empty() && options.expects(name))
+            .map(folded)
+            .collect()
+    };
+    let wanted: Vec<_> = tables.iter().map(|(_, table)| wanted(table)).collect();
+    let Some(first) = wanted.iter().position(|columns| !columns.is_empty()) else {
+        return if tables.is_empty() { Err(super::empty_file()) } else { Ok(0) };
+    };
+    let fitting = tables.iter().zip(&wanted).filter(|(_, columns)| columns.is_superset(&wanted[first]));
+    let names: Vec<_> = fitting.map(|((name, _), _)| *name).collect();
+    let [one, other, ..] = names[..] else { return Ok(first) };
+    let [one, other] = [one, other].map(shell_word);
+    let remedy =
+        format!("Choose one, as in --sheet {one} or --sheet {other}, or save it as a file of its own.");
+    Err(Error::usage(format!("any of the sheets {} could be the table", listed(&names)), remedy))
 }
 
 /// The sheet that was asked for, or else every visible one.

@@ -7,7 +7,7 @@ pub struct TableFlags {
     /// The list of rows in a JSON document, as a dotted path such as data.items
     #[arg(long, value_name = "PATH", help_heading = HEADING)]
     rows: Option<String>,
-    /// The sheet of an xlsx workbook [default: the first that has the columns]
+    /// The sheet of an xlsx workbook [default: the one that has the columns]
     #[arg(long, value_name = "NAME", help_heading = HEADING)]
     sheet: Option<String>,
     /// The table has a header row [default: told from the content]
