@@ -213,13 +213,8 @@ impl<'a> Forms<'a> {
         let read = match form {
             Form::Table { rows } => self.read_table(input, rows, role, sink),
             Form::Document => self.read_document(input, role, sink),
-            Form::Nested => {
-                let read = input.read_text().and_then(|text| self.read_nested(&text, role, sink));
-                read.map(|()| self.findings.extend(input.findings()))
-            }
-            Form::Lines(layout) => {
-                read_lines(&mut input, &layout, sink).map(|()| self.findings.extend(input.findings()))
-            }
+            Form::Nested => input.read_text().and_then(|text| self.read_nested(&text, role, sink)),
+            Form::Lines(layout) => read_lines(&mut input, &layout, sink),
         };
         if self.file.unrated > 0 {
             let rows = counted(self.file.unrated, "row has", "rows have");
