@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use falsum_data::folder;
+use falsum_data::input::Input;
 use falsum_data::table::{Column, Table};
-use falsum_data::{folder, input};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_search::{Corpus, split_into_passages};
@@ -12,8 +13,9 @@ use falsum_search::{Corpus, split_into_passages};
 use super::{Columns, CorpusInput};
 use crate::inputs::tables::{TableInput, gather_findings};
 
+/// Beside PyTerrier's `docno`, which judgements use, `docid` is only a place in the index.
 const ID_NAMES: [&str; 9] =
-    ["_id", "id", "chunk_id", "passage_id", "pid", "doc_id", "document_id", "docno", "doc"];
+    ["_id", "id", "chunk_id", "passage_id", "pid", "docno", "doc_id", "document_id", "doc"];
 const TEXT_NAMES: [&str; 8] =
     ["text", "contents", "content", "page_content", "passage", "body", "chunk", "document"];
 const TEXT_EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "rst", "text", "txt"];
@@ -70,7 +72,7 @@ fn from_table(input: &TableInput, columns: &Columns, findings: &mut Vec<Finding>
                     "Give each passage an id of its own, or choose the ids with --doc-column.",
                 ));
             }
-            let parts: Vec<_> = texts.iter().map(|column| column.text(row)).collect();
+            let parts: Vec<_> = texts.iter().map(|column| column.prose(row)).collect();
             documents.push((id, vec![parts.join(" ").trim().to_owned()]));
         }
     }
@@ -139,6 +141,6 @@ fn from_files(root: &Path, findings: &mut Vec<Finding>) -> Result<Documents> {
     }
     texts
         .into_iter()
-        .map(|(name, path)| Ok((name, split_into_passages(&input::read_text(&path, findings)?))))
+        .map(|(name, path)| Ok((name, split_into_passages(&Input::open(&path)?.read_text()?))))
         .collect()
 }

@@ -124,7 +124,6 @@ impl Forms<'_> {
     /// Reads what a document has at the path of `--rows`, or all of it if it has no such key.
     pub(super) fn read_document(&mut self, mut input: Input, role: Role, sink: &mut impl Sink) -> Result<()> {
         let (options, text) = (self.options, input.read_text()?);
-        self.findings.extend(input.findings());
         let (standard, path) = (json::standard(&text)?, options.rows.as_deref().unwrap_or_default());
         let is_one_value = serde_json::from_str::<&RawValue>(&standard).is_ok();
         let part = under(&standard, path).filter(|_| is_one_value);
@@ -138,8 +137,7 @@ impl Forms<'_> {
                 _ => return self.read_objects(&standard, &standard, role, sink),
             },
         };
-        // The mark says that the text is UTF-8 by now, whatever the file's encoding was.
-        self.read_table(Input::from_bytes(input.name(), format!("\u{feff}{text}"))?, rows, role, sink)
+        self.read_table(Input::from_bytes(input.name(), text.as_bytes())?, rows, role, sink)
     }
 
     pub(super) fn read_nested(&mut self, text: &str, role: Role, sink: &mut impl Sink) -> Result<()> {

@@ -55,12 +55,11 @@ impl Forms<'_> {
         let expected = named.map(str::to_owned).chain(columns::usual_names().map(str::to_owned)).collect();
         let options = ReadOptions { rows, sheet: self.options.sheet.clone(), header: None, expected };
         let (mut chosen, mut lists) = (None, HashMap::default());
-        for batch in table::batches(input, &options)? {
-            let batch = batch?;
+        table::batches(input, &options)?.read_ahead(|batch| {
             let new = batch.findings().iter().filter(|finding| !self.findings.contains(finding));
             self.findings.extend(new.cloned().collect::<Vec<_>>());
             if batch.is_empty() {
-                continue;
+                return Ok(());
             }
             let (columns, scrutiny) = match &mut chosen {
                 Some(both) => both,
@@ -91,7 +90,8 @@ impl Forms<'_> {
                 self.read_row(&cells, row, role, &mut lists, sink)
                     .map_err(|error| error.at_line(batch.line(row)))?;
             }
-        }
+            Ok(())
+        })?;
         chosen.map_or(Ok(()), |(_, scrutiny)| scrutiny.finish())
     }
 
@@ -267,13 +267,16 @@ fn without_numbers(table: &Table, columns: &Columns, role: Role, is_settled: boo
         Role::Run => "--rank-by rank".into(),
         Role::Qrels => format!("--gold-column {}", shell_word(&columns.documents)),
     };
-    for name in table.names().into_iter().filter(|_| !is_settled) {
+    for column in table.plain_columns().take_while(|_| !is_settled).flatten() {
+        let name = column.name();
         let is_chosen = [&columns.query, &columns.documents].iter().any(|own| own.eq_ignore_ascii_case(name));
         let is_row_number = name.is_empty() || columns::is_usual_name(name);
-        let holds = match table.column(name) {
-            Ok(column) if role == Role::Qrels && holds_answers(&column) => "yes or no",
-            Ok(column) if !is_chosen && !is_row_number && column.is_numeric() => "numbers",
-            _ => continue,
+        let holds = if role == Role::Qrels && holds_answers(&column) {
+            "yes or no"
+        } else if !is_chosen && !is_row_number && column.is_numeric() {
+            "numbers"
+        } else {
+            continue;
         };
         let cause = format!("no column has a usual name for {what}, but {} holds {holds}", quoted(name));
         return Err(Error::input(cause, format!("Name it with {flag}, or give {settling} if {reading}.")));

@@ -1,40 +1,45 @@
 //! One sheet of an xlsx workbook. A row's line is the number that the spreadsheet shows.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::io::{self, Cursor};
 use std::path::Path;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
-use falsum_evidence::wording::{did_you_mean, listed, quoted};
+use falsum_evidence::wording::{did_you_mean, listed, quoted, shell_word};
 use falsum_evidence::{Error, Finding, Result};
 
 use super::ReadOptions;
 use super::records::Records;
 use crate::input::{LARGEST_WHOLE, check_expansion};
+use crate::table::allowance::Allowance;
+use crate::table::guarded::guarded;
+use crate::table::lookup::folded;
 use crate::table::{CellsBuilder, Table, Type};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
+/// About what a cell takes beside its text, with its share of the empty ones around it.
+const CELL_BYTES: usize = 64;
+
 pub(super) fn read(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
+    guarded(unreadable, || read_sheet(file, bytes, options))
+}
+
+fn read_sheet(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Table> {
     check_unpacked_size(bytes)?;
+    let allowance = Allowance::for_file(bytes.len() as u64);
     let mut workbook = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = candidates(&workbook, options)?;
-    // A sheet of notes or a summary may come before the data.
-    let (mut chosen, mut first_error) = (None, None);
+    let mut tables = Vec::new();
     for sheet in &sheets {
-        match cells(&mut workbook, sheet).and_then(|cells| cells.finish_grid(file, options)) {
-            Ok(table)
-                if options.expected.is_empty() || table.names().iter().any(|name| options.expects(name)) =>
-            {
-                chosen = Some((sheet, table));
-                break;
-            }
-            Ok(table) => chosen = chosen.or(Some((sheet, table))),
-            Err(error) if error == super::empty_file() => first_error = first_error.or(Some(error)),
+        match cells(&mut workbook, sheet, &allowance).and_then(|cells| cells.finish_grid(file, options)) {
+            Ok(table) => tables.push((sheet.as_str(), table)),
+            Err(error) if error == super::empty_file() => {}
             Err(error) => return Err(error),
         }
     }
-    let (sheet, mut table) = chosen.ok_or_else(|| first_error.unwrap_or_else(super::empty_file))?;
+    let (sheet, mut table) = tables.swap_remove(choose(&tables, options)?);
     if sheets.len() > 1 {
         let others = listed(sheets.iter().filter(|other| *other != sheet));
         let message = format!(
@@ -45,6 +50,30 @@ pub(super) fn read(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<T
         table.findings.push(Finding::info("several-sheets", message));
     }
     Ok(table)
+}
+
+/// The position of the first sheet with rows and a wanted column, since notes or an empty template may come
+/// before the data. If a later one has those columns too, the two would give different figures.
+fn choose(tables: &[(&str, Table)], options: &ReadOptions) -> Result<usize> {
+    let wanted = |table: &Table| -> HashSet<String> {
+        table
+            .names()
+            .into_iter()
+            .filter(|name| !table.is_empty() && options.expects(name))
+            .map(folded)
+            .collect()
+    };
+    let wanted: Vec<_> = tables.iter().map(|(_, table)| wanted(table)).collect();
+    let Some(first) = wanted.iter().position(|columns| !columns.is_empty()) else {
+        return if tables.is_empty() { Err(super::empty_file()) } else { Ok(0) };
+    };
+    let fitting = tables.iter().zip(&wanted).filter(|(_, columns)| columns.is_superset(&wanted[first]));
+    let names: Vec<_> = fitting.map(|((name, _), _)| *name).collect();
+    let [one, other, ..] = names[..] else { return Ok(first) };
+    let [one, other] = [one, other].map(shell_word);
+    let remedy =
+        format!("Choose one, as in --sheet {one} or --sheet {other}, or save it as a file of its own.");
+    Err(Error::usage(format!("any of the sheets {} could be the table", listed(&names)), remedy))
 }
 
 /// The sheet that was asked for, or else every visible one.
@@ -67,7 +96,7 @@ fn candidates(workbook: &Workbook, options: &ReadOptions) -> Result<Vec<String>>
 }
 
 /// Streams the cells, because a dense range would be huge for one stray cell in a far corner.
-fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Records> {
+fn cells(workbook: &mut Workbook, sheet: &str, allowance: &Allowance) -> Result<Records> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
     let (mut records, mut current) = (Records::default(), None);
     while let Some(cell) = reader.next_cell().map_err(unreadable)? {
@@ -77,7 +106,12 @@ fn cells(workbook: &mut Workbook, sheet: &str) -> Result<Records> {
             if current.replace(row) != Some(row) {
                 records.start_row(line);
             }
-            push(records.cell_at(column as usize).map_err(|error| error.at_line(line))?, cell.get_value());
+            let cells = records.cell_at(column as usize).map_err(|error| error.at_line(line))?;
+            // The archive holds a shared string once, however many cells have it.
+            let shared = if let DataRef::SharedString(text) = cell.get_value() { text.len() } else { 0 };
+            allowance.spend((CELL_BYTES + shared) as u64)?;
+            cells.reserve(1, shared)?;
+            push(cells, cell.get_value());
         }
     }
     Ok(records)
@@ -100,12 +134,13 @@ fn push(cells: &mut CellsBuilder, value: &DataRef) {
 }
 
 fn iso_8601(moment: &ExcelDateTime) -> String {
-    let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
+    let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
+    let fraction = if milli == 0 { String::new() } else { format!(".{milli:03}") };
     let (date, time) =
-        (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
-    match (moment.as_f64() < 1.0, (hour, minute, second)) {
+        (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}{fraction}"));
+    match (moment.as_f64() < 1.0, (hour, minute, second, milli)) {
         (true, _) => time,
-        (false, (0, 0, 0)) => date,
+        (false, (0, 0, 0, 0)) => date,
         (false, _) => format!("{date} {time}"),
     }
 }
