@@ -149,7 +149,7 @@ pub fn run(request: &Request) -> Result<Report> {
 pub fn check(request: &CheckRequest) -> Result<CheckReport> {
     check_score(request.score)?;
     let mut findings = Vec::new();
-    let text = input::read_text(&request.lock, &mut findings)?;
+    let text = input::read_text(&request.lock)?;
     let lock = StateLock::parse(&text).map_err(|error| error.in_file(&request.lock))?;
     let score_moved = score_drift(request, lock.score)?;
     let drift = lock.drift(&hash_folder(&request.folder, Some(&request.lock))?);

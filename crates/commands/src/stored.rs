@@ -4,7 +4,7 @@ use std::path::Path;
 
 use falsum_data::input;
 use falsum_data::json::Versioned;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::Result;
 use serde::de::DeserializeOwned;
 
 /// A file with a `kind` and a `format` version.
@@ -21,7 +21,7 @@ pub(crate) trait Stored: DeserializeOwned {
     }
 }
 
-pub(crate) fn read<T: Stored>(path: &Path, findings: &mut Vec<Finding>) -> Result<T> {
-    let parsed = T::FILE.parse::<T>(&input::read_text(path, findings)?);
+pub(crate) fn read<T: Stored>(path: &Path) -> Result<T> {
+    let parsed = T::FILE.parse::<T>(&input::read_text(path)?);
     parsed.and_then(|value| value.check().map(|()| value)).map_err(|error| error.in_file(path))
 }

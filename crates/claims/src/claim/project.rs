@@ -203,7 +203,7 @@ pub(super) fn read_json(path: &Path) -> Result<Option<Value>> {
     if !path.exists() {
         return Ok(None);
     }
-    let value = parse_json(&falsum_data::input::read_text(path, &mut Vec::new())?);
+    let value = parse_json(&falsum_data::input::read_text(path)?);
     value
         .and_then(|value| refuse_newer(value["format"].as_u64()).map(|()| Some(value)))
         .map_err(|e| e.in_file(path))

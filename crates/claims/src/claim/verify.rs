@@ -19,7 +19,7 @@ type Fault = (&'static str, String);
 
 /// Checks the export at `path`, and returns how many records it has. Each fault is a FAIL finding.
 pub fn verify_export(path: &Path, findings: &mut Vec<Finding>) -> Result<usize> {
-    let text = falsum_data::input::read_text(path, findings)?;
+    let text = falsum_data::input::read_text(path)?;
     let (mut checker, mut records) = (Checker::default(), 0);
     for (index, line) in text.split('\n').enumerate().filter(|(_, line)| !line.trim().is_empty()) {
         records += 1;

@@ -121,7 +121,7 @@ const PEER_KEYS: [&str; 3] = ["peer_entries", "peer_head_seal", "peer_anchor"];
 /// The objects of one `_type` in a file. It may hold one, or one a line, or a command's output:
 /// people keep these by redirecting it.
 pub(super) fn read_saved(path: &Path, kind: &str) -> Result<Vec<Fields>> {
-    let text = falsum_data::input::read_text(path, &mut Vec::new())?;
+    let text = falsum_data::input::read_text(path)?;
     let in_file = |error: json::SyntaxError| Error::from(error).in_file(path);
     let values = match json::parse(&text) {
         Ok(whole) => vec![whole],

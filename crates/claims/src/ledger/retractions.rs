@@ -30,7 +30,7 @@ impl Copies {
         if !path.is_file() {
             return Ok(copies);
         }
-        let text = falsum_data::input::read_text(&path, &mut Vec::new())?;
+        let text = falsum_data::input::read_text(&path)?;
         for copy in text.lines().filter_map(|line| json::parse(line).ok()) {
             let field = |key| Some(copy.as_object()?.text(key)?.to_owned());
             if let Some((claim, seal)) = field("claim_id").zip(field("seal")) {

@@ -43,7 +43,7 @@ pub(crate) fn read_inputs(source: Option<&Source>, files: &ItemFiles) -> Result<
     let mut findings = Vec::new();
     let mut inputs = match source {
         Some(Source::File(path)) => {
-            Inputs::parse(&input::read_text(path, &mut findings)?).map_err(|error| error.in_file(path))?
+            Inputs::parse(&input::read_text(path)?).map_err(|error| error.in_file(path))?
         }
         Some(Source::Text(text)) => Inputs::parse(text)?,
         None => Inputs::default(),

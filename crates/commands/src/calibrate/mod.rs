@@ -98,7 +98,7 @@ impl Request {
 pub fn run(request: &Request) -> Result<Report> {
     let _guard = crate::guard_outputs();
     request.check()?;
-    let recorded = Setup::beside(&request.input.table, &mut Vec::new())?;
+    let recorded = Setup::beside(&request.input.table)?;
     let recorded = recorded.as_ref().map(Setup::candidate);
     let named = request.by.iter().chain(&request.cluster).chain(&request.text).chain(&request.candidate);
     let mut data = request.input.read(&Vec::from_iter(named.map(String::as_str).chain(recorded)))?;

@@ -135,7 +135,7 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     let _guard = crate::guard_outputs();
     request.output.as_deref().map_or(Ok(()), falsum_data::table::check_output)?;
     let mut findings = Vec::new();
-    let saved: SavedRecalibration = stored::read(&request.recalibration, &mut findings)?;
+    let saved: SavedRecalibration = stored::read(&request.recalibration)?;
     let names: Vec<_> = saved.critics.iter().map(|critic| critic.name.as_str()).collect();
     let mut table = request.input.read(&names, &mut findings)?;
     let (present, absent): (Vec<_>, Vec<_>) =

@@ -49,9 +49,8 @@ report!(GuardReport, |report| match &report.claims[..] {
 
 /// Checks a message against the claims, or the claims themselves.
 pub fn guard(request: &GuardRequest) -> Result<GuardReport> {
-    let mut findings = Vec::new();
-    let read =
-        |file| falsum_data::input::read_text(file, &mut findings).map(|text| claim::without_comments(&text));
+    let findings = Vec::new();
+    let read = |file| falsum_data::input::read_text(file).map(|text| claim::without_comments(&text));
     let from_file = request.message_file.as_deref().map(read).transpose()?;
     let message = request.message.clone().into_iter().chain(from_file).reduce(|a, b| format!("{a}\n\n{b}"));
     if let [program, arguments @ ..] = &request.command[..] {

@@ -86,7 +86,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let mut findings = Vec::new();
     let text = match &request.text {
         Some(text) => text.clone(),
-        None => falsum_data::input::read_text(&request.file, &mut findings)?,
+        None => falsum_data::input::read_text(&request.file)?,
     };
     let file::Case { claimed, argument, conclusion } = yaml::parse(&text)
         .and_then(|document| file::read(&document, &mut findings))

@@ -123,7 +123,7 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     let _guard = crate::guard_outputs();
     request.output.as_deref().map(table::check_output).transpose()?;
     let mut findings = Vec::new();
-    let policy = request.policy.read(&mut findings)?;
+    let policy = request.policy.read()?;
     let names: Vec<_> = policy.stages.iter().map(|stage| stage.critic.as_str()).collect();
     let mut table = request.input.read(&names, &mut findings)?;
     request.output.as_deref().map(|path| table.check_output(path)).transpose()?;

@@ -43,11 +43,11 @@ pub fn fit(request: &FitRequest) -> Result<FitReport> {
 fn setup(request: &FitRequest, noticed: &mut Vec<Finding>) -> Result<Setup> {
     let mut options = request.scoring.clone().unwrap_or_else(|| CriticOptions::new(""));
     let is_declared = !options.candidate.is_empty();
-    let Some(recorded) = Setup::beside(&request.input.table, noticed)? else {
-        return Setup::of(&options, noticed);
+    let Some(recorded) = Setup::beside(&request.input.table)? else {
+        return Setup::of(&options);
     };
     recorded.complete(&mut options, noticed)?;
-    Setup::of(&options, noticed).map(|setup| if is_declared { setup } else { setup.limited_to(&recorded) })
+    Setup::of(&options).map(|setup| if is_declared { setup } else { setup.limited_to(&recorded) })
 }
 
 fn taken_as_given(policy: &Policy) -> Option<Finding> {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use falsum_calibration::route::Profile;
 use falsum_data::hash;
 use falsum_data::json::Versioned;
+use falsum_evidence::Result;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Promise;
@@ -85,9 +85,9 @@ impl From<&Path> for PolicyInput {
 }
 
 impl PolicyInput {
-    pub(super) fn read(&self, findings: &mut Vec<Finding>) -> Result<Policy> {
+    pub(super) fn read(&self) -> Result<Policy> {
         match self {
-            Self::File(path) => stored::read(path, findings),
+            Self::File(path) => stored::read(path),
             Self::Memory(policy) => policy.check().map(|()| Policy::clone(policy)),
         }
     }

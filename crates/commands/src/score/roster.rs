@@ -6,7 +6,7 @@ use std::sync::Arc;
 use falsum_critics::llm::Client;
 use falsum_critics::questions::Question;
 use falsum_critics::{Distance, Inference, Keywords, ModelChoice, NliPass, Novel, Reviewer, Ungrounded};
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::Result;
 
 use super::{Critic, CriticOptions};
 use crate::inputs::llm::TextInput;
@@ -19,12 +19,8 @@ pub(super) struct Member {
 }
 
 /// Checks all that can be checked cheaply. No model is loaded, and no server asked.
-pub(super) fn assemble(
-    critics: &[Critic],
-    options: &CriticOptions,
-    findings: &mut Vec<Finding>,
-) -> Result<BTreeMap<Critic, Member>> {
-    let mut roster = Roster { options, models: options.models_of(critics)?, passes: Vec::new(), findings };
+pub(super) fn assemble(critics: &[Critic], options: &CriticOptions) -> Result<BTreeMap<Critic, Member>> {
+    let mut roster = Roster { options, models: options.models_of(critics)?, passes: Vec::new() };
     critics.iter().map(|&critic| Ok((critic, roster.member(critic)?))).collect()
 }
 
@@ -32,7 +28,6 @@ struct Roster<'a> {
     options: &'a CriticOptions,
     models: BTreeMap<Critic, &'a str>,
     passes: Vec<Arc<NliPass>>,
-    findings: &'a mut Vec<Finding>,
 }
 
 impl Roster<'_> {
@@ -43,7 +38,7 @@ impl Roster<'_> {
             Critic::Keywords => {
                 let parse =
                     |text: Option<&str>| text.map_or_else(|| Ok(Keywords::built_in()), Keywords::parse);
-                let (keywords, sha256) = TextInput::parse(patterns.as_ref(), self.findings, parse)?;
+                let (keywords, sha256) = TextInput::parse(patterns.as_ref(), parse)?;
                 Member::new(keywords, sha256)
             }
             Critic::Novel => Member::new(Novel, None),
@@ -52,13 +47,12 @@ impl Roster<'_> {
             Critic::Unsupported => Member::new(Inference::Unsupported(self.pass(critic)), None),
             Critic::Ungrounded => Member::new(Ungrounded::new(self.model(critic)), None),
             Critic::Llm => {
-                let (prompt, sha256) =
-                    TextInput::parse(prompt.as_ref(), self.findings, |task| verdict.prompt(task))?;
+                let (prompt, sha256) = TextInput::parse(prompt.as_ref(), |task| verdict.prompt(task))?;
                 Member::new(Reviewer::for_verdicts(self.client(critic)?, prompt, *explain), sha256)
             }
             Critic::Red => {
                 let parse = |task: Option<&str>| Question::RedTeam.prompt(task);
-                let (prompt, sha256) = TextInput::parse(red_prompt.as_ref(), self.findings, parse)?;
+                let (prompt, sha256) = TextInput::parse(red_prompt.as_ref(), parse)?;
                 Member::new(Reviewer::red_team(self.client(critic)?, prompt), sha256)
             }
         })

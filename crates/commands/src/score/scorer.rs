@@ -36,13 +36,12 @@ pub(crate) struct Scorer<'a> {
     table: Table,
     options: &'a CriticOptions,
     critics: BTreeMap<Critic, Prepared>,
-    findings: Vec<Finding>,
 }
 
 impl<'a> Scorer<'a> {
     /// No model is loaded, and no server asked, until a row needs it.
     pub fn new(table: &Table, critics: &[Critic], options: &'a CriticOptions) -> Result<Self> {
-        let (mut findings, candidate) = (Vec::new(), std::slice::from_ref(&options.candidate));
+        let candidate = std::slice::from_ref(&options.candidate);
         let prepare = |(critic, member): (Critic, Member)| {
             let (named, reads) =
                 ([&options.source, &options.question].map(Option::as_deref), member.critic.reads());
@@ -50,8 +49,8 @@ impl<'a> Scorer<'a> {
             let (gaps, account, summary) = Default::default();
             Ok((critic, Prepared { member, texts, gaps, account, summary }))
         };
-        let critics = roster::assemble(critics, options, &mut findings)?.into_iter().map(prepare);
-        Ok(Self { critics: critics.collect::<Result<_>>()?, table: table.clone(), options, findings })
+        let critics = roster::assemble(critics, options)?.into_iter().map(prepare);
+        Ok(Self { critics: critics.collect::<Result<_>>()?, table: table.clone(), options })
     }
 
     /// Whether any of its critics reads this.
@@ -111,7 +110,7 @@ impl<'a> Scorer<'a> {
     /// The account of all the scoring so far.
     pub fn finish(self) -> Scoring {
         let mut scoring =
-            Scoring { critics: BTreeMap::new(), timings: BTreeMap::new(), findings: self.findings };
+            Scoring { critics: BTreeMap::new(), timings: BTreeMap::new(), findings: Vec::new() };
         for (critic, Prepared { member, gaps, account, summary, .. }) in self.critics {
             let mut own = member.critic.findings(&account);
             own.retain(|finding| !scoring.findings.contains(finding));

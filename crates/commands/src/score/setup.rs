@@ -5,8 +5,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use falsum_data::input;
 use falsum_data::json::{self, Versioned};
+use falsum_data::{input, output};
 use falsum_evidence::{Finding, Result};
 use serde::{Deserialize, Serialize};
 
@@ -52,9 +52,9 @@ impl Stored for Saved {
 }
 
 impl Setup {
-    pub fn of(options: &CriticOptions, findings: &mut Vec<Finding>) -> Result<Self> {
-        let mut text = |given: &Option<TextInput>| match given {
-            Some(TextInput::File(path)) => input::read_text(path, findings).map(Some),
+    pub fn of(options: &CriticOptions) -> Result<Self> {
+        let text = |given: &Option<TextInput>| match given {
+            Some(TextInput::File(path)) => input::read_text(path).map(Some),
             Some(TextInput::Memory(text)) => Ok(Some(text.clone())),
             None => Ok(None),
         };
@@ -74,14 +74,14 @@ impl Setup {
     }
 
     /// What `score` left beside this table, if anything.
-    pub fn beside(table: &TableInput, findings: &mut Vec<Finding>) -> Result<Option<Self>> {
+    pub fn beside(table: &TableInput) -> Result<Option<Self>> {
         let path = table.path().map(path_beside).filter(|path| path.is_file());
-        path.map(|path| stored::read(&path, findings).map(|saved: Saved| saved.setup)).transpose()
+        path.map(|path| stored::read(&path).map(|saved: Saved| saved.setup)).transpose()
     }
 
     /// The set-up of a table's columns, once `critics` have been added to it with these options.
     pub(super) fn after(table: &TableInput, critics: &[Critic], options: &CriticOptions) -> Result<Self> {
-        let (mut now, earlier) = (Self::of(options, &mut Vec::new())?, Self::beside(table, &mut Vec::new())?);
+        let (mut now, earlier) = (Self::of(options)?, Self::beside(table)?);
         let earlier = earlier.unwrap_or(Self { critics: Some(BTreeSet::new()), ..Self::default() });
         let runs = |kinds: &[&str]| {
             critics.iter().any(|critic| critic.kind_of_model().is_some_and(|kind| kinds.contains(&kind)))
@@ -160,7 +160,7 @@ impl Setup {
 
     /// Saves it beside a table that was just written.
     pub(super) fn leave_beside(self, table: &Path) -> Result<Option<Finding>> {
-        if !table.is_file() {
+        if output::is_stream(table) {
             return Ok(None);
         }
         let path = path_beside(table);
@@ -198,7 +198,7 @@ impl Setup {
         for (given, saved) in given.into_iter().zip([&self.patterns, &self.prompt, &self.red_prompt]) {
             *given = given.take().or_else(|| saved.clone().map(TextInput::Memory));
         }
-        let now = Self::of(options, &mut Vec::new())?;
+        let now = Self::of(options)?;
         let Self { source, candidate, question, critics, .. } = self.clone();
         // The columns may have other names, but a question can't come or go.
         let question = now.question.as_ref().map(|name| question.unwrap_or_else(|| name.clone()));

@@ -103,7 +103,7 @@ fn read(path: &Path) -> Result<BTreeMap<Key, Reply>> {
     if !path.exists() {
         return output::check_creatable(path).map(|()| BTreeMap::new());
     }
-    let text = input::read_text(path, &mut Vec::new())?;
+    let text = input::read_text(path)?;
     let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     lines.map(|(line, number)| parse(line).map_err(|error| error.in_file(path).at_line(number))).collect()
 }

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use encoding_rs::Encoding;
 use falsum_evidence::interrupt::checkpoint;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Error, Result};
 
 pub use encoding::{NamedEncoding, use_encodings};
 pub(crate) use names::{extension, is_gzipped};
@@ -267,7 +267,7 @@ impl Input {
 
 /// The whole text of a file that isn't data, such as a list of patterns or a saved policy. An encoding
 /// that was named for all the data doesn't reach it.
-pub fn read_text(path: &Path, _findings: &mut Vec<Finding>) -> Result<String> {
+pub fn read_text(path: &Path) -> Result<String> {
     Input::open_in(path, encoding::of_file(path))?.read_text()
 }
 

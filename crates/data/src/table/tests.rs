@@ -146,7 +146,7 @@ fn public_tables_are_read_row_for_row_and_written_back_the_same() {
         let Some(path) = falsum_testkit::data(path) else { return };
         let table = Table::read(&path, &ReadOptions::default()).unwrap();
         assert_eq!((table.len(), table.has_header()), (rows, has_header));
-        let text = crate::input::read_text(&path, &mut Vec::new()).unwrap();
+        let text = crate::input::read_text(&path).unwrap();
         let lines = text.lines().skip(usize::from(has_header));
         assert!(lines.eq(grid(&table)[1..].iter().map(|row| row.join("\t"))));
         for name in ["t.tsv", "t.csv", "t.xlsx"] {

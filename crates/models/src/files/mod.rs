@@ -39,7 +39,7 @@ pub(crate) struct Files {
 
 enum Place {
     Folder { path: PathBuf, read: Vec<String> },
-    Hub(Snapshot),
+    Hub(Box<Snapshot>),
 }
 
 impl Files {
@@ -53,7 +53,7 @@ impl Files {
         }
         let (name, revision) = parse_name(given.unwrap_or(default), default)?;
         Ok(Self {
-            place: Place::Hub(Hub::from_environment(progress::of_bytes).snapshot(&name, revision)?),
+            place: Place::Hub(Hub::from_environment(progress::of_bytes).snapshot(&name, revision)?.into()),
             name,
         })
     }

@@ -18,7 +18,7 @@ fn unless_blocked<T>(loaded: Result<T>) -> Option<T> {
 }
 
 fn json_lines(path: &std::path::Path) -> Vec<Value> {
-    let text = falsum_data::input::read_text(path, &mut Vec::new()).unwrap();
+    let text = falsum_data::input::read_text(path).unwrap();
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 

@@ -61,7 +61,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     if !path.exists() {
         return Ok(None);
     }
-    FILE.parse(&input::read_text(path, &mut Vec::new())?).map(Some).map_err(|error| error.in_file(path))
+    FILE.parse(&input::read_text(path)?).map(Some).map_err(|error| error.in_file(path))
 }
 
 fn write(path: &Path, value: &impl Serialize) -> Result<()> {

@@ -169,8 +169,7 @@ pub fn run(request: &RunRequest) -> Result<RunReport> {
     let input = request.table.read_expecting(&columns)?;
     request.output.as_deref().map(|path| input.check_output(path)).transpose()?;
     let mut findings = input.findings().to_vec();
-    let (prompt, prompt_sha256) =
-        TextInput::parse(request.prompt.as_ref(), &mut findings, |task| question.prompt(task))?;
+    let (prompt, prompt_sha256) = TextInput::parse(request.prompt.as_ref(), |task| question.prompt(task))?;
     let rounds = request.rounds(&question);
     check_room(
         &input,

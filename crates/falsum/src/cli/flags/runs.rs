@@ -74,7 +74,7 @@ pub struct RunFlags {
     /// The rows or the rankings in a JSON document, as a dotted path such as data.items
     #[arg(long, value_name = "PATH", help_heading = READING)]
     rows: Option<String>,
-    /// The sheet of an xlsx workbook [default: the first that has the columns]
+    /// The sheet of an xlsx workbook [default: the one that has the columns]
     #[arg(long, value_name = "NAME", help_heading = READING)]
     sheet: Option<String>,
 }

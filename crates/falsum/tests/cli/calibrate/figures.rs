@@ -123,7 +123,7 @@ fn several_columns_slice_by_each_combination_as_they_do_in_estimate() {
 fn a_useless_critic_is_called_so_and_not_sent_for_recalibration() {
     // `blind` is far too sure, and its scores don't follow the labels. Bad answers are the longer ones.
     let row = |row: usize| {
-        let is_bad = row % 4 == 0;
+        let is_bad = row.is_multiple_of(4);
         let (blind, sure) = (0.9 + (row / 4 % 10) as f64 / 100.0, if is_bad { 0.99 } else { 0.6 });
         format!("{is_bad},{blind},{sure},{}\n", "é".repeat(if is_bad { 9 } else { 3 + row % 8 }))
     };

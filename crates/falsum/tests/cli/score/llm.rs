@@ -228,7 +228,7 @@ fn a_reason_is_asked_for_apart_and_changes_no_score() {
         "q,source,text\nWhen?,In 1932.,In 1975.\nHow?,By hand.,By machine.\nWhy?,For fun.,For fun.\n",
     );
     let server =
-        Server::start(|seen| match (seen.text("question"), seen.prompt().contains("Give the reason")) {
+        Server::chat(|seen| match (seen.text("question"), seen.prompt().contains("Give the reason")) {
             ("When?", false) => Answer::saying("reject"),
             ("When?", true) => Answer::saying("The source says 1932."),
             ("How?", _) => Answer::saying("Regenerate. No machine is named."),

@@ -67,7 +67,7 @@ pub(super) fn table(answers: &[Answer]) -> Result<TableInput> {
 /// The JSON values of a file, one after another.
 fn values<T: DeserializeOwned>(file: &str, sheet: &mut Sheet) -> Result<Vec<T>> {
     let path = sheet.read(file)?;
-    let text = input::read_text(&path, &mut Vec::new())?;
+    let text = input::read_text(&path)?;
     let damaged = |error: serde_json::Error| {
         Error::input(error.to_string(), "Fetch it again with `falsum data get`.").in_file(&path)
     };
