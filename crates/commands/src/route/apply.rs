@@ -13,7 +13,7 @@ use super::{FALSE_ALARMS, Policy, PolicyInput, PolicyStage, Promise};
 use crate::FORMAT;
 use crate::inputs::labels::ScoredTable;
 use crate::inputs::tables::TableInput;
-use crate::score::{Critic, CriticOptions, CriticSummary, Scorer, check_room, setup};
+use crate::score::{Critic, CriticOptions, CriticSummary, Scorer, check_room, explanation, setup};
 
 const NEW_COLUMNS: [&str; 2] = ["decision", "decided_by"];
 
@@ -127,16 +127,18 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     let names: Vec<_> = policy.stages.iter().map(|stage| stage.critic.as_str()).collect();
     let mut table = request.input.read(&names, &mut findings)?;
     request.output.as_deref().map(|path| table.check_output(path)).transpose()?;
+    let may_replace = request.replace || request.output.is_none();
+    check_room(&table, NEW_COLUMNS, may_replace)?;
 
     // Every column is read before any critic runs, so that a bad cell wastes no work.
     let source = |stage| Source::of(stage, request, &table, &mut findings);
     let sources = policy.stages.iter().map(source).collect::<Result<Vec<_>>>()?;
+    check_given_scores(&policy, request, &table)?;
     let to_run: Vec<_> = sources.iter().filter_map(Source::critic).collect();
     let options = scoring(&policy, request, &to_run, &mut findings)?;
     let mut scorer = Scorer::new(&table, &to_run, &options)?;
     let explanations = scorer.explanation_columns();
-    let new_columns = NEW_COLUMNS.into_iter().chain(explanations.iter().map(String::as_str));
-    check_room(&table, new_columns, request.replace || request.output.is_none())?;
+    check_room(&table, explanations.iter().map(String::as_str), may_replace)?;
     findings.extend(unexplained(&policy, &sources, &table).filter(|_| request.scoring.explain));
 
     let mut report = ApplyReport::start(request, &policy, table.len(), findings);
@@ -204,12 +206,26 @@ impl Source {
     }
 }
 
+/// Refuses a column that `score` recorded as made otherwise than the labelled one was.
+fn check_given_scores(policy: &Policy, request: &ApplyRequest, table: &Table) -> Result<()> {
+    let recorded = setup::Setup::of_scores_in(&request.input.table, table)?;
+    let Some((fitted, given)) = policy.scoring.as_ref().zip(recorded) else { return Ok(()) };
+    let mut critics = policy.stages.iter().filter_map(|stage| stage.built_in);
+    let Some(critic) = critics.find(|&critic| given.describes(critic) && !fitted.scores_like(&given, critic))
+    else {
+        return Ok(());
+    };
+    let cause =
+        format!("`{critic}` scored it with another model, precision, prompt or patterns than the policy's");
+    Err(Error::input(cause, "Give `route apply` the table without that column, or fit again.")
+        .in_file(table.name()))
+}
+
 /// A critic explains only the scores that it computes.
 fn unexplained(policy: &Policy, sources: &[Source], table: &Table) -> Option<Finding> {
-    let has_explanation =
-        |critic: &str| table.names().iter().any(|name| name.starts_with(&format!("{critic}_")));
     let given = policy.stages.iter().zip(sources).filter(|(_, source)| source.critic().is_none());
-    let names: Vec<_> = given.map(|(stage, _)| &stage.critic).filter(|name| !has_explanation(name)).collect();
+    let names: Vec<_> =
+        given.map(|(stage, _)| &stage.critic).filter(|name| !explanation::is_in(table, name)).collect();
     let message = format!(
         "The scores of {} came with the table, and without an explanation. Give --explain to `score`, or give \
          `route apply` the raw text.",

@@ -2,6 +2,7 @@
 
 use falsum_calibration::Sample;
 use falsum_calibration::route::{Fit, Problem, Profile, Rows, Stage, StageTally, Tally, Trial};
+use falsum_data::table::Table;
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_stats::{Rng, derive_seed, wilson};
@@ -23,7 +24,7 @@ pub fn fit(request: &FitRequest) -> Result<FitReport> {
     let clusters = data.clusters(request.cluster.as_deref())?;
     check_critics(&data)?;
     let mut noticed: Vec<_> = data.findings.iter().cloned().chain(data.unlabelled()).collect();
-    let scoring = setup(request, &mut noticed)?;
+    let scoring = setup(request, &data.table, &mut noticed)?;
     let rows = independent_rows(&data, clusters.as_ref(), request.settings.seed, &mut noticed);
     noticed.extend(findings::not_random(&data, &rows));
 
@@ -40,12 +41,13 @@ pub fn fit(request: &FitRequest) -> Result<FitReport> {
 
 /// How the built-in critics were run: as the request says, and otherwise as `score` recorded. A request
 /// that names the candidates speaks for all the critics.
-fn setup(request: &FitRequest, noticed: &mut Vec<Finding>) -> Result<Setup> {
+fn setup(request: &FitRequest, table: &Table, noticed: &mut Vec<Finding>) -> Result<Setup> {
     let mut options = request.scoring.clone().unwrap_or_else(|| CriticOptions::new(""));
     let is_declared = !options.candidate.is_empty();
-    let Some(recorded) = Setup::beside(&request.input.table)? else {
+    let Some(recorded) = Setup::of_scores_in(&request.input.table, table)? else {
         return Setup::of(&options);
     };
+    recorded.check_columns(&options, table)?;
     recorded.complete(&mut options, noticed)?;
     Setup::of(&options).map(|setup| if is_declared { setup } else { setup.limited_to(&recorded) })
 }

@@ -35,7 +35,7 @@ pub enum Critic {
 }
 
 impl Critic {
-    pub(super) const ALL: [Self; 8] = [
+    const ALL: [Self; 8] = [
         Self::Keywords,
         Self::Novel,
         Self::Distance,

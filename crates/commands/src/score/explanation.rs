@@ -15,6 +15,11 @@ pub(super) fn names(critic: Critic, explains: Explains) -> Vec<String> {
     parts.iter().map(|part| format!("{critic}_{part}")).collect()
 }
 
+/// Whether a table has a critic's explanations.
+pub(crate) fn is_in(table: &Table, critic: &str) -> bool {
+    table.names().iter().any(|name| matches!(name.strip_prefix(critic), Some("_sentence" | "_reason")))
+}
+
 /// Offsets count characters, so that `candidate[start:end]` is the sentence in Python.
 pub(super) fn write(
     critic: Critic,

@@ -11,7 +11,7 @@
 //! ```
 
 mod critic;
-mod explanation;
+pub(crate) mod explanation;
 mod roster;
 mod scorer;
 pub(crate) mod setup;
@@ -175,6 +175,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let mut scorer = Scorer::new(&input, &critics, options)?;
     check_columns(&input, &critics, &scorer, request)?;
     let mut setup = Setup::after(&request.table, &critics, options)?;
+    request.output.as_deref().map(Setup::check_room_beside).transpose()?;
     let shown = [Critic::Ungrounded, Critic::Novel].into_iter().find(|critic| critics.contains(critic));
     let mut worst = shown.filter(|_| request.keep_worst).map(|critic| (critic, Vec::new()));
     let (mut rows, mut findings) = (0, Vec::new());
@@ -186,6 +187,7 @@ pub fn run(request: &Request) -> Result<Report> {
             let judgements = scorer.judge(critic, &all)?;
             let column: Vec<_> = judgements.iter().map(|own| own.as_ref().map(|own| own.score)).collect();
             table.set_numbers(critic.name(), column.iter().copied())?;
+            setup.count(critic, &column);
             scorer.explain(critic, &judgements, &mut table)?;
             if let Some((_, answers)) = worst.as_mut().filter(|(shown, _)| *shown == critic) {
                 worst::add(answers, judgements, &candidates);

@@ -98,9 +98,12 @@ impl<'a> Scorer<'a> {
         Ok(by_row)
     }
 
-    /// Adds a critic's explanations to `table`, if the options ask for them.
+    /// Adds a critic's explanations to `table`, if the options ask for them or it has older ones.
     pub fn explain(&self, critic: Critic, judgements: &[Option<Judgement>], table: &mut Table) -> Result<()> {
-        let Some(prepared) = self.critics.get(&critic).filter(|_| self.options.explain) else {
+        let has_older =
+            || self.table.names().contains(&critic.name()) && explanation::is_in(&self.table, critic.name());
+        let is_wanted = |_: &&Prepared| self.options.explain || has_older();
+        let Some(prepared) = self.critics.get(&critic).filter(is_wanted) else {
             return Ok(());
         };
         let candidates = self.table.column(&self.options.candidate)?;

@@ -2,19 +2,25 @@
 //!
 //! A table has no place for it, so `score` leaves it in a file beside the table. `route fit` copies it from there into the policy, and `route apply` follows it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use falsum_data::json::{self, Versioned};
+use falsum_data::table::Table;
 use falsum_data::{input, output};
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::wording::quoted;
+use falsum_evidence::{Error, Finding, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Critic, CriticOptions, CriticSummary};
+use crate::inputs::labels::same_name;
 use crate::inputs::llm::TextInput;
 use crate::inputs::models::Precision;
 use crate::inputs::tables::TableInput;
 use crate::stored::{self, Stored};
+
+/// How far a score may move, on average, when a spreadsheet saves it again.
+const ROUNDING: f64 = 1e-5;
 
 /// A server's address is left out, since a key is sent there: only the person who runs a command may
 /// choose it.
@@ -34,9 +40,9 @@ pub(crate) struct Setup {
     precision: Option<Precision>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
-    /// The critics whose columns it describes. `None` is all of them.
+    /// The critics whose columns it describes, each with the sum of its scores. `None` is all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    critics: Option<BTreeSet<Critic>>,
+    critics: Option<BTreeMap<Critic, f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,14 +81,39 @@ impl Setup {
 
     /// What `score` left beside this table, if anything.
     pub fn beside(table: &TableInput) -> Result<Option<Self>> {
+        // It isn't among the command's inputs, since scoring a table in place renews it.
+        let _guard = crate::guard_outputs();
         let path = table.path().map(path_beside).filter(|path| path.is_file());
         path.map(|path| stored::read(&path).map(|saved: Saved| saved.setup)).transpose()
+    }
+
+    /// The same, for only the columns that still hold the scores that it was written for. A record stays
+    /// behind when another program replaces its table.
+    pub fn of_scores_in(input: &TableInput, table: &Table) -> Result<Option<Self>> {
+        let is_as_written = |critic: &Critic, sum: &mut f64| {
+            let scores = table.column(critic.name()).and_then(|column| column.numbers());
+            scores.is_ok_and(|scores| {
+                (scores.iter().flatten().sum::<f64>() - *sum).abs() <= ROUNDING * table.len() as f64
+            })
+        };
+        let mut setup = Self::beside(input)?;
+        setup
+            .iter_mut()
+            .flat_map(|setup| &mut setup.critics)
+            .for_each(|critics| critics.retain(is_as_written));
+        Ok(setup.filter(|setup| setup.critics.as_ref().is_none_or(|critics| !critics.is_empty())))
+    }
+
+    /// Adds a batch's scores to a critic's sum.
+    pub(super) fn count(&mut self, critic: Critic, scores: &[Option<f64>]) {
+        *self.critics.get_or_insert_default().entry(critic).or_default() +=
+            scores.iter().flatten().sum::<f64>();
     }
 
     /// The set-up of a table's columns, once `critics` have been added to it with these options.
     pub(super) fn after(table: &TableInput, critics: &[Critic], options: &CriticOptions) -> Result<Self> {
         let (mut now, earlier) = (Self::of(options)?, Self::beside(table)?);
-        let earlier = earlier.unwrap_or(Self { critics: Some(BTreeSet::new()), ..Self::default() });
+        let earlier = earlier.unwrap_or(Self { critics: Some(BTreeMap::new()), ..Self::default() });
         let runs = |kinds: &[&str]| {
             critics.iter().any(|critic| critic.kind_of_model().is_some_and(|kind| kinds.contains(&kind)))
         };
@@ -96,10 +127,12 @@ impl Setup {
             (now.question, now.temperature) = (earlier.question.clone(), earlier.temperature);
         }
         now.source = now.source.or_else(|| earlier.source.clone());
-        let kept = Critic::ALL
-            .into_iter()
-            .filter(|&critic| earlier.describes(critic) && now.runs_like(&earlier, critic));
-        now.critics = Some(kept.chain(critics.iter().copied()).collect());
+        let kept = earlier.critics.iter().flatten().filter(|&(&critic, _)| now.runs_like(&earlier, critic));
+        now.critics = Some(
+            kept.map(|(&critic, &sum)| (critic, sum))
+                .chain(critics.iter().map(|&critic| (critic, 0.0)))
+                .collect(),
+        );
         let is_kept = |choice: &String| user(choice).is_some_and(|user| !critics.contains(&user));
         let chosen =
             options.models_of(critics)?.into_iter().map(|(critic, model)| format!("{critic}={model}"));
@@ -129,9 +162,54 @@ impl Setup {
         has_own_settings && has_same_source && self.candidate == other.candidate
     }
 
+    /// Whether both would give a text the same score from `critic`.
+    pub fn scores_like(&self, other: &Self, critic: Critic) -> bool {
+        let models = [self, other].map(|setup| {
+            let own = setup.models.iter().find(|choice| user(choice) == Some(critic));
+            own.or_else(|| setup.models.iter().find(|choice| user(choice).is_none()))
+        });
+        let has_same_model = match models {
+            [Some(ours), Some(theirs)] => is_same_model(ours, theirs) || is_same_model(theirs, ours),
+            [ours, theirs] => ours == theirs || critic.kind_of_model().is_none(),
+        };
+        let has_same_text = match critic {
+            Critic::Keywords => self.patterns == other.patterns,
+            Critic::Llm => self.prompt == other.prompt,
+            Critic::Red => self.red_prompt == other.red_prompt,
+            _ => true,
+        };
+        has_same_model && has_same_text && self.runs_like(&other.with_columns_of(self), critic)
+    }
+
+    /// Columns may have other names in another table, but a question can't come or go.
+    fn with_columns_of(&self, other: &Self) -> Self {
+        let question = self.question.as_ref().map(|own| other.question.as_ref().unwrap_or(own).clone());
+        let Self { source, candidate, critics, .. } = other.clone();
+        Self { source, candidate, question, critics, ..self.clone() }
+    }
+
+    /// Refuses other columns of texts than those that were scored, unless these have been renamed.
+    pub fn check_columns(&self, options: &CriticOptions, table: &Table) -> Result<()> {
+        let candidate = Some(&options.candidate).filter(|name| !name.is_empty());
+        for (flag, recorded, given) in [
+            ("--source", self.source.as_ref(), options.source.as_ref()),
+            ("--candidate", Some(&self.candidate), candidate),
+        ] {
+            let Some((recorded, given)) = recorded.zip(given) else { continue };
+            if !same_name(recorded, given) && table.names().iter().any(|name| same_name(name, recorded)) {
+                let cause =
+                    format!("it was scored on {}, and {flag} names {}", quoted(recorded), quoted(given));
+                return Err(Error::usage(cause, format!("Leave {flag} out, or score it again."))
+                    .in_file(table.name()));
+            }
+        }
+        Ok(())
+    }
+
     /// Whether it says how this critic's column was scored.
     pub fn describes(&self, critic: Critic) -> bool {
-        !self.candidate.is_empty() && self.critics.as_ref().is_none_or(|critics| critics.contains(&critic))
+        !self.candidate.is_empty()
+            && self.critics.as_ref().is_none_or(|critics| critics.contains_key(&critic))
     }
 
     /// The column of texts that were judged.
@@ -156,6 +234,11 @@ impl Setup {
                 *choice = format!("{critic}={}@{}", model.name, model.revision);
             }
         }
+    }
+
+    /// Refuses, before the work, a table whose record couldn't or mustn't be written.
+    pub(super) fn check_room_beside(table: &Path) -> Result<()> {
+        if output::is_stream(table) { Ok(()) } else { output::check_writable(&path_beside(table)) }
     }
 
     /// Saves it beside a table that was just written.
@@ -198,11 +281,7 @@ impl Setup {
         for (given, saved) in given.into_iter().zip([&self.patterns, &self.prompt, &self.red_prompt]) {
             *given = given.take().or_else(|| saved.clone().map(TextInput::Memory));
         }
-        let now = Self::of(options)?;
-        let Self { source, candidate, question, critics, .. } = self.clone();
-        // The columns may have other names, but a question can't come or go.
-        let question = now.question.as_ref().map(|name| question.unwrap_or_else(|| name.clone()));
-        if (Self { source, candidate, question, critics, ..now }) != *self {
+        if Self::of(options)?.with_columns_of(self) != *self {
             let message = "The models, precision, prompts or patterns aren't the recorded ones. A policy's promise holds only \
                            for those that scored the rows it was fitted on.";
             findings.push(Finding::warn("critics-changed", message));

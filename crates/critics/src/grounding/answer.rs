@@ -25,6 +25,9 @@ pub(super) struct Statement {
 pub(super) fn statements(answer: &str) -> Result<Vec<Statement>, Unscored> {
     let blocks = markdown::blocks(answer, after_reasoning(answer));
     let (mut statements, mut labels, mut unchecked) = (Vec::new(), Vec::new(), None);
+    if blocks.is_empty() {
+        return Err(Unscored::new("the candidate holds markup, and no statement"));
+    }
     for block in &blocks {
         if block.kind == Kind::Code {
             unchecked = Some("the candidate holds code, and no statement");
@@ -32,9 +35,8 @@ pub(super) fn statements(answer: &str) -> Result<Vec<Statement>, Unscored> {
         }
         for part in parts(block) {
             let sentence = &block.text[part.clone()];
-            if framing::is_yes_or_no(sentence) {
+            if framing::says_yes_or_no(sentence) {
                 unchecked = Some("the candidate is a bare yes or no");
-                continue;
             }
             let Some(claim) = framing::claim(sentence) else { continue };
             let list = if is_label(block, &claim) { &mut labels } else { &mut statements };
@@ -43,7 +45,7 @@ pub(super) fn statements(answer: &str) -> Result<Vec<Statement>, Unscored> {
     }
     match (statements.is_empty(), unchecked) {
         (true, Some(reason)) => Err(Unscored::new(reason)),
-        // With nothing under it, a heading is the answer.
+        // With nothing beside it, a label is the answer.
         (true, None) => Ok(labels),
         (false, _) => Ok(statements),
     }
@@ -61,12 +63,13 @@ fn parts(block: &Block) -> Vec<Range<usize>> {
     }
 }
 
+/// Whether it only introduces or numbers other statements, or names nothing that a source could have.
 fn is_label(block: &Block, claim: &str) -> bool {
-    let says_little = || {
-        let words = words::of(claim);
-        words.len() <= LONGEST_LABEL && words.iter().all(|word| word.form != Form::Number)
-    };
-    (block.kind == Kind::Heading || claim.ends_with(':')) && says_little()
+    let words = words::of(claim);
+    let introduces = block.kind == Kind::Heading && !claim.ends_with('.') || claim.ends_with(':');
+    let says_little = words.len() <= LONGEST_LABEL && words.iter().all(|word| word.form != Form::Number);
+    let is_numbering = claim.strip_suffix(['.', ')']).is_some_and(|rest| rest.len() <= 2);
+    words.is_empty() || is_numbering || introduces && says_little
 }
 
 /// Takes in the marks of emphasis and of a link at a sentence's ends, so that it is quoted as it was written.

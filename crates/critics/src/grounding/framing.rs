@@ -10,88 +10,160 @@ use regex::Regex;
 use super::pattern;
 
 /// How an answer names its source.
-const SOURCE: &str = r"(?:(?:the|these|this|those|both|all|your|given|provided|above|following|available|retrieved|supplied|news|structured|first|second|third|three) )*(?:passages?|articles?|contexts?|documents?|documentation|texts?|sources?|information|excerpts?|data|search results?)(?: #?\d+(?:(?:,|,? and|,? &) (?:passage )?\d+)*)?(?: (?:provided|given|above|available|you provided|I have))*";
-const SAYS: &str = r"(?:states?|mentions?|says?|notes?|suggests?|indicates?|explains?|reports?|shows?|highlights?|describes?|discuss(?:es)?|provides?|lists?|emphasi[sz]es?|adds?|concludes?)";
-
+const SOURCE: &str = concat!(
+    r"(?:(?:the|these|this|those|both|all|your|given|provided|above|following|available|retrieved|supplied",
+    r"|news|structured|first|second|third|three) )*",
+    r"(?:passages?|articles?|contexts?|documents?|documentation|texts?|sources?|information|excerpts?|data",
+    r"|search results?)",
+    r"(?: #?\d+(?:(?:,|,? and|,? &) (?:passage )?\d+)*)?(?: (?:provided|given|above|available|you provided|I have))*",
+);
+const SAYS: &str = "(?:state|mention|say|note|suggest|indicate|explain|report|show|highlight|describe|discusse?\
+                    |provide|list|emphasi[sz]e|add|conclude)s?";
+const TELL: &str = "(?:mention|provide|say|state|contain|specify|include|give|address|cover|discuss|offer|answer\
+                    |explain|describe|list|tell)";
+const TOLD: &str = "(?:mentioned|provided|specified|stated|given|covered|addressed|included|found|available)";
+const NOT: &str = " ?(?:not|n['’]?t)";
+const I_AM: &str = "I(?: am|['’]?m)";
+const HERE_IS: &str = "(?:here(?: is| are|['’]s)|below (?:is|are))";
 /// It opens a question that is a claim.
 const RHETORICAL: &str = "did you know";
+/// What ends a clause for certain.
+const STRONG_PAUSE: &str =
+    r"[,;]? (?:but|however|although|though|except that|because|since|yet)\b,? |; |: |—|–| - ";
 
+fn opening_with(alternatives: &[&str]) -> Regex {
+    pattern(&format!("^(?:{})", alternatives.join("|")))
+}
+
+/// A mention of the source or of the answer's length, anywhere in a sentence.
 static CITATION: LazyLock<Regex> = LazyLock::new(|| {
-    let numbers =
-        r"\[\^?(?:(?:doc|ref|source|passage|cite|citation)[ _:-]*)?\d{1,3}(?:\s*[,–-]\s*\d{1,3})*\]";
-    let named = format!(
-        r"[(\[](?:(?:see|from|per|in|ref|as \w+ in|according to|based on):? )?{SOURCE}(?:[:,][^()\[\]]{{0,80}})?[)\]]"
-    );
-    let aside = format!(
-        r",? (?:as (?:\w+ed|seen|shown|per) (?:in |by )?|according to |based on ){SOURCE}(?<end>[,.:;]|$)"
-    );
-    pattern(&format!(r" ?(?:{numbers}|【[^】]*】|{named}|\(\d+ words\))|{aside}"))
+    let alternatives = [
+        r" ?\[\^?(?:(?:doc|ref|source|passage|cite|citation)[ _:-]*)?\d{1,3}(?:\s*[,–-]\s*\d{1,3})*\]| ?【[^】]*】",
+        &format!(
+            r" ?[(\[](?:(?:see|from|per|in|ref|as \w+ in|according to|based on):? )?{SOURCE}(?:[:,](?: [^ ()\[\]]+){{1,4}})?[)\]]"
+        ),
+        r" ?\(\d+ words\)",
+        &format!(
+            r",? (?:(?:as (?:\w+ed|seen|shown|per) (?:in |by )?|according to |based on ){SOURCE}|(?:in|within) (?:\w+ )?\d+ words)(?<end>[,.:;]|$)"
+        ),
+    ];
+    pattern(&alternatives.join("|"))
 });
 
+/// Words that open a sentence and add nothing to it.
 static OPENER: LazyLock<Regex> = LazyLock::new(|| {
-    let marker = r"[^\w\s$€£(\x22'“‘+-]+\s*|[+-]\s+|\(?(?:\d{1,2}|[a-z])[.)](?:\s+|$)|(?:step|option|method|tip) \d+\s*(?:[:.)-]\s*|$)";
-    let aside = r"(?:sure(?: thing)?|certainly|of course|absolutely|yes|no|okay|ok|well|hi|hello|hi there|indeed|great|sorry|I(?: am|['’]?m) sorry|I apologi[sz]e|unfortunately|however|additionally|also|furthermore|moreover|therefore|thus|so|overall|finally|lastly|next|then|meanwhile|alternatively|in (?:summary|conclusion|short|addition|contrast|general)|to (?:summari[sz]e|sum up|answer (?:the|your) question)|on the other hand|for (?:example|instance))\s*(?:[,!—]+\s*|\.(?:\s+|$))";
-    let label = r"(?:note|answer|summary|response|tl;dr)\s*:\s*|(?:please )?(?:note|keep in mind|remember) that |it(?: is|['’]s) (?:important to note|worth (?:noting|mentioning)|clear|mentioned|stated|noted) that |it (?:appears|seems) that ";
-    let attribution = format!(
-        r"(?:based (?:solely |only )?on|according to|as (?:\w+ed|per)(?: in| by)?) {SOURCE}(?: (?:in|from) {SOURCE})?\b[,:]?\s*|(?:in|from) {SOURCE}, (?:it {SAYS} that )?|{SOURCE} (?:also )?{SAYS}(?: that)?[,:]? "
-    );
-    let lead_in = r"(?:here(?: is| are|['’]s)|below (?:is|are))\b[^:]{0,160}:(?:\s+|$)";
-    let link = format!(
-        r"(?:but|and|I(?: am|['’]m) (?:afraid(?: that)?|sorry (?:but|that))|{RHETORICAL}(?: that)?) "
-    );
-    pattern(&format!("^(?:{marker}|{aside}|{label}|{attribution}|{lead_in}|{link})"))
+    let asides = [
+        "sure(?: thing)?|certainly|of course|absolutely|yes|no|okay|ok|well|indeed|great|unfortunately",
+        r"(?:hi|hello|hey|dear|good (?:morning|afternoon|evening))(?: \w+){0,2}|as an AI(?: \w+){0,2}",
+        &format!("(?:{I_AM} )?sorry|I apologi[sz]e"),
+        "however|additionally|also|furthermore|moreover|therefore|thus|so|overall|finally|lastly|next|then",
+        "meanwhile|alternatively|in (?:summary|conclusion|short|addition|contrast|general)|on the other hand",
+        "to (?:summari[sz]e|sum up|answer (?:the|your) question)|for (?:example|instance)",
+    ];
+    opening_with(&[
+        // Bullets and numbers. A sign that touches what follows, or compares, is part of the claim.
+        r"[•▪◦]|[^\w\s<>≤≥~≈\p{Sc}]+\s+|\(?(?:\d{1,2}|[a-z])[.)]\s+|(?:step|option|method|tip) \d+\s*(?:[:.)-]|$)",
+        &format!(r"(?:{})\s*(?:[,!—]+|\.(?:\s|$))", asides.join("|")),
+        &format!(
+            r"(?:note|(?:the )?answer(?: is)?|summary|response|tl;dr|passage \d+)\s*:|{HERE_IS}(?: the)?(?: \d\d?)?\b[^:\d]{{0,160}}:(?:\s|$)"
+        ),
+        r"(?:please )?(?:note|keep in mind|remember) that |it (?:appears|seems) that ",
+        r"it(?: is|['’]s) (?:important to note|worth (?:noting|mentioning)|clear|mentioned|stated|noted) that ",
+        &format!(
+            r"(?:based (?:solely |only )?on|according to|as (?:\w+ed|per)(?: in| by)?) {SOURCE}(?: (?:in|from) {SOURCE})?\b[,:]?"
+        ),
+        &format!("(?:in|from) {SOURCE}, (?:it {SAYS} that )?|{SOURCE} (?:also )?{SAYS}(?: that)?[,:]? "),
+        &format!("(?:but|and|so|{I_AM} (?:afraid(?: that)?|sorry (?:but|that))|{RHETORICAL}(?: that)?) "),
+    ])
 });
 
-/// A refusal, or word that the source is silent. It claims nothing, unless it goes on with a [`TURN`].
+/// A refusal, or word that the source is silent. It claims nothing up to a [`TURN`].
 static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
-    let not = r" ?(?:not|n['’]?t)";
-    let tell = r"(?:mention|provide|say|state|contain|specify|include|give|address|cover|discuss|offer|answer|explain|describe|indicate|list|tell)";
-    let told = r"(?:mentioned|provided|specified|stated|given|covered|addressed|included|found|available)";
-    let inability = format!(
-        r"(?:I(?: am|['’]m)? )?(?:unable|not able) to (?:{tell}|find|determine|help)|I (?:do|did|can|could|ca){not} (?:\w+ly )?(?:{tell}|know|have|find|see|help|determine|confirm|assist)|I(?: am|['’]m) not (?:sure|certain|aware)|I have no (?:information|idea)|as an AI\b|it(?: is|['’]s) (?:not possible|impossible|difficult) to (?:answer|determine|provide|say)|(?:unanswerable|unknown|n/a)\W*$"
-    );
-    let silence = format!(
-        r"{SOURCE} (?:(?:(?:do|does|did){not}|fails? to) (?:\w+ly )?(?:{tell}|have (?:\w+ )?information)|(?:contains?|provides?|gives?|makes?) no\b)|(?:none|neither) of {SOURCE} (?:\w+ly )?{tell}|(?:there(?: is| are|['’]s) )?(?:no|not enough|insufficient) (?:\w+ ){{0,2}}(?:information|mention|details?|answer|context)(?:\W*$| (?:is |was )?{told}| (?:about|on|of|in|regarding|to)\b)|[^,;:]*\b(?:is|are|was|were){not} (?:\w+ly )?(?:mentioned|specified|{told} (?:in|by|within) {SOURCE})"
-    );
-    pattern(&format!("^(?:{inability}|{silence})"))
+    let lacking =
+        r"(?:no|not enough|insufficient) (?:\w+ ){0,2}(?:information|mention|details?|answer|context)";
+    let alternatives: [&str; 9] = [
+        &format!("(?:(?:I|{I_AM}) )?(?:unable|not able) to (?:{TELL}|find|determine|help)"),
+        &format!(
+            r"I (?:do|did|can|could|ca){NOT} (?:\w+ly )?(?:{TELL}|know|have|find|see|help|determine|confirm|assist)"
+        ),
+        &format!(
+            r"{I_AM} not (?:sure|certain|aware)|I have no (?:information|idea)|(?:unanswerable|unknown|n/a)\W*$"
+        ),
+        "it(?: is|['’]s) (?:not possible|impossible|difficult) to (?:answer|determine|provide|say)",
+        &format!("(?:it|this|the (?:answer|question)) ca(?:n)?{NOT} be (?:determined|answered)"),
+        &format!(
+            r"{SOURCE} (?:(?:do|does|did){NOT}|fails? to) (?:\w+ly )?(?:{TELL}|have (?:\w+ )?information)"
+        ),
+        &format!(
+            r"{SOURCE} (?:contain|provide|give|make)s? no\b|(?:none|neither) of {SOURCE} (?:\w+ly )?{TELL}"
+        ),
+        &format!(r"there(?: is| are|['’]s) {lacking}\b|{lacking}(?:\W*$| (?:is |was )?{TOLD}| to\b)"),
+        &format!(
+            r"(?<subject>(?:[^ ,;:]+ ){{0,12}}?[^ ,;:]+) (?:is|are|was|were){NOT} (?:\w+ly )?(?:(?:mentioned|specified)(?:[.,;]|$)|{TOLD} (?:in|by|within) {SOURCE})"
+        ),
+    ];
+    pattern(&format!(r"^\(?(?<concedes>(?:although|though|while) )?(?:{})", alternatives.join("|")))
 });
 
-/// It claims nothing, unless it goes on with a [`TURN`] or has a [`PARTICULAR`].
+/// It claims nothing up to a [`PAUSE`], unless the sentence has a [`PARTICULAR`] and no pause.
 static COURTESY: LazyLock<Regex> = LazyLock::new(|| {
-    let offer = r"(?:I )?hope (?:this|that|it|these)\b|(?:please )?(?:let me know|feel free to (?:ask|let me|reach out))|if you (?:have|need) (?:any )?(?:other|more|further|additional) (?:questions|help|information|assistance|details)|if you (?:can |could )?(?:provide|share|give) (?:me )?more|I(?: would|['’]d| am|['’]m|['’]ll)? (?:be )?(?:happy|glad) to|I can (?:\w+ly )?help|(?:happy|glad) to help";
-    let manners = r"thank(?:s| you)(?: for|\W*$)|(?:that['’]s a |what a )?(?:great|good) question|you['’]re welcome|(?:good luck|enjoy)\W*$|I(?: am|['’]m) sorry (?:for|to hear|about)|I apologi[sz]e for";
-    pattern(&format!("^(?:{offer}|{manners})"))
+    opening_with(&[
+        &format!(
+            r"(?:I )?hope (?:this|that|it|these)\b|(?:please )?(?:let me know|(?:feel free|do{NOT} hesitate) to (?:ask|let me|reach out))"
+        ),
+        "if you (?:have|need) (?:any )?(?:other|more|further|additional) (?:questions|help|information|assistance|details)",
+        "if you (?:can |could )?(?:provide|share|give) (?:me )?more",
+        r"I(?: would|['’]d| am|['’]m|['’]ll)? (?:be )?(?:happy|glad) to|I can (?:\w+ly )?help|(?:happy|glad) to help",
+        r"thank(?:s| you)(?: for|\W*$)|(?:that['’]s a |what a )?(?:great|good) question|you['’]re welcome",
+        &format!(
+            r"(?:good luck|enjoy|have a \w+ day)\W*$|{I_AM} sorry (?:for|to hear|about)|I apologi[sz]e for"
+        ),
+        &format!(r"{HERE_IS} (?:\S+ ){{0,3}}(?:summary|answer|overview|steps|what I)\b"),
+    ])
 });
 
-/// Talk of the answer itself, whose numbers count its words or its sources.
+/// A whole sentence that only points at a source, or counts the answer's words.
 static SIGNPOST: LazyLock<Regex> = LazyLock::new(|| {
-    let lead_in = r"(?:here(?: is| are|['’]s)|below (?:is|are)) (?:\S+ ){0,3}(?:summary|answer|overview|steps|what I)\b[^:]*$";
-    pattern(&format!(r"^(?:{lead_in}|(?:sources?|references?|citations?)\s*:|word count\b)"))
+    opening_with(&[
+        r"(?:sources?|references?|citations?)\s*:(?: ?\S+){0,5}$",
+        r"https?://\S+$",
+        r"word count\W*\d+\D{0,8}$",
+    ])
 });
 
+/// After a refusal a comma may only list what is unknown, so it counts before a new clause or a number.
 static TURN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"[,;]? (?:but|however|although|though|except that|because|since)\b,? |; |: |—")
+    pattern(&format!(
+        r"(?:{STRONG_PAUSE})|, (?<next>(?:it|they|he|she|which|so)\b|[^,]*\b(?:is|was|are|were)\b[^,]*\d)"
+    ))
 });
 
-static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d|@|www\.|https?:"));
+static PAUSE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(r"{STRONG_PAUSE}|, | (?:confirm|say|report|share|tell you|inform you) that "))
+});
 
-static YES_OR_NO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\W*(?:yes|no)\W*$"));
+static PARTICULAR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\d\d\d|@|www\.|https?:"));
 
-/// What a sentence claims, without its framing. `None` if that leaves nothing, or a question.
+/// Where a clause opens as a question does.
+static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
+    let opener = r"wh(?:at|o|om|ich|en|ere|y)|how|(?:is|are|was|were|do|does|did|have|has|would|could|should)(?:n['’]t)?|can|will|shall|any\w*|want|need|right";
+    pattern(&format!(r"(?:^|[,;:.—–]\s*| - |\p{{So}}\s*)(?:{opener})\b"))
+});
+
+static YES_OR_NO: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\W*(?:answer\W*)?(?:yes|no|absolutely)\s*(?:[^\w\s]|$)"));
+
+/// What a sentence claims, without its framing. `None` if that leaves nothing.
 pub(super) fn claim(sentence: &str) -> Option<String> {
     let sentence = sentence.split_whitespace().collect::<Vec<_>>().join(" ");
     let sentence = CITATION.replace_all(&sentence, "$end");
     let mut rest = sentence.trim();
     let mut is_question = rest.ends_with(['?', '？']);
     while !SIGNPOST.is_match(rest) {
-        let no_claim =
-            REFUSAL.find(rest).or_else(|| COURTESY.find(rest).filter(|_| !PARTICULAR.is_match(rest)));
-        let framing = match no_claim {
-            Some(found) => TURN.find_at(rest, found.end())?.end(),
-            None => OPENER.find(rest).map_or(0, |found| found.end()),
-        };
+        let framing = opening_length(rest);
         if framing == 0 {
-            return (rest.contains(char::is_alphanumeric) && !is_question).then(|| rest.to_owned());
+            let told = if is_question { &rest[..QUESTION.find(rest)?.start()] } else { rest };
+            return told.contains(char::is_alphanumeric).then(|| told.trim_end().to_owned());
         }
         is_question &= !rest[..framing].to_lowercase().starts_with(RHETORICAL);
         rest = rest[framing..].trim_start();
@@ -99,7 +171,30 @@ pub(super) fn claim(sentence: &str) -> Option<String> {
     None
 }
 
-/// Whether a sentence is a bare yes or no, whose claim is in a question.
-pub(super) fn is_yes_or_no(sentence: &str) -> bool {
+/// The bytes of the one piece of framing that `text` opens with.
+fn opening_length(text: &str) -> usize {
+    let up_to = |pause: &Regex, from: usize| {
+        pause
+            .captures_at(text, from)
+            .map(|found| found.name("next").map_or(found.get_match().end(), |next| next.start()))
+    };
+    if let Some(opener) = OPENER.find(text) {
+        return opener.end();
+    }
+    if let Some(refusal) = REFUSAL.captures(text) {
+        // "It fell in 1975 and the cause was not specified" is no subject.
+        let is_clause = |subject: &str| subject.contains(" and ") && PARTICULAR.is_match(subject);
+        if !refusal.name("subject").is_some_and(|subject| is_clause(subject.as_str())) {
+            let pause = if refusal.name("concedes").is_some() { &PAUSE } else { &TURN };
+            return up_to(pause, refusal.get_match().as_str().trim_end_matches([',', ';']).len())
+                .unwrap_or(text.len());
+        }
+    }
+    let whole = if PARTICULAR.is_match(text) { 0 } else { text.len() };
+    COURTESY.find(text).map_or(0, |courtesy| up_to(&PAUSE, courtesy.end()).unwrap_or(whole))
+}
+
+/// Whether a sentence opens with a yes or a no, whose claim is in a question.
+pub(super) fn says_yes_or_no(sentence: &str) -> bool {
     YES_OR_NO.is_match(sentence)
 }

@@ -9,6 +9,9 @@ use regex::Regex;
 /// A fence with one of these names holds prose.
 const PROSE_FENCES: [&str; 5] = ["text", "txt", "plaintext", "markdown", "md"];
 
+/// In bytes. A column's name is repeated in every row.
+const LONGEST_NAME: usize = 80;
+
 static HTML_TAG: LazyLock<Regex> = LazyLock::new(|| super::pattern(r"<!--.*?-->|</?[a-z][^<>]*>"));
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -74,7 +77,9 @@ impl Reader {
     fn read(&mut self, event: Event, written: Range<usize>, answer: &str) {
         match event {
             Event::Text(text) | Event::Code(text) if self.is_in_header => {
-                self.columns.last_mut().into_iter().for_each(|name| name.push_str(&text));
+                if let Some(name) = self.columns.last_mut() {
+                    name.push_str(&text[..text.floor_char_boundary(LONGEST_NAME.saturating_sub(name.len()))]);
+                }
             }
             Event::Text(text) | Event::Code(text) => self.open.push(&text, written),
             Event::Html(_) | Event::InlineHtml(_) => self.push_without_tags(written, answer),
@@ -84,7 +89,9 @@ impl Reader {
                 TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image | TagEnd::TableCell,
             ) => {}
             Event::Start(Tag::Heading { .. }) => self.close(Kind::Heading),
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name))) if !PROSE_FENCES.contains(&&*name) => {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(name)))
+                if !PROSE_FENCES.contains(&&*name.to_lowercase()) =>
+            {
                 self.close(Kind::Code);
             }
             Event::Start(Tag::TableHead) => (self.columns, self.is_in_header) = (Vec::new(), true),
@@ -95,6 +102,16 @@ impl Reader {
             }
             Event::Start(Tag::TableCell) if self.is_in_header => self.columns.push(String::new()),
             Event::Start(Tag::TableCell) => self.start_cell(),
+            // "1975." alone is an empty item of a numbered list.
+            Event::Start(Tag::Item)
+                if answer[written.clone()]
+                    .trim()
+                    .strip_suffix('.')
+                    .is_some_and(|rest| rest.parse::<u32>().is_ok()) =>
+            {
+                self.close(Kind::Prose);
+                self.open.push(&answer[written.clone()], written);
+            }
             Event::Start(_) | Event::End(_) => self.close(Kind::Prose),
             _ => {}
         }

@@ -47,6 +47,9 @@ struct Check {
 /// Sets each of an item's statements beside its evidence.
 fn checks(item: &Item) -> Result<Vec<Check>, Unscored> {
     let (statements, source) = (answer::statements(item.candidate)?, Source::new(item.source));
+    if source.is_empty() {
+        return Err(Unscored::new("the source has no words"));
+    }
     let (mut checks, mut before) = (Vec::with_capacity(statements.len()), Vec::new());
     for answer::Statement { span, claim } in &statements {
         let (words, mut seen) = (words::of(claim), HashSet::new());

@@ -2,32 +2,42 @@
 
 use serde_json::Value;
 
-/// A text with more words than this is a passage, and reads better without its key.
+/// A text with more words than this is a passage, and reads better apart from its keys.
 const LONGEST_VALUE: usize = 12;
+/// In bytes. Keys are repeated on every line under them, so only the innermost are kept.
+const LONGEST_PATH: usize = 120;
 
-/// One line for each value, after its key and the key above that. A null says nothing.
+/// One line for each value, after its keys. A null says nothing.
 pub(super) fn as_text(record: &Value) -> String {
     let mut lines = Vec::new();
-    push_lines(record, ["", ""], &mut lines);
+    push_lines(record, "", &mut lines);
     lines.join("\n\n")
 }
 
-fn push_lines(value: &Value, keys: [&str; 2], lines: &mut Vec<String>) {
+fn push_lines(value: &Value, path: &str, lines: &mut Vec<String>) {
     let said = match value {
         Value::Null => return,
-        Value::Array(items) => return items.iter().for_each(|item| push_lines(item, keys, lines)),
+        Value::Array(items) => return items.iter().for_each(|item| push_lines(item, path, lines)),
         Value::Object(fields) => {
-            return fields.iter().for_each(|(key, field)| push_lines(field, [keys[1], key], lines));
+            return fields.iter().for_each(|(key, field)| {
+                let path = format!("{path} {}", spaced(key));
+                push_lines(
+                    field,
+                    path[path.ceil_char_boundary(path.len().saturating_sub(LONGEST_PATH))..].trim(),
+                    lines,
+                );
+            });
         }
-        Value::String(text) if keys[1].is_empty() || text.split_whitespace().nth(LONGEST_VALUE).is_some() => {
-            return lines.push(text.clone());
+        Value::String(text) if path.is_empty() => return lines.push(text.clone()),
+        Value::String(text) if text.split_whitespace().nth(LONGEST_VALUE).is_some() => {
+            return lines.extend([format!("{path}:"), text.clone()]);
         }
         Value::String(text) => text.trim().trim_end_matches('.').to_owned(),
         Value::Bool(holds) => if *holds { "yes" } else { "no" }.into(),
         Value::Number(number) => number.to_string(),
     };
     if !said.is_empty() {
-        lines.push(format!("{}: {said}.", spaced(&keys.join(" ")).trim()));
+        lines.push(format!("{path}: {said}."));
     }
 }
 

@@ -13,6 +13,8 @@ use super::{records, sentences};
 const LONGEST_SENTENCE: usize = 400;
 /// Evidence is chosen among this many of the sentences that share most with the statement.
 const SHORTLIST: usize = 32;
+/// A word that is in more sentences than this tells little, and following it would take time squared.
+const MOST_PLACES: usize = 500;
 /// What a word is still worth once the evidence has it, so that the next sentence adds something.
 const WORTH_WHEN_COVERED: f64 = 0.3;
 /// What the words of the statement before are worth: a pronoun's meaning is among them.
@@ -52,6 +54,10 @@ impl<'a> Source<'a> {
             }
         }
         Self { text, sentences, places }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sentences.is_empty()
     }
 
     pub fn has(&self, word: &Word) -> bool {
@@ -114,7 +120,10 @@ impl<'a> Source<'a> {
     fn shortlist(&self, terms: &[Term]) -> Vec<usize> {
         let mut shared: HashMap<usize, f64> = HashMap::new();
         for term in terms {
-            term.places.iter().for_each(|&sentence| *shared.entry(sentence).or_default() += term.worth);
+            term.places
+                .iter()
+                .take(MOST_PLACES)
+                .for_each(|&sentence| *shared.entry(sentence).or_default() += term.worth);
         }
         let mut shared: Vec<_> = shared.into_iter().collect();
         let best_first = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));

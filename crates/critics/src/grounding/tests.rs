@@ -28,6 +28,10 @@ fn framing_claims_nothing() {
         "The date is not specified in passage 2. Would you like to know more?",
         "I hope this helps! If you have any other questions, feel free to ask.",
         "Sources: [1], [2]",
+        "Hello there! The passages don't give its price, weight, or size. Have a great day!",
+        "(The answer cannot be determined based on the provided passages.)",
+        "As an AI, I don't have opinions, so I can't say.",
+        "Sources:\n- https://example.com/a",
     ] {
         assert_eq!(claims(answer), [""; 0], "{answer}");
     }
@@ -47,6 +51,18 @@ fn a_claim_inside_framing_is_kept() {
         ("<p>It opened in 1932.</p>", "It opened in 1932."),
         ("```markdown\nIt opened in 1932.\n```", "It opened in 1932."),
         ("# Paris", "Paris"),
+        ("Great question, Eiffel designed it.", "Eiffel designed it."),
+        ("I'm happy to confirm that your refund is approved.", "your refund is approved."),
+        ("The passage doesn't mention the cost, which was $9 million.", "which was $9 million."),
+        ("I'm not sure - it opened in 1975.", "it opened in 1975."),
+        ("Although the year is not specified, the bridge fell.", "the bridge fell."),
+        ("Here's the answer — it fell in 1975.", "it fell in 1975."),
+        ("It fell in 1975 — would you like to know more?", "It fell in 1975"),
+        ("It fell in 1975 😊 Anything else?", "It fell in 1975"),
+        ("Passage 1:\nIt opened in 1932. That's it!", "It opened in 1932."),
+        ("The answer is:\n\n1975.", "1975."),
+        ("Answer: 42.", "42."),
+        ("If you have any other questions, call 555-0100.", "call 555-0100."),
     ] {
         assert_eq!(claims(answer), [claim], "{answer}");
     }
@@ -58,10 +74,18 @@ fn a_claim_that_sounds_like_framing_is_kept_whole() {
         "We don't have a store in Paris.",
         "The documents do not need a signature.",
         "No information is shared with advertisers.",
-        "If you have any other questions, call 555-0100.",
+        "Feel free to reach out at 555-0100.",
         "Feel free to bring your dog.",
         "Here is where Napoleon died.",
         "No refunds are given.",
+        "It fell in 1975 and the cause was not specified.",
+        "The driver was not mentioned in the police report.",
+        "No details of the collapse were released.",
+        "Here is the bridge that Eiffel built in 1889:",
+        "Source: the river rises in the Alps and is 900 km long.",
+        ".5 mg is the dose.",
+        "<5% is the rate.",
+        "₹500 is the fee.",
         "-5 degrees is the lowest setting.",
     ] {
         assert_eq!(claims(claim), [claim]);
@@ -92,9 +116,17 @@ fn markdown_is_read_as_its_reader_would() {
 
 #[test]
 fn an_answer_that_cannot_be_checked_is_unscored_and_not_passed() {
-    for answer in ["Yes.", "**No**", "Here is the script:\n```python\nprint(1)\n```"] {
+    for answer in [
+        "Yes.",
+        "**No**",
+        "Yes [1].",
+        "Answer: Yes",
+        "No, it isn't.",
+        "Here is the script:\n```python\nprint(1)\n```",
+    ] {
         assert!(novel("It is red.", answer).is_err(), "{answer}");
     }
+    assert!(novel(r#"{"colour": null}"#, "It is red.").is_err());
 }
 
 #[test]
@@ -102,6 +134,11 @@ fn a_word_is_not_new_for_being_spelt_otherwise() {
     let source = "The café sold 1,500 cakes in three days, for $2.50 each, on the 4th.";
     assert_eq!(new_words(source, "A CAFE\u{301}'s cake: 1500 in 3 days at 2.5, on the fourth."), [""; 0]);
     assert_eq!(new_words(source, "The cafe in Oslo sold 150 cakes."), ["Oslo", "150"]);
+    assert_eq!(new_words("Take 5 mg, or 0.25 mg.", "Take .5 mg, or .25 mg."), [".5"]);
+    assert_eq!(
+        new_words(r#"{"Ada": {"works": {"bridge": {"year": 1932}}}}"#, "Ada's bridge, 1932."),
+        [""; 0]
+    );
     assert_eq!(new_words("桥建于1932年。", "桥建于1975年。"), ["1975"]);
 }
 

@@ -55,7 +55,7 @@ const NUMBER_WORDS: [(&str, u32); 36] = [
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     let unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}";
     let letters = format!(r"[\p{{L}}\p{{M}}--[{unspaced}]]+");
-    let number = r"(?:[0-9]{1,3}(?:,[0-9]{3})+\b|[0-9]+)(?:\.[0-9]+)?";
+    let number = r"(?:[0-9]{1,3}(?:,[0-9]{3})+\b|[0-9]+)(?:\.[0-9]+)?|\B\.[0-9]+";
     Regex::new(&format!("{number}|[{unspaced}]|{letters}")).expect("the tests use every pattern")
 });
 
@@ -111,7 +111,7 @@ pub(super) fn is_function_word(lower: &str) -> bool {
 
 /// One spelling for `1,500`, `1500.0` and `01500`, and for "three" and `3`.
 fn number(lower: &str) -> Option<String> {
-    if !lower.starts_with(|c: char| c.is_ascii_digit()) {
+    if !lower.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
         return NUMBER_WORDS.iter().find(|(word, _)| *word == lower).map(|(_, value)| value.to_string());
     }
     let digits = lower.replace(',', "");

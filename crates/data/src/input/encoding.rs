@@ -62,6 +62,11 @@ pub(super) fn of_data(path: &Path) -> Option<&'static Encoding> {
     of_file(path).or_else(|| last_named(|file| file.is_none() && !is_unicode()))
 }
 
+/// Whether the user has named another encoding than UTF-8 for this file.
+pub(crate) fn has_named_encoding(path: &Path) -> bool {
+    of_data(path).is_some_and(|encoding| encoding != UTF_8)
+}
+
 fn last_named(applies: impl Fn(Option<&Path>) -> bool) -> Option<&'static Encoding> {
     NAMED.with_borrow(|all| all.iter().rfind(|named| applies(named.file.as_deref())).map(|it| it.encoding))
 }

@@ -15,6 +15,7 @@ use encoding_rs::Encoding;
 use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::{Error, Result};
 
+pub(crate) use encoding::has_named_encoding;
 pub use encoding::{NamedEncoding, use_encodings};
 pub(crate) use names::{extension, is_gzipped};
 pub use names::{stem, with_or_without_gz};

@@ -1,6 +1,6 @@
 //! Which column holds the queries, which the documents and which the numbers.
 
-use falsum_evidence::wording::{did_you_mean, listed, quoted};
+use falsum_evidence::wording::{did_you_mean, listed, quoted, shell_word};
 use falsum_evidence::{Error, Result};
 use foldhash::HashSet;
 
@@ -81,6 +81,7 @@ const RELEVANT: &[&str] = &[
 ];
 pub(super) const SCORE: &[&str] =
     &["score", "scores", "similarity", "sim", "relevancescore", "rsv", "distance", "distances"];
+const RERANKED: &[&str] = &["rerankscore", "rerankerscore", "rerankedscore", "crossencoderscore", "cescore"];
 pub(super) const RANK: &[&str] = &["rank", "position"];
 pub(super) const GRADE: &[&str] = &[
     "relevance",
@@ -248,7 +249,20 @@ impl<'a> Forms<'a> {
         let is_only_a_score = grade.as_ref().is_none_or(|grade| is_spelling_of(grade, "score"));
         let own = match role {
             Role::Run => {
-                let score = self.given(&options.score_column, header).or(score);
+                let named = self.given(&options.score_column, header);
+                // Ranks would show which of two columns of scores gave the order.
+                let rival =
+                    header.find(RERANKED, taken).filter(|_| named.is_none() && rank.is_none() && !is_listing);
+                if let Some((first, second)) = score.as_ref().zip(rival) {
+                    let cause =
+                        format!("either {} or {} could give its order", quoted(first), quoted(&second));
+                    let [first, second] = [first, &second].map(|name| shell_word(name));
+                    return Err(Error::input(
+                        cause,
+                        format!("Give --score-column {first} or --score-column {second}."),
+                    ));
+                }
+                let score = named.or(score);
                 let with_meaning = |name: String| {
                     let meaning = Meaning::of_scores(&name, options);
                     (name, meaning)

@@ -43,7 +43,9 @@ pub fn system_column(table: &Table) -> Option<&str> {
 
 /// A run's columns that could name its system, but for those that the user has chosen rows by.
 pub(super) fn candidates(header: &Header, taken: &[&str], has_ranks: bool, options: &Options) -> Vec<String> {
-    let usual = SYSTEM.iter().chain(MAYBE_SYSTEM.iter().filter(|_| has_ranks));
+    // Without ranks, a `name` or a `tag` is far likelier a document's. A `model` isn't.
+    let usual =
+        SYSTEM.iter().chain(MAYBE_SYSTEM.iter().filter(|usual| has_ranks || usual.starts_with("model")));
     let found = usual.filter_map(|usual| header.find(&[usual], taken));
     found.filter(|name| options.conditions.on(name).is_empty()).collect()
 }

@@ -30,6 +30,8 @@ fn loss_of_form(table: &Table, path: &Path) -> Result<Option<&'static str>> {
     let marks: Vec<_> = input.head().iter().filter(|byte| !byte.is_ascii_whitespace()).take(2).collect();
     let has_title = table.findings().iter().any(|finding| finding.code == "title-rows");
     Ok(match (Format::of(path)?, input.kind()) {
+        // If the wrong one was named, the only copy would be garbled.
+        (_, Kind::Text) if crate::input::has_named_encoding(path) => Some("its encoding"),
         (_, Kind::Workbook) => Some("the workbook's formulas, formats and other sheets"),
         (Format::Parquet, Kind::Parquet) => has_own_metadata(path).then_some("its metadata"),
         (Format::Csv | Format::Tsv, Kind::Text) if !input.looks_like_json() => {

@@ -115,7 +115,9 @@ with pandas.ExcelWriter(sys.argv[1]) as book:
     if falsum_testkit::python(["-c", convert, scratch.path("queries.xlsx").to_str().unwrap()]).is_none() {
         return;
     }
-    assert_eq!(first_slice("queries.xlsx"), "old");
+    scratch
+        .run("eval qrels.txt run.txt --by kind --queries queries.xlsx")
+        .is_refused(&["`old`", "`new`", "--sheet"]);
     assert_eq!(first_slice("queries.xlsx --sheet new"), "new");
     assert_eq!(first_slice("queries.xlsx --sheet old --query-sheet new"), "new");
 }
@@ -193,4 +195,20 @@ fn two_queries_are_too_few_to_resample() {
     scratch.write("two.txt", "q2 0 d2 1\nq3 0 d4 1\n");
     let run = scratch.run("eval two.txt run.txt -m RR --json").exits(0).json()["runs"][0].take();
     assert_eq!((&run["ci_method"]["RR"], &run["ci"]["RR"]), (&json!("student"), &json!([0.0, 1.0])));
+}
+
+#[test]
+fn a_second_system_or_a_reranker_s_scores_are_not_passed_over() {
+    let scratch = Scratch::new();
+    scratch.write("gold.csv", "query,relevant\nq1,a\n");
+    scratch.write("two.csv", "model,query,doc_id,score\nA,q1,a,0.9\nB,q1,y,12\n");
+    scratch.write("reranked.csv", "query,doc_id,score,rerank_score\nq1,x,0.9,0.1\nq1,a,0.5,0.9\n");
+    for (run, way_out) in [("two.csv", "--where model=A"), ("reranked.csv", "--score-column rerank_score")] {
+        let line = format!("eval gold.csv {run} -m RR --json");
+        scratch.run(&line).is_refused(&[way_out]);
+        assert_eq!(
+            number(&scratch.run(&format!("{line} {way_out}")).exits(0).json(), "/runs/0/means/RR"),
+            1.0
+        );
+    }
 }

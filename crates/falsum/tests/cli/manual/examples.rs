@@ -77,15 +77,15 @@ fn critics(scratch: &Scratch) {
             [0.53 * scatter(row, std::f64::consts::E), 0.7 * scatter(row, std::f64::consts::PI)].map(score);
         format!("{good:.3},{poor:.3}")
     };
-    let labelled = lines("verdict,stop,unsupported,distance", LABELS, |row| {
+    let labelled = lines("verdict,stop,ungrounded,novel", LABELS, |row| {
         format!("{},{},{}", verdict(row), is_bad(row), scores(row))
     });
     save(scratch, &["scored.csv", "labelled.csv"], &labelled);
     let sampled = |row| format!("{},{}", if row < 100 { verdict(row) } else { "" }, scores(row));
-    scratch.write("traffic.csv", lines("verdict,unsupported,distance", LABELS, sampled));
+    scratch.write("traffic.csv", lines("verdict,ungrounded,novel", LABELS, sampled));
     scratch.write(
         "new.csv",
-        lines("context,answer,unsupported,distance", 40, |row| format!("a source,an answer,{}", scores(row))),
+        lines("context,answer,ungrounded,novel", 40, |row| format!("a source,an answer,{}", scores(row))),
     );
 }
 

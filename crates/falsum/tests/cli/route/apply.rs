@@ -100,6 +100,11 @@ fn a_policy_learns_from_score_how_its_critics_were_set_up() {
     scratch.run(SCORE).exits(0);
     fit("").exits(0);
     assert_eq!(decisions(), "pass stop");
+    scratch.run("score new.csv --critic keywords --candidate answer --patterns own.txt -o own.csv").exits(0);
+    scratch.run("route apply policy.json own.csv").is_refused(&["`keywords`", "patterns"]);
+    fit("--candidate stop").is_refused(&["`answer`", "--candidate"]);
+    scratch.write("t.csv", "stop,keywords\n".to_owned() + &"1,1\n0,0\n".repeat(60));
+    assert!(fit("").exits(0).finding("scores-taken-as-given").is_some());
 }
 
 #[test]
@@ -118,8 +123,11 @@ fn a_policy_scores_in_the_precision_that_it_was_fitted_in() {
     Shape { hidden: 24, heads: 3, layers: 1, ..synthetic::NLI }.save(&scratch.path("tiny"), 1).unwrap();
     scratch.write("new.csv", "a,b\nthe water,no water\n");
     scratch.run("score new.csv --critic unsupported --source a --candidate b --model tiny --precision int8 -o t.csv").exits(0);
-    scratch.write("t.csv", "stop,unsupported\n".to_owned() + &"1,0.9\n0,0.1\n".repeat(50));
-    scratch.run(&format!("{FIT} --critic unsupported")).exits(0);
+    // A random model tells nothing apart, so the rows that are fitted are made up, with the same sum of scores.
+    let score: f64 = cells(&scratch.read("t.csv"))[0][2].parse().unwrap();
+    let rows = format!("1,{}\n", score / 50.0).repeat(50) + &"0,0\n".repeat(50);
+    scratch.write("t.csv", format!("stop,unsupported\n{rows}"));
+    scratch.run(&format!("{FIT} --critic unsupported --learn-share 0.3")).exits(0);
     let ran = scratch.run(&format!("{APPLY} --json"));
     assert_eq!(ran.exits(0).json()["stages"][0]["ran"]["model"]["precision"], "int8");
     assert_eq!(ran.finding("critics-changed"), None);

@@ -105,3 +105,12 @@ fn calibrate_finds_the_answers_that_score_judged() {
         .prints("always pass")
         .prints("length of reply");
 }
+
+#[test]
+fn scoring_again_leaves_no_old_explanation() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "old,new,reply\nIt is red.,It is blue.,It is blue.\n");
+    scratch.run("score t.csv --critic novel --source old --candidate reply --explain -o t.csv").exits(0);
+    scratch.run("score t.csv --critic novel --source new --candidate reply --replace -o out.jsonl").exits(0);
+    assert_eq!(rows(&scratch)[0]["novel_evidence"], "It is blue.");
+}

@@ -99,3 +99,22 @@ fn the_keywords_are_no_spam_filter() {
     assert_eq!(rows.len(), 5574);
     assert!(stopped("spam") < 747 / 10 && stopped("ham") < 4827 / 100);
 }
+
+#[test]
+fn the_record_of_critics_replaces_no_input() {
+    let scratch = items(["A turnip"]);
+    scratch.write("out.csv.critics.json", "turnip\n");
+    let line =
+        "score items.csv --critic keywords --candidate text --patterns out.csv.critics.json -o out.csv";
+    scratch.run(line).is_refused(&["out.csv.critics.json", "overwrite"]);
+    assert!(scratch.read("out.csv.critics.json") == "turnip\n" && !scratch.path("out.csv").exists());
+}
+
+#[test]
+fn a_file_that_is_read_in_a_named_encoding_is_not_rewritten_in_another() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", b"id,text\n1,\xef\xf0\xe8\n");
+    let line = "score t.csv --critic keywords --candidate text --encoding windows-1252 -o";
+    scratch.run_with(line, ["t.csv"]).is_refused(&["its encoding"]);
+    scratch.run_with(line, ["out.csv"]).exits(0);
+}

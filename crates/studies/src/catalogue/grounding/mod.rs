@@ -22,13 +22,15 @@ const LOCAL: [Critic; 6] = [
     Critic::Ungrounded,
 ];
 const CHECKED: usize = 6;
-const SAMPLED: usize = 50;
+const SAMPLED: usize = 40;
+const SUMMARIES: usize = 300;
+const WHOLE: usize = usize::MAX;
 /// Of `novel` and `ungrounded`.
 const COSTS: [f64; 2] = [1.0, 1000.0];
 /// Vectara's balanced accuracy on RAGTruth QA, for HHEM-2.1-Open and for GPT-4.
 const PUBLISHED_ON_QA: f64 = 0.74;
 
-const fn whole(
+const fn lengthy(
     name: &'static str,
     title: &'static str,
     method: &'static str,
@@ -41,7 +43,7 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
     name: "grounding",
     title: "Unsupported statements in real answers",
     parts: &[
-        whole(
+        lengthy(
             "ragtruth-qa",
             "RAGTruth: six LLMs' answers to questions",
             "`score` with the source and the answer alone, then `calibrate`, with each source as one cluster. Every set \
@@ -50,42 +52,42 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
              is at the cut of 0.5; the published one is Vectara's for HHEM-2.1-Open and for GPT-4, on other rows. The \
              last column is how often a bad answer's worst sentence overlaps a marked span.",
             |lab, sheet| {
-                held_out(answers::QA, lab, sheet)?;
+                held_out(answers::QA, WHOLE, lab, sheet)?;
                 sheet.published(Critic::Ungrounded.name(), [("balanced accuracy", PUBLISHED_ON_QA)]);
                 Ok(())
             },
         ),
-        whole(
+        lengthy(
             "ragtruth-summary",
             "RAGTruth: summaries of news",
-            "As for RAGTruth's questions.",
-            |lab, sheet| held_out(answers::SUMMARY, lab, sheet),
+            "As for RAGTruth's questions, on a random 300 of the 510 held-out summaries.",
+            |lab, sheet| held_out(answers::SUMMARY, SUMMARIES, lab, sheet),
         ),
-        whole(
+        lengthy(
             "wice-pages",
             "WiCE: a claim against the whole page that it cites",
             "As for RAGTruth. Bad means not fully supported (Kamoi et al. 2023).",
-            |lab, sheet| held_out(answers::WICE, lab, sheet),
+            |lab, sheet| held_out(answers::WICE, WHOLE, lab, sheet),
         ),
-        whole(
+        lengthy(
             "begin",
             "BEGIN test: replies in a dialogue",
             "As for RAGTruth. Bad means not fully attributable (Dziri et al. 2022). That includes small talk and \
              questions, which these critics pass because they claim nothing.",
-            |lab, sheet| held_out(answers::BEGIN, lab, sheet),
+            |lab, sheet| held_out(answers::BEGIN, WHOLE, lab, sheet),
         ),
-        whole(
+        lengthy(
             "mtrag",
             "MTRAG: answers in RAG conversations",
             "As for RAGTruth. Bad means that people's median rating of faithfulness is under 4 (Katsis et al. 2025). \
              The 27 answers without a passage have no source to check, and are left out.",
-            |lab, sheet| held_out(answers::MTRAG, lab, sheet),
+            |lab, sheet| held_out(answers::MTRAG, WHOLE, lab, sheet),
         ),
-        whole(
+        lengthy(
             "fever",
             "FEVER-Symmetric test: claims with one thing changed",
             "As for RAGTruth. Bad means refuted (Schuster et al. 2019).",
-            |lab, sheet| held_out(answers::FEVER, lab, sheet),
+            |lab, sheet| held_out(answers::FEVER, WHOLE, lab, sheet),
         ),
         PartPlan {
             name: "route",
@@ -99,7 +101,7 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
         },
         PartPlan {
             name: "samples",
-            title: "AUROC of every local critic, on 50 answers of each set",
+            title: "AUROC of every local critic, on 40 answers of each set",
             rows: "set",
             method: "Random answers of each held-out half. `contradiction` and `unsupported` read the whole answer at \
                      once. RAGTruth's third task describes a business from its record in JSON; no setting was chosen on it.",
@@ -134,8 +136,8 @@ fn length_auroc(report: &calibrate::Report) -> Figure {
     Figure::estimate(report.baselines.length[0].auroc, report.labelled)
 }
 
-fn held_out(set: AnswerSet, lab: &Lab, sheet: &mut Sheet) -> Result<()> {
-    let answers = set.held_out(usize::MAX, sheet)?;
+fn held_out(set: AnswerSet, most: usize, lab: &Lab, sheet: &mut Sheet) -> Result<()> {
+    let answers = set.held_out(most, sheet)?;
     let scored = scored(&answers, &GROUNDING, lab, sheet)?;
     let report = calibrated(&scored)?;
     sheet.put("length", "AUROC", length_auroc(&report));
@@ -171,7 +173,7 @@ fn right_sentences(answers: &[Answer], scored: &score::Report, critic: &str) -> 
 }
 
 fn route(lab: &Lab, sheet: &mut Sheet) -> Result<()> {
-    let answers = answers::QA.held_out(usize::MAX, sheet)?;
+    let answers = answers::QA.held_out(WHOLE, sheet)?;
     let scored = scored(&answers, &GROUNDING, lab, sheet)?;
     let stops: Vec<_> = answers.iter().map(|answer| answer.is_bad).collect();
     for bound in [0.1, 0.15, 0.2] {
