@@ -24,7 +24,9 @@ def measure(falsum: Path, critic: str, articles: list[Any], rows: int, sources: 
         table, answer_bytes = Path(scratch) / "rows.jsonl", 0
         with table.open("w") as file:
             for row, place in zip(range(rows), itertools.cycle(range(len(articles)))):
-                source = "\n\n".join(articles[(place + step) % len(articles)]["source"] for step in range(sources))
+                source = "\n\n".join(
+                    articles[(place + step) % len(articles)]["source"] for step in range(sources)
+                )
                 answer = articles[place]["responses"][0]["response"]
                 answer_bytes += len(answer)
                 print(json.dumps({"source": f"{source} Copy {row}.", "answer": answer}), file=file)
@@ -37,7 +39,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("falsum", type=Path)
     falsum = parser.parse_args().falsum
-    folder = Path(json.loads(run([falsum, "data", "get", "ragtruth", "--json"]).output)["datasets"][0]["folder"])
+    folder = Path(
+        json.loads(run([falsum, "data", "get", "ragtruth", "--json"]).output)["datasets"][0]["folder"]
+    )
     path = next(folder.glob("ragtruth_summary.jsonl*"))
     text = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     articles = [json.loads(line) for line in text.splitlines()]
@@ -47,7 +51,10 @@ def main() -> None:
         print(f"{critic}, {rows} rows: {memory:.0f} MiB", flush=True)
         for name, more_rows, sources in [("source", 1, 10), ("rows", 10, 1)]:
             pace, memory = measure(falsum, critic, articles, rows * more_rows, sources)
-            print(f"  ten times the {name}: {more_rows * pace / base:.1f} times as long, {memory:.0f} MiB", flush=True)
+            print(
+                f"  ten times the {name}: {more_rows * pace / base:.1f} times as long, {memory:.0f} MiB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

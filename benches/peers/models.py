@@ -120,7 +120,10 @@ def falsum(task: str, rows: list[Any], folder: Path, options: argparse.Namespace
     verb = "embed --text a" if task == "embed" else f"score --critic {critic} --source a --candidate b"
     flags = f"--json --no-cache --threads {options.threads} --device {options.device}"
     flags += f" --precision {options.precision}"
-    model = ["--model", options.random_weights / f"random-{task}" if options.random_weights else MODELS[task][0]]
+    model = [
+        "--model",
+        options.random_weights / f"random-{task}" if options.random_weights else MODELS[task][0],
+    ]
     timings = json.loads(
         run([options.falsum, *verb.split(), table, "-o", output, *flags.split(), *model]).output
     )["timings"]

@@ -47,7 +47,9 @@ def _recorded_scoring(command: str, options: dict[str, Any]) -> dict[str, Any]:
         return {}
     named = _critics.listed(options.get("critic"))
     # A column that an earlier call scored may have had other options.
-    if command == "route fit" and not all(name in table["critics"] for name in named if isinstance(name, str)):
+    if command == "route fit" and not all(
+        name in table["critics"] for name in named if isinstance(name, str)
+    ):
         return {}
     return {name: value for name, value in table._scoring.items() if name in arguments_of(command)}
 

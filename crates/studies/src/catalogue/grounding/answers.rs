@@ -83,7 +83,12 @@ fn ragtruth(task: &str, sheet: &mut Sheet) -> Result<Vec<Answer>> {
     #[derive(Deserialize)]
     struct Response {
         response: String,
-        labels: Vec<Range<usize>>,
+        labels: Vec<Span>,
+    }
+    #[derive(Deserialize)]
+    struct Span {
+        start: usize,
+        end: usize,
     }
     let mut answers = Vec::new();
     for Source { source, responses } in values(&format!("ragtruth/ragtruth_{task}.jsonl"), sheet)? {
@@ -93,7 +98,7 @@ fn ragtruth(task: &str, sheet: &mut Sheet) -> Result<Vec<Answer>> {
             source: source.clone(),
             text: response,
             is_bad: !labels.is_empty(),
-            marked: labels,
+            marked: labels.iter().map(|span| span.start..span.end).collect(),
         }));
     }
     Ok(answers)
