@@ -165,3 +165,12 @@ def test_the_installed_command_has_the_exit_codes(program, bench):
 def test_a_wrong_signature_is_a_type_error(call, words):
     with pytest.raises(TypeError, match=words):
         call()
+
+
+def test_a_result_of_score_tells_route_fit_how_it_was_scored():
+    rows = {"answer": ["Buy a turnip", "We open at nine"] * 50, "stop": [1, 0] * 50}
+    scored = falsum.score(rows, critic="keywords", candidate="answer", patterns=["turnip"])
+    fit = falsum.route_fit(scored, critic="keywords", max_error=0.1)
+    routed = falsum.route_apply(fit, {"answer": ["A turnip", "One weird trick"]}, explain=True).to_columns()
+    assert (routed["decision"], routed["keywords_reason"][0]) == (["stop", "pass"], "patterns")
+    assert falsum.calibrate(scored, critic="keywords").baselines["length"][0]["column"] == "answer"

@@ -13,6 +13,7 @@ class _Common(TypedDict, total=False):
     alpha: float
     threads: int | None
     on_inconclusive: Literal["pass", "fail"] | None
+    encoding: Named[Text] | None
 
 def demo(
     *, model: Named[Text] | None = ..., device: Literal["auto", "cpu", "cuda"] = ...,
@@ -50,11 +51,15 @@ def eval(
     per_query: bool = ..., no_intervals: bool = ..., min: Named[Text] | None = ...,
     queries: Data | None = ..., query_sheet: Text | None = ..., query_rows: Text | None = ...,
     by: Text | None = ..., cluster: Text | None = ..., depth: int | None = ...,
-    missing: Literal["zero", "skip", "error"] = ..., duplicates: Literal["error", "best"] = ...,
+    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
+    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
     lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
     score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
-    rows: Text | None = ..., sheet: Text | None = ..., **common: Unpack[_Common],
+    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
+    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
+    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
+    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
+    **common: Unpack[_Common],
 ) -> Result:
     """Score runs against judgements, and say what could overturn the figures."""
 
@@ -63,11 +68,15 @@ def gate(
     measure: Text | Measure | None = ..., pool: Data | None = ..., pool_size: int | None = ...,
     tau: float | None = ..., trials: int | None = ..., shuffles: int | None = ...,
     rule: Literal["full", "published"] = ..., depth: int | None = ...,
-    missing: Literal["zero", "skip", "error"] = ..., duplicates: Literal["error", "best"] = ...,
+    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
+    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
     lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
     score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
-    rows: Text | None = ..., sheet: Text | None = ..., **common: Unpack[_Common],
+    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
+    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
+    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
+    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
+    **common: Unpack[_Common],
 ) -> Result:
     """Check that a retrieval score comes from reading the query."""
 
@@ -78,18 +87,23 @@ def compare(
     resamples: int | None = ..., require: Literal["better", "not-worse", "equivalent"] | None = ...,
     margin: float | None = ..., queries: Data | None = ..., query_sheet: Text | None = ...,
     query_rows: Text | None = ..., by: Text | None = ..., cluster: Text | None = ..., depth: int | None = ...,
-    missing: Literal["zero", "skip", "error"] = ..., duplicates: Literal["error", "best"] = ...,
+    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
+    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
     lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
     score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
-    rows: Text | None = ..., sheet: Text | None = ..., **common: Unpack[_Common],
+    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
+    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
+    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
+    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
+    **common: Unpack[_Common],
 ) -> Result:
     """Test whether runs are better than a baseline, and say what could overturn that."""
 
 def score(
-    table: Data, *, critic: Named[str | Critic], output: FilePath | None = ..., replace: bool = ...,
-    source: Text | None = ..., candidate: Text | None = ..., patterns: Data | None = ...,
-    prompt: Data | None = ..., red_prompt: Data | None = ..., model: Named[Text] | None = ...,
+    table: Data, *, critic: Named[str | Critic] | None = ..., output: FilePath | None = ...,
+    explain: bool = ..., replace: bool = ..., source: Text | None = ..., candidate: Text | None = ...,
+    question: Text | None = ..., patterns: Data | None = ..., prompt: Data | None = ...,
+    red_prompt: Data | None = ..., model: Named[Text] | None = ...,
     device: Literal["auto", "cpu", "cuda"] = ..., precision: Literal["f32", "f16", "bf16", "int8"] = ...,
     no_cache: bool = ..., nli_labels: Several[Text] | None = ..., llm_url: Text | None = ...,
     llm_api: Literal["ollama", "openai", "anthropic"] | None = ..., llm_key_env: Text | None = ...,
@@ -101,20 +115,22 @@ def score(
 
 def calibrate(
     table: Data, *, bins: int = ..., by: Several[Text] | None = ..., cluster: Text | None = ...,
-    mistakes: int = ..., text: Several[Text] | None = ...,
+    mistakes: int = ..., text: Several[Text] | None = ..., candidate: Text | None = ...,
     recalibrate: Several[Literal["platt", "isotonic"]] | None = ..., output: FilePath | None = ...,
     label: Text = ..., stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., critic: Named[str | Critic] | None = ...,
+    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
+    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
-    id: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ..., header: bool = ...,
-    no_header: bool = ..., **common: Unpack[_Common],
+    id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
 ) -> Result:
     """Measure how far each critic can be trusted, against labels."""
 
 def calibrate_apply(
     recalibration: Data, table: Data, *, output: FilePath | None = ..., replace: bool = ...,
-    join: Data | None = ..., id: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
-    header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
+    join: Data | None = ..., id: Text | None = ..., score_words: Named[Text] | None = ...,
+    rows: Text | None = ..., sheet: Text | None = ..., header: bool = ..., no_header: bool = ...,
+    **common: Unpack[_Common],
 ) -> Result:
     """Recalibrate new scores with a saved fit."""
 
@@ -123,14 +139,15 @@ def route_fit(
     cost: Named[Text] | None = ..., defer_cost: float | None = ..., fallback: Text | None = ...,
     cluster: Text | None = ..., learn_share: float | None = ..., output: FilePath | None = ...,
     label: Text = ..., stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., critic: Named[str | Critic] | None = ...,
+    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
+    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
-    id: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ..., header: bool = ...,
-    no_header: bool = ..., source: Text | None = ..., candidate: Text | None = ...,
-    patterns: Data | None = ..., prompt: Data | None = ..., red_prompt: Data | None = ...,
-    model: Named[Text] | None = ..., device: Literal["auto", "cpu", "cuda"] = ...,
-    precision: Literal["f32", "f16", "bf16", "int8"] = ..., no_cache: bool = ...,
-    nli_labels: Several[Text] | None = ..., llm_url: Text | None = ...,
+    id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., source: Text | None = ...,
+    candidate: Text | None = ..., question: Text | None = ..., patterns: Data | None = ...,
+    prompt: Data | None = ..., red_prompt: Data | None = ..., model: Named[Text] | None = ...,
+    device: Literal["auto", "cpu", "cuda"] = ..., precision: Literal["f32", "f16", "bf16", "int8"] = ...,
+    no_cache: bool = ..., nli_labels: Several[Text] | None = ..., llm_url: Text | None = ...,
     llm_api: Literal["ollama", "openai", "anthropic"] | None = ..., llm_key_env: Text | None = ...,
     concurrency: int = ..., timeout: float = ..., retries: int = ..., max_tokens: int = ...,
     temperature: float | None = ..., replies: FilePath | None = ..., **common: Unpack[_Common],
@@ -138,9 +155,10 @@ def route_fit(
     """Fit a policy on labelled scores, or say how many labels it would take."""
 
 def route_apply(
-    policy: Data, table: Data, *, output: FilePath | None = ..., replace: bool = ..., join: Data | None = ...,
-    id: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ..., header: bool = ...,
-    no_header: bool = ..., source: Text | None = ..., candidate: Text | None = ...,
+    policy: Data, table: Data, *, output: FilePath | None = ..., replace: bool = ..., explain: bool = ...,
+    join: Data | None = ..., id: Text | None = ..., score_words: Named[Text] | None = ...,
+    rows: Text | None = ..., sheet: Text | None = ..., header: bool = ..., no_header: bool = ...,
+    source: Text | None = ..., candidate: Text | None = ..., question: Text | None = ...,
     patterns: Data | None = ..., prompt: Data | None = ..., red_prompt: Data | None = ...,
     model: Named[Text] | None = ..., device: Literal["auto", "cpu", "cuda"] = ...,
     precision: Literal["f32", "f16", "bf16", "int8"] = ..., no_cache: bool = ...,
@@ -155,10 +173,11 @@ def route_apply(
 def estimate(
     table: Data, *, by: Several[Text] | None = ..., cluster: Text | None = ..., label: Text = ...,
     stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., critic: Named[str | Critic] | None = ...,
+    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
+    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
-    id: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ..., header: bool = ...,
-    no_header: bool = ..., **common: Unpack[_Common],
+    id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
 ) -> Result:
     """Estimate the true stop rate from many critic scores and a few labels."""
 
@@ -167,10 +186,11 @@ def tune(
     positive: Literal["stop", "pass"] = ..., start: float | None = ..., steps: int = ...,
     holdout: float = ..., split_column: Text | None = ..., cluster: Text | None = ..., label: Text = ...,
     stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., critic: Named[str | Critic] | None = ...,
+    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
+    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
-    id: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ..., header: bool = ...,
-    no_header: bool = ..., **common: Unpack[_Common],
+    id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
 ) -> Result:
     """Choose a critic's threshold on some rows, and score it on the others."""
 
@@ -179,10 +199,14 @@ def judge_agree(
     scale: Range | None = ..., grades: Several[Text] | None = ..., by: Several[Text] | None = ...,
     cluster: Text | None = ..., run: Data | None = ..., measure: Several[Text] | None = ...,
     depth: int | None = ..., missing: Literal["zero", "skip", "error"] = ...,
-    duplicates: Literal["error", "best"] = ..., lower_is_better: bool = ..., doc_id: Text | None = ...,
+    no_answer: Literal["zero", "skip"] = ..., duplicates: Literal["error", "best"] = ...,
+    rank_by: Literal["score", "rank"] | None = ..., lower_is_better: bool = ..., doc_id: Text | None = ...,
     drop_self_hits: bool = ..., score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
-    rows: Text | None = ..., sheet: Text | None = ..., **common: Unpack[_Common],
+    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
+    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
+    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
+    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
+    **common: Unpack[_Common],
 ) -> Result:
     """Set judges' grades against a reference: kappa, alpha, the confusion matrix, and the order of
     systems."""
@@ -190,8 +214,9 @@ def judge_agree(
 def judge_check(
     table: Data, *, verdict: Several[Text] | None = ..., swapped_place: Text | None = ...,
     swapped_answer: Text | None = ..., winner_values: Several[Text] | None = ...,
-    systems: Several[Text] | None = ..., rating: Several[Text] | None = ..., rival: Text | None = ...,
-    scale: Range | None = ..., other_judge: Text | None = ..., by: Several[Text] | None = ...,
+    tie_value: Several[Text] | None = ..., systems: Several[Text] | None = ...,
+    rating: Several[Text] | None = ..., rival: Text | None = ..., scale: Range | None = ...,
+    other_judge: Text | None = ..., by: Several[Text] | None = ..., where: Named[Text] | None = ...,
     rows: Text | None = ..., sheet: Text | None = ..., header: bool = ..., no_header: bool = ...,
     **common: Unpack[_Common],
 ) -> Result:
@@ -331,7 +356,8 @@ def ledger_witness(
 def ledger_certify(
     id: Text, *, value: Text | None = ..., n: int | None = ..., metric: Text | None = ...,
     baseline: float | None = ..., audit: Data | None = ..., accept_amended: bool = ...,
-    output: FilePath | None = ..., ledger: FilePath = ..., **common: Unpack[_Common],
+    output: FilePath | None = ..., root: FilePath | None = ..., ledger: FilePath = ...,
+    **common: Unpack[_Common],
 ) -> Result:
     """Issue a sealed certificate, or a badge, of where a claim stands."""
 
@@ -396,9 +422,10 @@ def data_get(
     """Download data sets into the cache, or check the copies that are here against their hashes."""
 
 def study(
-    name: Text, *, part: Several[Text] | None = ..., root: FilePath = ..., model: Named[Text] | None = ...,
-    device: Literal["auto", "cpu", "cuda"] = ..., precision: Literal["f32", "f16", "bf16", "int8"] = ...,
-    no_cache: bool = ..., nli_labels: Several[Text] | None = ..., llm_url: Text | None = ...,
+    name: Text, *, part: Several[Text] | None = ..., full: bool = ..., root: FilePath = ...,
+    model: Named[Text] | None = ..., device: Literal["auto", "cpu", "cuda"] = ...,
+    precision: Literal["f32", "f16", "bf16", "int8"] = ..., no_cache: bool = ...,
+    nli_labels: Several[Text] | None = ..., llm_url: Text | None = ...,
     llm_api: Literal["ollama", "openai", "anthropic"] | None = ..., llm_key_env: Text | None = ...,
     concurrency: int = ..., timeout: float = ..., retries: int = ..., max_tokens: int = ...,
     temperature: float | None = ..., replies: FilePath | None = ..., **common: Unpack[_Common],
