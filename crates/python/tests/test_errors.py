@@ -50,7 +50,7 @@ def looped():
         (lambda: falsum.eval(QRELS, {"q": {"a": None}}), "<run>"),
         (lambda: falsum.eval(QRELS, {}), "run"),
         (lambda: falsum.eval(QRELS), "runs"),
-        (lambda: falsum.eval({"q": {"a": 1.5}}, RUN), "1.5"),
+        (lambda: falsum.eval({"q": {"a": "high"}}, RUN), "high"),
         (lambda: falsum.eval(QRELS, [("q", "a", 1.0)]), "no names"),
         (lambda: falsum.eval(QRELS, 7), "no table"),
         (lambda: falsum.eval(QRELS, lambda query: ["a"]), "run_retriever"),

@@ -148,7 +148,23 @@ def _hits(hits: Any, argument: Argument) -> Any:
         raise InputError("a ranking is a set, which has no order", "Give a list, best first.", "<run>")
     if isinstance(hits, KeysView):
         return list(hits)
+    if argument.kind == "run" and isinstance(hits, list) and _are_scored_pairs(hits):
+        return dict(hits)
     return hits_of_series(hits, argument.name) if is_series(hits) else hits
+
+
+def _are_scored_pairs(hits: list[Any]) -> bool:
+    """`(id, score)` tuples go by their scores, as a retriever's do: a dict's items come in no order."""
+    return (
+        all(
+            isinstance(hit, tuple)
+            and len(hit) == 2
+            and isinstance(hit[0], str | int)
+            and isinstance(hit[1], float)
+            for hit in hits
+        )
+        and len(dict(hits)) == len(hits) > 0
+    )
 
 
 def _by_position(array: Any, name: str) -> dict[int, list[Any]]:
