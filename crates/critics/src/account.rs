@@ -1,7 +1,6 @@
 //! What a critic has done, and what that cost.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use falsum_models::{Provenance, Work};
 use serde::Serialize;
@@ -53,9 +52,9 @@ impl Cost {
         Self { computed, seconds, seconds_per_item, ..Self::default() }
     }
 
-    /// Adds some items, whose work began at `started`.
-    pub(crate) fn add(&mut self, computed: usize, started: Instant) {
-        *self = Self::new(self.computed + computed, self.seconds + started.elapsed().as_secs_f64());
+    /// Adds some items, and the time that they took.
+    pub(crate) fn add(&mut self, computed: usize, seconds: f64) {
+        *self = Self::new(self.computed + computed, self.seconds + seconds);
     }
 
     /// `inputs_per_item` is how many of the model's inputs one item takes.

@@ -34,7 +34,7 @@ impl Critic for Novel {
                 judged.push(checks.map(|checks| judgement(checks.into_iter().map(with_odds), account)));
             }
         }
-        account.cost.add(items.len(), started);
+        account.cost.add(items.len(), started.elapsed().as_secs_f64());
         Ok(judged)
     }
 

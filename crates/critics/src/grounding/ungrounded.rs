@@ -41,14 +41,15 @@ impl Critic for Ungrounded {
     fn judge(&self, items: &[Item], account: &mut Account) -> Result<Vec<Judged>> {
         let (model, mut judged) = (self.0.get()?, Vec::with_capacity(items.len()));
         for items in items.chunks(ITEMS_AT_ONCE) {
-            let (started, computed_before) = (Instant::now(), model.work().computed);
+            let (started, before) = (Instant::now(), model.work());
             let checks: Vec<_> = items.par_iter().map(checks).collect();
             let pairs: Vec<_> =
                 checks.iter().flatten().flatten().map(|check| (&check.premise, &check.claim)).collect();
+            let seconds = started.elapsed().as_secs_f64();
             let answers = model.classify(&pairs)?;
             // The items that cost anything are counted by their share of the pairs that did.
             let computed =
-                (items.len() * (model.work().computed - computed_before)).div_ceil(pairs.len().max(1));
+                (items.len() * (model.work().computed - before.computed)).div_ceil(pairs.len().max(1));
             let mut answers = answers.into_iter();
             for checks in checks {
                 judged.push(checks.and_then(|checks| {
@@ -61,7 +62,7 @@ impl Critic for Ungrounded {
                     Ok(judgement(checks.into_iter().zip(odds), account))
                 }));
             }
-            account.cost.add(computed.min(items.len()), started);
+            account.cost.add(computed.min(items.len()), seconds + model.work().seconds - before.seconds);
         }
         account.model = Some(model.provenance().clone());
         Ok(judged)

@@ -61,7 +61,7 @@ impl Critic for Keywords {
     fn judge(&self, items: &[Item], account: &mut Account) -> Result<Vec<Judged>> {
         let started = Instant::now();
         let categories: Vec<_> = items.par_iter().map(|item| self.category(item.candidate)).collect();
-        account.cost.add(items.len(), started);
+        account.cost.add(items.len(), started.elapsed().as_secs_f64());
         for &category in categories.iter().flatten() {
             *account.categories.entry(category.to_owned()).or_default() += 1;
         }

@@ -32,6 +32,9 @@ use batches::Batches;
 pub(crate) type Deliver<'a> = &'a (dyn Fn(Range<usize>, Vec<f32>) -> Result<()> + Sync);
 
 pub(crate) trait Encoder: Send + Sync {
+    /// Finishes loading. That is put off until there is work, since a run that is wholly cached has none.
+    fn prepare(&self) {}
+
     /// Encodes `sequences`, which come longest first. Batches may finish in any order, on any thread.
     fn encode(&self, sequences: &[&Sequence], deliver: Deliver) -> Result<()>;
 

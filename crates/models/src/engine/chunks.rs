@@ -68,6 +68,9 @@ impl<'a> Chunks<'a> {
             self.ahead.take().map_or_else(|| (self.look_up(), false), |chunk| (chunk, true));
         let mut following = self.look_up();
         checkpoint();
+        if chunk.distinct.iter().any(|entry| !entry.is_cached) {
+            self.engine.encoder.prepare();
+        }
         let started = Instant::now();
         if !is_tokenised {
             chunk.tokenise(self.task)?;

@@ -13,7 +13,8 @@ use crate::cli::flags::tables::TableFlags;
 /// Send each item to the cheapest critic that can decide it, under a promise about errors
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  \
-    falsum route fit labelled.csv --critic novel,ungrounded --cost novel=1,ungrounded=1000 --max-error 0.1 -o policy.json\n  \
+    falsum route fit labelled.csv --critic novel,ungrounded --cost novel=1,ungrounded=1000 \\\n    \
+    --max-error 0.1 -o policy.json\n  \
     falsum route apply policy.json new.csv -o decided.csv")]
 pub struct Args {
     #[command(subcommand)]

@@ -48,7 +48,7 @@ pub(super) struct Packed {
     width: usize,
     /// For each layer, its weights in int8, in the order of [`Part::ALL`]. Empty in f32.
     rounded: Vec<[RoundedMatrix; 6]>,
-    /// For each layer of a model with relative positions. A run that is wholly cached never needs them.
+    /// For each layer of a model with relative positions.
     distances: Vec<OnceLock<Distances>>,
 }
 
@@ -85,12 +85,15 @@ struct Buffers {
 }
 
 impl Encoder for Packed {
+    /// On all threads, or they would wait for each other at every layer of the first batch.
+    fn prepare(&self) {
+        self.model.layers.par_iter().enumerate().for_each(|(index, layer)| {
+            Part::ALL.iter().for_each(|part| _ = part.of(layer).matrix());
+            self.distances(index);
+        });
+    }
+
     fn encode(&self, sequences: &[&Sequence], deliver: Deliver) -> Result<()> {
-        if sequences.is_empty() {
-            return Ok(());
-        }
-        // On all threads now, or they would wait for each other at every layer of the first batch.
-        (0..self.distances.len()).into_par_iter().for_each(|layer| _ = self.distances(layer));
         let threads = rayon::current_num_threads();
         let lengths: Vec<_> = sequences.iter().map(|sequence| sequence.len()).collect();
         let queue = Mutex::new(batches(&lengths, threads).into_iter());
