@@ -148,14 +148,10 @@ class _Worker:
             return result, {"embedding": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
         columns = result.to_columns()
         parts = _EXPLANATION if self._options.get("explain") else {}
-        types = {
-            critic + part: kind
-            for critic in result["critics"]
-            for part, kind in {"": pa.float64(), **parts}.items()
-        }
-        return result, {
-            name: pa.array(cells, types[name]) for name, cells in columns.items() if name in types
-        }
+        types = {critic + part: kind for critic in result["critics"] for part, kind in parts.items()}
+        renewed = {*result["critics"], *types}
+        new = [name for name in columns if name not in batch.column_names or name in renewed]
+        return result, {name: pa.array(columns[name], types.get(name, pa.float64())) for name in new}
 
 
 def _run(
