@@ -2,6 +2,7 @@
 
 mod coverage;
 mod critics;
+mod error_rates;
 mod gate_errors;
 mod goodhart;
 mod grounding;
@@ -22,6 +23,7 @@ use crate::plan::StudyPlan;
 /// In the order of the gathered report.
 pub(crate) const STUDIES: &[StudyPlan] = &[
     retrieval::STUDY,
+    error_rates::STUDY,
     gate_errors::STUDY,
     coverage::STUDY,
     lattice::STUDY,

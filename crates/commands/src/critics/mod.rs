@@ -1,0 +1,8 @@
+//! How far can I trust this critic, and which critic should take which item?
+
+pub mod calibrate;
+pub mod estimate;
+pub mod judge;
+pub mod route;
+pub mod score;
+pub mod tune;

@@ -1,0 +1,7 @@
+//! Does my retriever read the query, and is the new one better?
+
+pub mod compare;
+pub mod embed;
+pub mod eval;
+pub mod gate;
+pub mod retrieve;
