@@ -272,3 +272,75 @@ fn what_the_gate_cannot_use_is_refused_by_name() {
         scratch.run(&format!("gate --bench bench.jsonl {flags}")).is_refused(&[word]);
     }
 }
+
+/// Twenty queries with ten candidates each. `place` gives the gold's place among them, from 0.
+fn candidates_run(place: impl Fn(usize) -> usize) -> String {
+    let mut run = String::new();
+    for query in 0..20 {
+        let mut documents: Vec<_> = (1..10).collect();
+        documents.insert(place(query), 0);
+        for (rank, document) in documents.into_iter().enumerate() {
+            writeln!(run, "q{query} Q0 q{query}d{document} {} {} tag", rank + 1, 10 - rank).unwrap();
+        }
+    }
+    run
+}
+
+fn with_candidates() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("qrels", (0..20).map(|query| format!("q{query} 0 q{query}d0 1\n")).collect::<String>());
+    scratch.write("first.run", candidates_run(|_| 1));
+    scratch
+}
+
+#[test]
+fn a_reranker_must_beat_a_shuffle_of_its_candidates_and_their_own_order() {
+    let scratch = with_candidates();
+    for (run, code, reason) in [
+        (candidates_run(|_| 0), 0, "beats-every-null"),
+        (candidates_run(|_| 1), 10, "no-better-than-candidates"),
+        (candidates_run(|query| query % 10), 10, "no-better-than-shuffled"),
+        (candidates_run(|query| if query == 0 { 9 } else { 1 }), 10, "no-better-than-candidates"),
+        (
+            candidates_run(|query| if query == 0 { 9 } else { usize::from(query > 2) }),
+            2,
+            "reranking-could-be-luck",
+        ),
+    ] {
+        scratch.write("new.run", run).run("gate qrels new.run").exits(0);
+        let ran = scratch.run("gate qrels new.run --candidates first.run --json");
+        assert_eq!(ran.exits(code).json()["reason"], reason);
+    }
+    scratch
+        .run("gate qrels new.run --candidates first.run -m R@10")
+        .exits(2)
+        .prints("No reranker could pass");
+}
+
+#[test]
+fn candidates_that_the_reranker_was_not_given_are_named() {
+    let scratch = with_candidates();
+    let first = scratch.write("new.run", candidates_run(|_| 0)).read("first.run");
+    let gate =
+        |flags: &str| scratch.run(&format!("gate qrels new.run --candidates other.run --json {flags}"));
+    scratch.write("other.run", first.replace("q3 Q0", "q33 Q0"));
+    gate("").is_refused(&["other.run", "no candidates", "q3"]);
+    scratch.write("other.run", first.replace('d', "e"));
+    gate("").is_refused(&["other.run", "none of the documents"]);
+    scratch.write("other.run", first.replace("d9", "e9"));
+    assert!(gate("").finding("not-among-candidates").unwrap().starts_with("20 reranked hits"));
+    assert_eq!(gate("--depth 1").exits(0).finding("not-among-candidates"), None);
+}
+
+#[test]
+fn on_dl_2019_bert_passes_as_a_reranker_of_bm25_and_bm25_does_not() {
+    let (Some([qrels, bm25]), Some([_, bert])) = (dl19("BM25"), dl19("bm25_VBERT")) else { return };
+    let gate = |run: &PathBuf, candidates: &PathBuf| {
+        Scratch::new().run_with("gate --json --shuffles 999 --candidates", [candidates, &qrels, run]).json()
+    };
+    let passed = gate(&bert, &bm25);
+    let unchanged = gate(&bm25, &bm25);
+    assert_eq!([&passed["verdict"], &unchanged["verdict"]], ["PASS", "FAIL"]);
+    assert_close(number(&passed, "/candidates/own_order_mean"), number(&unchanged, "/real_mean"), 1e-12);
+    assert_eq!(gate(&bm25, &bert)["reason"], "no-better-than-candidates");
+}

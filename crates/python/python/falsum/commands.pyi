@@ -65,6 +65,7 @@ def eval(
 
 def gate(
     qrels: Data | None = ..., run: Data | None = ..., *, bench: Data | None = ...,
+    candidates: Data | None = ...,
     measure: Text | Measure | None = ..., pool: Data | None = ..., pool_size: int | None = ...,
     tau: float | None = ..., trials: int | None = ..., shuffles: int | None = ...,
     rule: Literal["full", "published"] = ..., depth: int | None = ...,

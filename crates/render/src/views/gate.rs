@@ -1,4 +1,4 @@
-use falsum_commands::gate::{Null, Reason, Report, Rule, Ruling};
+use falsum_commands::gate::{Null, Reason, Report, Reranking, Rule, Ruling};
 use falsum_evidence::Verdict;
 use falsum_evidence::wording::counted;
 
@@ -11,6 +11,9 @@ impl View for Report {
         let mut document = Document::new(format!("Gate: {}, {} on {queries}", self.system, self.measure));
         document.verdict(ruling.verdict, ruling.verdict, reason(self)).table(table(self));
         document.paragraph(shuffle_test(self));
+        if let Some(reranking) = &ruling.candidates {
+            document.table(candidates_table(self, reranking));
+        }
         if ruling.verdict == Verdict::Fail {
             for meaning in meanings(&ruling.failed_nulls) {
                 document.paragraph(meaning);
@@ -25,6 +28,22 @@ fn reason(report: &Report) -> String {
     let Report { ruling, tau, measure, .. } = report;
     let caught = format!("Caught by {}.", named(&ruling.failed_nulls));
     match ruling.reason {
+        Reason::BeatsEveryNull | Reason::MarginsAlone if ruling.candidates.is_some() => format!(
+            "The reranker improves on its candidates' own order, and beats all five nulls by at least τ = {tau}."
+        ),
+        Reason::NoBetterThanShuffled => {
+            format!("Caught by null E. The reranker doesn't beat a shuffle of its candidates by τ = {tau}.")
+        }
+        Reason::NoBetterThanCandidates => {
+            "The reranker does no better than its candidates' own order.".into()
+        }
+        Reason::NoRoomToRerank => format!(
+            "No reranker could pass here: on {measure}, even the candidates' best order doesn't beat a random one by τ = {tau}."
+        ),
+        Reason::RerankingCouldBeLuck => {
+            "The reranker beats its candidates, shuffled and in their own order, but that could be luck."
+                .into()
+        }
         Reason::BeatsEveryNull => {
             format!("The score comes from reading the query: it beats all four nulls by at least τ = {tau}.")
         }
@@ -113,6 +132,31 @@ fn table(report: &Report) -> Table {
     table
 }
 
+fn candidates_table(report: &Report, reranking: &Reranking) -> Table {
+    let mut table = Table::new(["the candidates", "mean", "Δ", "p", "result"]);
+    let result = |is_ahead: bool, p_value: f64| match (is_ahead, p_value <= report.settings.alpha) {
+        (true, true) => Cell::text("✓ beaten").toned(Tone::Good),
+        (true, false) => Cell::text("could be luck").toned(Tone::Doubtful),
+        (false, _) => Cell::text("✗ not beaten").toned(Tone::Bad).strong(),
+    };
+    let &Reranking { shuffled_mean, delta, p_value, own_order_mean, gain, gain_p_value, .. } = reranking;
+    for (order, mean, lead, p_value, is_ahead) in [
+        ("E shuffled", shuffled_mean, delta, p_value, reranking.beats_shuffled),
+        ("in their own order", own_order_mean, gain, gain_p_value, gain > 0.0),
+    ] {
+        let figures = [Cell::figure(mean), Cell::figure(lead).signed(), Cell::small(p_value)];
+        table.row([Cell::text(order)].into_iter().chain(figures).chain([result(is_ahead, p_value)]));
+    }
+    table.row([Cell::text("in their best order"), Cell::figure(reranking.best_order_mean)]);
+    table.note(format!(
+        "Null E shuffles the top {} of {} for each query, and its mean is {}. Each p is one-sided.",
+        reranking.depth,
+        report.first_stage.as_deref().unwrap_or("the candidates"),
+        if reranking.is_exact { "exact" } else { "sampled" }
+    ));
+    table
+}
+
 fn shuffle_test(report: &Report) -> String {
     let Report { ruling, settings, .. } = report;
     let reading = match ruling.p_value <= settings.alpha {
@@ -153,6 +197,19 @@ fn next_step(report: &Report) -> String {
         (Reason::MarginOutOfReach, _) => {
             "Choose a measure with more room, such as nDCG or a smaller cutoff, or a smaller --tau.".into()
         }
+        (Reason::NoBetterThanShuffled, _) => {
+            "Check that the query reaches the reranker, and that a higher score means a better document."
+                .into()
+        }
+        (Reason::NoBetterThanCandidates, _) => {
+            "Check that the reranker's scores set the order. If they do, it isn't worth running here.".into()
+        }
+        (Reason::NoRoomToRerank, _) => {
+            "Choose a measure that the order changes, such as nDCG@10, or rerank more candidates.".into()
+        }
+        (Reason::RerankingCouldBeLuck, _) => {
+            "`falsum compare --require better` on the two runs says how many queries would settle it.".into()
+        }
         (Reason::ReadsTooLittle, _) => {
             "If so small a gain matters to you, say so beforehand with --tau.".into()
         }
@@ -170,8 +227,9 @@ fn chart(report: &Report) -> Chart {
     let mut chart =
         Chart::new("The real mean and the nulls, which must stay under the dashed line", "", &report.measure);
     let nulls = Null::ALL.map(|null| (label(null), ruling.null_means[null]));
-    chart.named_bars([("real", ruling.real_mean)].into_iter().chain(nulls));
+    let shuffled = ruling.candidates.as_ref().map(|reranking| ("E shuffled", reranking.shuffled_mean));
+    chart.named_bars([("real", ruling.real_mean)].into_iter().chain(nulls).chain(shuffled));
     let highest_allowed = ruling.real_mean - report.tau;
-    chart.guide([-0.5, highest_allowed], [4.5, highest_allowed]);
+    chart.guide([-0.5, highest_allowed], [if shuffled.is_some() { 5.5 } else { 4.5 }, highest_allowed]);
     chart
 }

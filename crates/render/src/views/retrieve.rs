@@ -23,10 +23,18 @@ impl View for Report {
             let files =
                 format!("{} {}", shell_word(self.qrels.as_deref().unwrap_or("QRELS")), shell_word(output));
             document.paragraph(format!("Wrote {output}. To score it, and to test that it reads the query:"));
+            let candidates = if self.rerank_depth.is_some() { " --candidates FIRST_STAGE" } else { "" };
             document.verbatim([
                 format!("falsum eval {files}"),
-                format!("falsum gate {files} --pool-size {}", self.documents),
+                format!("falsum gate {files} --pool-size {}{candidates}", self.documents),
             ]);
+            if let Some(depth) = self.rerank_depth {
+                document.paragraph(format!(
+                    "FIRST_STAGE is the run that this command writes without `--rerank` and with `-k {}`. \
+                     Without it, the gate would pass even a reranker that only shuffles.",
+                    depth.max(self.k)
+                ));
+            }
         }
         document
     }

@@ -18,6 +18,7 @@
 //! ```
 
 mod bench;
+mod candidates;
 pub mod controls;
 mod golds;
 mod matrix;
@@ -25,6 +26,8 @@ mod nulls;
 mod own_measure;
 mod pool;
 mod random_retrieval;
+mod reordering;
+mod reranker;
 mod ruling;
 mod sampling;
 #[cfg(test)]
@@ -35,9 +38,11 @@ use std::fmt;
 use falsum_evidence::{Error, Result};
 
 pub use bench::Bench;
+pub use candidates::Candidates;
 pub use nulls::{ByNull, Null};
 pub use own_measure::OwnMeasure;
 pub use pool::Pool;
+pub use reranker::Reranking;
 pub use ruling::{Reason, Rule, Ruling};
 
 use self::golds::Golds;

@@ -18,14 +18,14 @@ use crate::{Grade, Judgement};
 /// While `M` has at most this many cells, the function is called once for each that is needed.
 const REMEMBERED_CELLS: usize = 1 << 22;
 
-type Function = dyn Fn(&[&str], &[(&str, Grade)]) -> f64 + Send + Sync;
+pub(super) type Function = dyn Fn(&[&str], &[(&str, Grade)]) -> f64 + Send + Sync;
 
 /// A function from a ranking and a gold to a score, where higher is better.
 #[derive(Clone)]
 pub struct OwnMeasure {
     pub(super) name: String,
     pub(super) cutoff: Option<usize>,
-    function: Arc<Function>,
+    pub(super) function: Arc<Function>,
 }
 
 impl OwnMeasure {

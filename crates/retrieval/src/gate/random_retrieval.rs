@@ -49,10 +49,7 @@ impl RandomRetrieval {
                 || *first_hits.entry(gold.len()).or_insert_with(|| self.first_hit(gold.len()));
             let expectation = match measure.kind() {
                 Kind::Ndcg(_) => gain_a_rank * *discounts / scorer.ideal_dcg(),
-                Kind::AveragePrecision => {
-                    let another_is_relevant = (relevant - 1.0) / (pool - 1.0).max(1.0);
-                    (*harmonic + another_is_relevant * (depth - *harmonic)) / pool
-                }
+                Kind::AveragePrecision => self.average_precision(gold.len(), *harmonic),
                 Kind::ReciprocalRank => first_hit().reciprocal_rank,
                 Kind::Success => first_hit().chance,
                 Kind::Precision => found / measure.cutoff()? as f64,
@@ -69,7 +66,14 @@ impl RandomRetrieval {
         Some(sum(golds.of_query.iter().map(|&gold| by_gold[gold as usize])) / golds.of_query.len() as f64)
     }
 
-    fn first_hit(self, relevant: usize) -> FirstHit {
+    /// The expected AP when all the relevant documents are in the pool. `harmonic` is Σ 1 / rank to the depth.
+    pub fn average_precision(self, relevant: usize, harmonic: f64) -> f64 {
+        let (pool, depth) = (self.pool as f64, self.depth as f64);
+        let another_is_relevant = (relevant as f64 - 1.0) / (pool - 1.0).max(1.0);
+        (harmonic + another_is_relevant * (depth - harmonic)) / pool
+    }
+
+    pub fn first_hit(self, relevant: usize) -> FirstHit {
         let (mut first, mut none_yet) = (FirstHit::default(), 1.0);
         for drawn in 0..self.depth {
             let here = none_yet * relevant as f64 / (self.pool - drawn) as f64;
@@ -85,7 +89,7 @@ impl RandomRetrieval {
 }
 
 #[derive(Clone, Copy, Default)]
-struct FirstHit {
-    chance: f64,
-    reciprocal_rank: f64,
+pub(super) struct FirstHit {
+    pub chance: f64,
+    pub reciprocal_rank: f64,
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::random_retrieval::RandomRetrieval;
 use super::sampling::Spread;
-use super::{ByNull, Gate, Null};
+use super::{ByNull, Gate, Null, Reranking};
 
 /// Means this close are equal, whatever order their terms were added in.
 const TOLERANCE: f64 = 1e-12;
@@ -41,6 +41,14 @@ pub enum Reason {
     ReadsTooLittle,
     /// FAIL: a null comes within τ, and shuffling the golds often does as well.
     NoSignOfReading,
+    /// FAIL: the candidates in a random order come within τ of the reranker.
+    NoBetterThanShuffled,
+    /// FAIL: the candidates in their own order score at least as well as the reranker.
+    NoBetterThanCandidates,
+    /// INCONCLUSIVE: even the candidates' best order couldn't beat a random one by τ.
+    NoRoomToRerank,
+    /// INCONCLUSIVE: the reranker beats both orders of its candidates, but that could be luck.
+    RerankingCouldBeLuck,
 }
 
 /// The gate's verdict, and the figures behind it.
@@ -86,6 +94,9 @@ pub struct Ruling {
     pub pool_size: usize,
     /// How many documents null C retrieves for a query.
     pub random_depth: usize,
+    /// For a reranker: its score beside its candidates'.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub candidates: Option<Reranking>,
 }
 
 fn is_all_none(values: &ByNull<Option<f64>>) -> bool {
@@ -109,9 +120,7 @@ impl Gate {
         let Figures { real_mean, nulls, ref shuffled, .. } = figures;
         let deltas = ByNull::from_fn(|null| delta(real_mean, nulls[null].mean));
         let failed_nulls: Vec<_> = Null::ALL.into_iter().filter(|&null| !self.clears(deltas[null])).collect();
-        let as_high =
-            shuffled.iter().filter(|&&mean| mean >= real_mean - TOLERANCE * real_mean.abs().max(1.0)).count();
-        let p_value = sampled_p_value(as_high, shuffled.len());
+        let p_value = share_as_high(shuffled, real_mean);
         let perfect_delta = (!failed_nulls.is_empty()).then(|| {
             let (perfect_mean, swapped) = perfect_run();
             delta(perfect_mean, swapped.into_iter().fold(nulls.random.mean, f64::max))
@@ -135,6 +144,7 @@ impl Gate {
             distinct_golds: figures.distinct_golds,
             pool_size: figures.random.pool,
             random_depth: figures.random.depth,
+            candidates: None,
         }
     }
 
@@ -169,8 +179,14 @@ impl Gate {
     }
 }
 
+/// The p-value of the real mean among the shuffled ones.
+pub(super) fn share_as_high(shuffled: &[f64], real_mean: f64) -> f64 {
+    let lowest = real_mean - TOLERANCE * real_mean.abs().max(1.0);
+    sampled_p_value(shuffled.iter().filter(|&&mean| mean >= lowest).count(), shuffled.len())
+}
+
 /// A constant system's real mean and its mean under D are one sum in two orders, so their Δ is 0 exactly.
-fn delta(real_mean: f64, null_mean: f64) -> f64 {
+pub(super) fn delta(real_mean: f64, null_mean: f64) -> f64 {
     let delta = real_mean - null_mean;
     if delta.abs() <= TOLERANCE * real_mean.abs() { 0.0 } else { delta }
 }

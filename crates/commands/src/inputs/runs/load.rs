@@ -96,6 +96,18 @@ impl Whole {
             JudgedInput::new(input, input.name().into(), judged, &qrels, options.missing, &mut findings)?;
         Ok(Self { qrels, run, judged, findings })
     }
+
+    /// The run that this one reranked. `--depth` cuts what is scored, and not what the reranker was given.
+    pub fn first_stage(&mut self, input: &RunInput, options: &Options) -> Result<Run> {
+        let mut options = options.clone();
+        options.depth = None;
+        let mut reader = Reader::new(&options)?;
+        let rows = input.rows(&mut reader)?;
+        let (run, _) = reader.whole(&rows, &self.qrels)?;
+        // Its one error is a named column that this file lacks, and the other files have had that column.
+        self.findings.extend(reader.finish().unwrap_or_default());
+        Ok(run)
+    }
 }
 
 /// The reader, the qrels, and in order the queries that were taken out of them for having no answer.

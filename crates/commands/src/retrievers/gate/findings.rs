@@ -1,7 +1,8 @@
 //! What a reader of the gate's figures should know about them.
 
 use falsum_evidence::Finding;
-use falsum_retrieval::gate::{Bench, Gate, GateMeasure, Null, Reason, Rule, Ruling};
+use falsum_evidence::wording::counted;
+use falsum_retrieval::gate::{Bench, Candidates, Gate, GateMeasure, Null, Reason, Rule, Ruling};
 use falsum_stats::sampled_p_value;
 
 pub(super) fn of(ruling: &Ruling, gate: &Gate, measure: &GateMeasure, bench: &Bench) -> Vec<Finding> {
@@ -14,6 +15,16 @@ pub(super) fn of(ruling: &Ruling, gate: &Gate, measure: &GateMeasure, bench: &Be
         no_overlap(ruling),
     ];
     findings.into_iter().flatten().collect()
+}
+
+pub(super) fn strays(candidates: &Candidates, first_stage: &str) -> Option<Finding> {
+    let count = candidates.stray_count();
+    let message = format!(
+        "{} not among the candidates in {first_stage}, so some of the gain may come from a deeper or another \
+         first stage. Null E shuffles them with the rest. Give `--candidates` all that the reranker was given.",
+        counted(count, "reranked hit is", "reranked hits are")
+    );
+    (count > 0).then(|| Finding::warn("not-among-candidates", message))
 }
 
 fn nothing_relevant(measure: &GateMeasure, bench: &Bench) -> Option<Finding> {

@@ -22,9 +22,11 @@ mod pool;
 
 use std::sync::Arc;
 
-use falsum_evidence::{Finding, Outcome, Result};
-use falsum_retrieval::gate::Gate;
-pub use falsum_retrieval::gate::{Bench, ByNull, GateMeasure, Null, OwnMeasure, Reason, Rule, Ruling};
+use falsum_evidence::{Error, Finding, Outcome, Result};
+pub use falsum_retrieval::gate::{
+    Bench, ByNull, GateMeasure, Null, OwnMeasure, Reason, Reranking, Rule, Ruling,
+};
+use falsum_retrieval::gate::{Candidates, Gate};
 pub use pool::PoolInput;
 use serde::Serialize;
 
@@ -49,6 +51,8 @@ pub struct Request {
     pub measure: GateMeasure,
     /// The documents that null C retrieves from.
     pub pool: PoolInput,
+    /// For a reranker: the run that it was given. It must then beat a shuffle of that run, and its own order.
+    pub candidates: Option<RunInput>,
     /// τ, the margin by which the real mean must beat every null.
     pub tau: f64,
     /// Samples each null this many times, in place of its exact expectation.
@@ -84,6 +88,7 @@ impl Request {
             subject,
             measure: Measure::default().into(),
             pool: PoolInput::default(),
+            candidates: None,
             tau: Gate::DEFAULT_TAU,
             trials: None,
             shuffles: None,
@@ -93,19 +98,34 @@ impl Request {
         }
     }
 
-    fn load(&self, findings: &mut Vec<Finding>) -> Result<Arc<Bench>> {
+    fn load(&self, findings: &mut Vec<Finding>) -> Result<(Arc<Bench>, Option<Candidates>)> {
         match &self.subject {
+            Subject::Bench(..) | Subject::Table(_) if self.candidates.is_some() => Err(Error::usage(
+                "`--candidates` is matched by query, and a bench's rows have no query ids",
+                "Give the judgements and the reranked run in place of `--bench`.",
+            )),
             Subject::Bench(_, bench) => {
                 refuse_all_but(&[], &self.options, "a bench in memory", "Apply it as you build the bench.")?;
-                Ok(bench.clone())
+                Ok((bench.clone(), None))
             }
-            Subject::Table(table) => bench::read(table, &self.options, findings).map(Arc::new),
+            Subject::Table(table) => Ok((Arc::new(bench::read(table, &self.options, findings)?), None)),
             Subject::Run(qrels, run) => {
-                let whole = Whole::load(qrels, run, &self.options, &[])?;
+                let mut whole = Whole::load(qrels, run, &self.options, &[])?;
+                let bench = Bench::of_run(&whole.qrels, &whole.run, &whole.judged.queries);
+                let candidates = self.load_candidates(&mut whole, &bench)?;
                 findings.extend(whole.findings);
-                Ok(Arc::new(Bench::of_run(&whole.qrels, &whole.run, &whole.judged.queries)))
+                Ok((Arc::new(bench), candidates))
             }
         }
+    }
+
+    fn load_candidates(&self, whole: &mut Whole, bench: &Bench) -> Result<Option<Candidates>> {
+        let Some(input) = &self.candidates else { return Ok(None) };
+        let run = whole.first_stage(input, &self.options)?;
+        let candidates = Candidates::of_run(bench, &whole.qrels, &run, &whole.judged.queries)
+            .map_err(|error| error.in_file(input.path().unwrap_or(input.name().as_ref())))?;
+        whole.findings.extend(findings::strays(&candidates, input.name()));
+        Ok(Some(candidates))
     }
 }
 
@@ -132,6 +152,9 @@ pub struct Report {
     /// The file that listed null C's pool, if one did.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pool: Option<String>,
+    /// The name of the run that was reranked, if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_stage: Option<String>,
     /// How the files were read.
     pub options: RunOptions,
     /// The seed, and the level of the shuffle test.
@@ -159,9 +182,12 @@ pub fn run(request: &Request) -> Result<Report> {
     request.measure.check()?;
 
     let mut findings = Vec::new();
-    let bench = request.load(&mut findings)?;
+    let (bench, candidates) = request.load(&mut findings)?;
     let pool = request.pool.read(&bench, &mut findings)?;
-    let ruling = gate.judge(&bench, &request.measure, &pool)?;
+    let ruling = match &candidates {
+        Some(candidates) => gate.judge_reranker(&bench, candidates, &request.measure, &pool)?,
+        None => gate.judge(&bench, &request.measure, &pool)?,
+    };
     findings.extend(findings::of(&ruling, &gate, &request.measure, &bench));
 
     let (system, qrels) = match &request.subject {
@@ -178,6 +204,7 @@ pub fn run(request: &Request) -> Result<Report> {
         rule,
         qrels,
         pool: request.pool.file_name(),
+        first_stage: request.candidates.as_ref().map(|run| run.name().to_owned()),
         options: request.options.clone(),
         settings,
         findings,

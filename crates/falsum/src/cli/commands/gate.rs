@@ -17,7 +17,8 @@ Exits 0 on PASS, 10 on FAIL and 2 on INCONCLUSIVE.
 
 Examples:
   falsum gate --bench bench.jsonl -m nDCG@5 --pool labels.txt
-  falsum gate qrels.txt bm25.run --pool-size 8841823"
+  falsum gate qrels.txt bm25.run --pool-size 8841823
+  falsum gate qrels.txt reranked.run --candidates bm25.run"
 )]
 pub struct Args {
     /// The judgements: TREC or BEIR qrels, JSON, or a golden set in a table
@@ -29,6 +30,9 @@ pub struct Args {
     /// In place of those: a table with one row a query, and the columns retrieved, gold and optionally rel
     #[arg(long, value_name = "TABLE")]
     bench: Option<PathBuf>,
+    /// For a reranker: the run that it was given. It must beat a shuffle of those candidates, and their own order
+    #[arg(long, value_name = "RUN", conflicts_with = "bench")]
+    candidates: Option<OsString>,
     /// The measure [default: nDCG@10]
     #[arg(short, long, value_name = "M")]
     measure: Option<String>,
@@ -78,6 +82,7 @@ impl Args {
         }
         request.pool =
             self.pool.map(PoolInput::File).or(self.pool_size.map(PoolInput::Size)).unwrap_or_default();
+        request.candidates = self.candidates.map(|run| context.run(run));
         request.tau = self.tau.unwrap_or(request.tau);
         (request.trials, request.shuffles) = (self.trials, self.shuffles);
         request.rule = match self.rule {

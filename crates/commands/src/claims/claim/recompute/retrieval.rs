@@ -20,6 +20,7 @@ pub(super) fn gate(arguments: &mut Arguments) -> Result<gate::Request> {
         (Some(_), Some(_)) => return Err(Error::input("there is both a pool and a pool size", "Keep one.")),
         (file, size) => file.map(PoolInput::File).or(size.map(PoolInput::Size)).unwrap_or_default(),
     };
+    request.candidates = arguments.file("candidates").map(|file| RunInput::named("candidates", file));
     arguments.set("tau", &mut request.tau)?;
     arguments.set("trials", &mut request.trials)?;
     arguments.set("shuffles", &mut request.shuffles)?;
