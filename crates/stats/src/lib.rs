@@ -15,6 +15,7 @@
 //! ```
 
 pub mod agreement;
+pub mod assisted;
 pub mod binomial;
 mod bootstrap;
 mod clusters;
