@@ -13,4 +13,10 @@ pub trait Report: Serialize {
     fn outcome(&self) -> Outcome {
         Outcome::Done
     }
+
+    /// How many items its figures rest on, for a claim, where no field named `n` or `queries` says.
+    #[doc(hidden)]
+    fn sample_size(&self) -> Option<u64> {
+        None
+    }
 }

@@ -1,8 +1,6 @@
 //! The JSON files that one command leaves for another, such as routing policies and recalibrations.
 
-use std::path::Path;
-
-use falsum_data::input;
+use falsum_data::input::FileInput;
 use falsum_data::json::Versioned;
 use falsum_evidence::Result;
 use serde::de::DeserializeOwned;
@@ -21,7 +19,8 @@ pub(crate) trait Stored: DeserializeOwned {
     }
 }
 
-pub(crate) fn read<T: Stored>(path: &Path) -> Result<T> {
-    let parsed = T::FILE.parse::<T>(&input::read_text(path)?);
-    parsed.and_then(|value| value.check().map(|()| value)).map_err(|error| error.in_file(path))
+pub(crate) fn read<T: Stored>(file: impl Into<FileInput>) -> Result<T> {
+    let file = file.into();
+    let parsed = T::FILE.parse::<T>(&file.read_text()?);
+    parsed.and_then(|value| value.check().map(|()| value)).map_err(|error| error.in_file(file.name()))
 }

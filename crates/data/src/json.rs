@@ -82,7 +82,7 @@ pub fn refuse_newer(format: Option<u64>, newest: u64) -> Result<()> {
     let Some(format) = format.filter(|&format| format > newest) else { return Ok(()) };
     let cause = format!("this is in format {format}, and this Falsum reads up to format {newest}");
     // Not an input error, which callers take for damage and offer to overwrite.
-    Err(Error::usage(cause, "Upgrade Falsum."))
+    Err(Error::new(falsum_evidence::ErrorKind::Version, cause, "Upgrade Falsum."))
 }
 
 /// A kind of file that holds one object with a `format` version.

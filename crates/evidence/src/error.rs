@@ -1,6 +1,7 @@
 use std::fmt;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::Outcome;
 
@@ -19,6 +20,12 @@ pub enum ErrorKind {
     Blocked,
     /// Something that was locked has changed.
     Drift,
+    /// The system couldn't read or write a file that is there, as on a full disk.
+    Io,
+    /// The caller stopped the work.
+    Cancelled,
+    /// A file was written by a later Falsum.
+    Version,
     /// A fault that the user's input doesn't explain.
     Unexpected,
 }
@@ -34,12 +41,26 @@ struct Details {
     line: Option<u64>,
     cause: String,
     remedy: String,
+    source: Option<Source>,
 }
+
+/// The system's own error.
+#[derive(Debug, Clone)]
+struct Source(Arc<io::Error>);
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.kind() == other.0.kind()
+    }
+}
+
+impl Eq for Source {}
 
 impl Error {
     /// The cause is a lower-case clause without a full stop. The remedy is a whole sentence.
     pub fn new(kind: ErrorKind, cause: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, file: None, line: None, cause: cause.into(), remedy: remedy.into() }))
+        let (cause, remedy) = (cause.into(), remedy.into());
+        Self(Box::new(Details { kind, file: None, line: None, cause, remedy, source: None }))
     }
 
     /// An [`ErrorKind::Input`].
@@ -62,6 +83,11 @@ impl Error {
         Self::new(ErrorKind::Drift, cause, remedy)
     }
 
+    /// An [`ErrorKind::Cancelled`].
+    pub fn cancelled() -> Self {
+        Self::new(ErrorKind::Cancelled, "the call was stopped", "Call again for a result.")
+    }
+
     /// An [`ErrorKind::Unexpected`].
     pub fn unexpected(cause: impl fmt::Display) -> Self {
         let remedy = "If this happens again, report it with the command that caused it.";
@@ -76,7 +102,7 @@ impl Error {
             io::ErrorKind::PermissionDenied => ("it may not be read".into(), "Check its permissions."),
             _ => (format!("it can't be read: {error}"), "Check that the file is whole, or make it again."),
         };
-        Self::input(cause, remedy).in_file(path)
+        Self::of_system(cause, remedy, error).in_file(path)
     }
 
     /// A failure to write `path`.
@@ -87,7 +113,32 @@ impl Error {
             io::ErrorKind::StorageFull => ("the disk is full".into(), "Free some space and run this again."),
             _ => (format!("it can't be written: {error}"), "Choose a place that you may write to."),
         };
-        Self::input(cause, remedy).in_file(path)
+        Self::of_system(cause, remedy, error).in_file(path)
+    }
+
+    /// A wrong path or damaged bytes are the input's fault, and the rest the system's.
+    fn of_system(cause: String, remedy: &str, error: &io::Error) -> Self {
+        use io::ErrorKind::{
+            InvalidData, InvalidInput, IsADirectory, NotADirectory, NotFound, UnexpectedEof,
+        };
+        let kind = match error.kind() {
+            NotFound | IsADirectory | NotADirectory | InvalidData | InvalidInput | UnexpectedEof => {
+                ErrorKind::Input
+            }
+            _ => ErrorKind::Io,
+        };
+        let copy = || io::Error::new(error.kind(), error.to_string());
+        let mut this = Self::new(kind, cause, remedy);
+        this.0.source =
+            Some(Source(error.raw_os_error().map_or_else(copy, io::Error::from_raw_os_error).into()));
+        this
+    }
+
+    /// The same error in other words, as when a front end spells the parameters in its own way.
+    #[must_use]
+    pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
+        (self.0.cause, self.0.remedy) = (reword(&self.0.cause), reword(&self.0.remedy));
+        self
     }
 
     /// Names the file, unless a caller nearer the fault already has.
@@ -132,7 +183,11 @@ impl Error {
     /// How a command that met this error ends.
     pub fn outcome(&self) -> Outcome {
         match self.0.kind {
-            ErrorKind::Input | ErrorKind::Usage => Outcome::BadInput,
+            ErrorKind::Input
+            | ErrorKind::Usage
+            | ErrorKind::Io
+            | ErrorKind::Cancelled
+            | ErrorKind::Version => Outcome::BadInput,
             ErrorKind::Blocked => Outcome::Blocked,
             ErrorKind::Drift => Outcome::Drift,
             ErrorKind::Unexpected => Outcome::Unexpected,
@@ -152,4 +207,24 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_ref().map(|source| &*source.0 as _)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::error::Error as _;
+
+    use super::*;
+
+    #[test]
+    fn a_full_disk_is_not_the_inputs_fault() {
+        let full = Error::writing("out.csv", &io::ErrorKind::StorageFull.into());
+        assert_eq!(full.kind(), ErrorKind::Io);
+        let source = full.source().and_then(|source| source.downcast_ref::<io::Error>());
+        assert_eq!(source.map(io::Error::kind), Some(io::ErrorKind::StorageFull));
+        assert_eq!(Error::reading("in.csv", &io::ErrorKind::NotFound.into()).kind(), ErrorKind::Input);
+    }
+}

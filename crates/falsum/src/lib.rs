@@ -18,11 +18,10 @@
 //! # Ok::<(), falsum::Error>(())
 //! ```
 
-// The command line names the library as its users do.
-extern crate self as falsum;
-
+mod args;
 #[doc(hidden)]
 pub mod call;
+pub mod claim;
 #[doc(hidden)]
 pub mod cli;
 mod mcp;
@@ -30,8 +29,8 @@ mod mcp;
 #[doc(hidden)]
 pub use falsum_commands::guard_outputs;
 pub use falsum_commands::{
-    FORMAT, Report, Settings, audit, calibrate, claim, compare, data, doctor, embed, estimate, eval,
-    evidence, gate, inputs, judge, ledger, lock, retrieve, route, score, tune,
+    FORMAT, Report, Settings, audit, calibrate, compare, data, doctor, embed, estimate, eval, evidence, gate,
+    inputs, judge, ledger, lock, retrieve, route, score, tune,
 };
 pub use falsum_evidence::{Error, ErrorKind, EvidenceClass, Finding, Level, Outcome, Result, Verdict};
 pub use falsum_studies::{demo, report, study};

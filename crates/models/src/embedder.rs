@@ -15,7 +15,7 @@ use crate::text::{Sequence, Tokenizer};
 use crate::{Provenance, Runtime, Work, resident};
 
 /// Which of a model's prompts goes before each text. Most models have none, and treat all three alike.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Prompt {

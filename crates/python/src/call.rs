@@ -28,6 +28,12 @@ pub fn main(py: Python, words: Vec<OsString>) -> u8 {
     py.detach(|| falsum::cli::main(words))
 }
 
+/// The text, with each flag that `spellings` has as Python writes it.
+#[pyfunction]
+pub fn respell(text: &str, spellings: std::collections::HashMap<String, String>) -> String {
+    falsum::call::respell(text, |name| spellings.get(name).cloned())
+}
+
 /// From now on, this process loads each model once.
 #[pyfunction]
 pub fn keep_models_loaded() {

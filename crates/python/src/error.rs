@@ -10,6 +10,9 @@ pub fn raised(error: Error) -> PyErr {
         ErrorKind::Usage => "UsageError",
         ErrorKind::Blocked => "BlockedError",
         ErrorKind::Drift => "DriftError",
+        ErrorKind::Io => "IoError",
+        ErrorKind::Cancelled => "CancelledError",
+        ErrorKind::Version => "VersionError",
         _ => "UnexpectedError",
     };
     let details = (error.cause(), error.remedy(), error.file(), error.line());

@@ -20,7 +20,7 @@ use pyo3::prelude::*;
 mod native {
     #[pymodule_export]
     use crate::{
-        call::{catalogue, keep_models_loaded, main, run},
+        call::{catalogue, keep_models_loaded, main, respell, run},
         given::{Given, Run},
         queries::read_queries,
         reply::Reply,

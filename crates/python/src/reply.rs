@@ -1,5 +1,6 @@
 //! A command's report, in whichever form Python asks for.
 
+use clap::ValueEnum;
 use falsum::Error;
 use falsum::call::{self, Format, Product};
 use falsum_evidence::wording::{did_you_mean, quoted};
@@ -11,18 +12,6 @@ use crate::error::raised;
 use crate::given::Run;
 use crate::table::Table;
 use crate::values::from_json;
-
-const FORMATS: [(&str, Format); 9] = [
-    ("text", Format::Text),
-    ("json", Format::Json),
-    ("markdown", Format::Markdown),
-    ("latex", Format::Latex),
-    ("csv", Format::Csv),
-    ("html", Format::Html),
-    ("trec", Format::Trec),
-    ("shields", Format::Shields),
-    ("svg", Format::Svg),
-];
 
 /// What a command gave back.
 #[pyclass(frozen, module = "falsum._native")]
@@ -44,10 +33,13 @@ impl Reply {
     }
 
     fn render(&self, py: Python, format: &str) -> PyResult<String> {
-        let Some(&(_, format)) = FORMATS.iter().find(|(name, _)| *name == format) else {
-            let remedy = did_you_mean(format, FORMATS.map(|(name, _)| name));
-            return Err(raised(Error::usage(format!("there is no format {}", quoted(format)), remedy)));
-        };
+        let format = if format == "html" { Ok(Format::Html) } else { Format::from_str(format, false) }
+            .map_err(|_| {
+                let names = Format::value_variants().iter().filter_map(Format::to_possible_value);
+                let remedy =
+                    did_you_mean(format, names.map(|name| name.get_name().to_owned()).chain(["html".into()]));
+                raised(Error::usage(format!("there is no format {}", quoted(format)), remedy))
+            })?;
         py.detach(|| self.0.print(format)).map_err(raised)
     }
 
@@ -55,6 +47,7 @@ impl Reply {
     fn product<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let converted = self.0.product.as_ref().map(|product| match product {
             Product::Table(table) => Table(table.clone()).into_bound_py_any(py),
+            Product::Text(text) => text.into_bound_py_any(py),
             Product::Run(run) => Run(run.clone()).into_bound_py_any(py),
             Product::Vectors { dimensions, values } => {
                 let bytes: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();

@@ -41,15 +41,12 @@ pub fn interruptibly<T: Send + 'static>(
     }
 }
 
-/// The same, on a new pool. Rayon's global one would have no threads in a forked process.
+/// The same, on a call's pool. Rayon's global one would have no threads in a forked process.
 pub fn in_pool<T: Send + 'static>(
     py: Python,
     work: impl FnOnce() -> falsum::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let interrupt = Interrupt::default();
     let obeyed = interrupt.clone();
-    interruptibly(py, &interrupt, move || {
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK).start_handler(move |_| obeyed.obey());
-        pool.build().map_err(Error::unexpected)?.install(work)
-    })
+    interruptibly(py, &interrupt, move || falsum::call::on_workers(0, &obeyed, work))
 }

@@ -24,7 +24,7 @@ def test_a_remedy_names_arguments_and_not_flags(labelled):
         falsum.calibrate(
             {"verdict": labelled["stop"], "--seed": labelled["dear"]}, label="verdict", critic="--seed"
         )
-    assert "`stop_label`" in caught.value.remedy
+    assert "`stop_label=`" in caught.value.remedy
     assert "--" not in caught.value.remedy
 
 

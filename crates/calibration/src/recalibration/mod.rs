@@ -15,7 +15,7 @@ use crate::{Item, Sample};
 pub const FOLDS: usize = 5;
 
 /// A way to recalibrate.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Recalibrator {

@@ -1,10 +1,9 @@
 //! What differs between two specs, value by value.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-
+use falsum_data::input::FileInput;
 use falsum_evidence::{Error, Result};
 use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::history::Histories;
 use super::spec::{self, Field};
@@ -41,9 +40,13 @@ pub struct Difference {
 }
 
 /// Compares two spec files.
-pub fn diff_files(old: &Path, new: &Path) -> Result<Difference> {
-    let old = yaml::read(old)?;
-    Ok(difference(spec::hash(&old), &old, &yaml::read(new)?, Vec::new()))
+pub fn diff_files(old: &FileInput, new: &FileInput) -> Result<Difference> {
+    let read = |file: &FileInput| match file.path() {
+        Some(path) => yaml::read(path),
+        None => yaml::parse(&file.read_text()?).map_err(|error| error.in_file(file.name())),
+    };
+    let old = read(old)?;
+    Ok(difference(spec::hash(&old), &old, &read(new)?, Vec::new()))
 }
 
 /// Compares a claim's spec and data with its lock.

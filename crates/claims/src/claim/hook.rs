@@ -15,7 +15,7 @@ const MARK: &str = "# Written by `falsum claim hook install`; `falsum claim hook
 const KEPT: &str = "before-falsum";
 
 /// A hook of Git's that can guard claims.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Hook {

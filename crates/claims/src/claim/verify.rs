@@ -1,8 +1,8 @@
 //! Checks an export: its order, its seals, and that each verdict agrees with its own figure.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
+use falsum_data::input::FileInput;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Finding, Result};
 use serde::Deserialize;
@@ -17,9 +17,9 @@ use crate::ledger;
 /// A fault's code, and what it is as a clause.
 type Fault = (&'static str, String);
 
-/// Checks the export at `path`, and returns how many records it has. Each fault is a FAIL finding.
-pub fn verify_export(path: &Path, findings: &mut Vec<Finding>) -> Result<usize> {
-    let text = falsum_data::input::read_text(path)?;
+/// Checks an export, and returns how many records it has. Each fault is a FAIL finding.
+pub fn verify_export(file: &FileInput, findings: &mut Vec<Finding>) -> Result<usize> {
+    let text = file.read_text()?;
     let (mut checker, mut records) = (Checker::default(), 0);
     for (index, line) in text.split('\n').enumerate().filter(|(_, line)| !line.trim().is_empty()) {
         records += 1;

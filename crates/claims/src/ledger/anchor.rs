@@ -1,7 +1,6 @@
 //! Records of a ledger's state that are kept outside it: in a file, or in a peer's ledger.
 
-use std::path::Path;
-
+use falsum_data::input::FileInput;
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Level, Result};
 use serde::Serialize;
@@ -59,11 +58,11 @@ impl Anchor {
     }
 
     /// Every anchor in a file.
-    pub fn read_all(path: &Path) -> Result<Vec<Self>> {
+    pub fn read_all(file: &FileInput) -> Result<Vec<Self>> {
         let read = |fields| Self::from_keys(&fields, ["entry_count", "head_seal", "anchor_hash"]);
-        let anchors: Option<_> = read_saved(path, "anchor")?.into_iter().map(read).collect();
+        let anchors: Option<_> = read_saved(file, "anchor")?.into_iter().map(read).collect();
         let cause = "an anchor lacks its `entry_count` or its `head_seal`";
-        anchors.ok_or_else(|| Error::input(cause, "Use another copy of it.").in_file(path))
+        anchors.ok_or_else(|| Error::input(cause, "Use another copy of it.").in_file(file.name()))
     }
 
     /// The entry by which one ledger bears witness to the state of the peer called `name`.
@@ -120,8 +119,8 @@ const PEER_KEYS: [&str; 3] = ["peer_entries", "peer_head_seal", "peer_anchor"];
 
 /// The objects of one `_type` in a file. It may hold one, or one a line, or a command's output:
 /// people keep these by redirecting it.
-pub(super) fn read_saved(path: &Path, kind: &str) -> Result<Vec<Fields>> {
-    let text = falsum_data::input::read_text(path)?;
+pub(super) fn read_saved(file: &FileInput, kind: &str) -> Result<Vec<Fields>> {
+    let (path, text) = (file.name(), file.read_text()?);
     let in_file = |error: json::SyntaxError| Error::from(error).in_file(path);
     let values = match json::parse(&text) {
         Ok(whole) => vec![whole],

@@ -1,8 +1,8 @@
 //! A sealed statement of where one claim stood in one state of a ledger.
 
 use std::fmt;
-use std::path::Path;
 
+use falsum_data::input::FileInput;
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{EvidenceClass, Finding, Level, Result};
 use serde::{Serialize, Serializer};
@@ -117,8 +117,8 @@ impl Certificate {
 
     /// Checks each certificate in a file: its own seal, and whether `ledger`, whose state is `now`,
     /// continues the one that it was issued from.
-    pub fn check_saved(path: &Path, ledger: &Ledger, now: &Anchor) -> Result<Vec<Finding>> {
-        Ok(read_saved(path, "certificate")?.iter().map(|fields| check(fields, ledger, now)).collect())
+    pub fn check_saved(file: &FileInput, ledger: &Ledger, now: &Anchor) -> Result<Vec<Finding>> {
+        Ok(read_saved(file, "certificate")?.iter().map(|fields| check(fields, ledger, now)).collect())
     }
 }
 

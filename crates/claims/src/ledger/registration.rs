@@ -4,7 +4,7 @@ use crate::json::{Fields, Json, Value};
 use crate::metric::Range;
 
 /// The side of a threshold on which a claim is dead.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum KillDirection {

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use falsum_claims::state_lock::hash_folder;
 pub use falsum_claims::state_lock::{Drift, FileState, GitState, StateLock};
-use falsum_data::{input, json, output};
+use falsum_data::input::FileInput;
+use falsum_data::{json, output};
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Outcome, Result};
 use serde::Serialize;
@@ -58,7 +59,7 @@ pub struct CheckRequest {
     /// The folder.
     pub folder: PathBuf,
     /// The lock file.
-    pub lock: PathBuf,
+    pub lock: FileInput,
     /// The score measured now, which must equal the locked one.
     pub score: Option<f64>,
     /// As [`Request::repository`].
@@ -67,7 +68,7 @@ pub struct CheckRequest {
 
 impl CheckRequest {
     /// Compares the files of `folder` with `lock`.
-    pub fn new(folder: impl Into<PathBuf>, lock: impl Into<PathBuf>) -> Self {
+    pub fn new(folder: impl Into<PathBuf>, lock: impl Into<FileInput>) -> Self {
         Self { folder: folder.into(), lock: lock.into(), score: None, repository: None }
     }
 }
@@ -149,10 +150,10 @@ pub fn run(request: &Request) -> Result<Report> {
 pub fn check(request: &CheckRequest) -> Result<CheckReport> {
     check_score(request.score)?;
     let mut findings = Vec::new();
-    let text = input::read_text(&request.lock)?;
-    let lock = StateLock::parse(&text).map_err(|error| error.in_file(&request.lock))?;
+    let text = request.lock.read_text()?;
+    let lock = StateLock::parse(&text).map_err(|error| error.in_file(request.lock.name()))?;
     let score_moved = score_drift(request, lock.score)?;
-    let drift = lock.drift(&hash_folder(&request.folder, Some(&request.lock))?);
+    let drift = lock.drift(&hash_folder(&request.folder, request.lock.path())?);
     let matches = drift.is_empty() && score_moved.is_none();
 
     let differing = drift.added.len() + drift.removed.len() + drift.changed.len();
@@ -204,7 +205,8 @@ fn score_drift(request: &CheckRequest, locked: Option<f64>) -> Result<Option<Fin
     /// Allows for the last digits of a sum, and for nothing that could be a real change.
     const TOLERANCE: f64 = 1e-9;
     let Some(score) = request.score else { return Ok(None) };
-    let unscored = || Error::usage("the lock holds no score", "Leave out --score.").in_file(&request.lock);
+    let unscored =
+        || Error::usage("the lock holds no score", "Leave out --score.").in_file(request.lock.name());
     let locked = locked.ok_or_else(unscored)?;
     let moved = || Finding::fail("score-drifted", format!("The score is {score}, and {locked} was locked."));
     Ok(((score - locked).abs() > TOLERANCE).then(moved))

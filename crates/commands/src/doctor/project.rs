@@ -13,7 +13,7 @@ const CLAIMS: &str = "claims";
 pub(super) fn claims(project: &Project) -> Result<Vec<Finding>> {
     let standings = match claim::survey(project) {
         Ok(standings) => standings,
-        Err(error) if error.kind() == ErrorKind::Usage => return Err(error),
+        Err(error) if matches!(error.kind(), ErrorKind::Usage | ErrorKind::Version) => return Err(error),
         Err(error) if error.kind() == ErrorKind::Drift => {
             return Ok(vec![Finding::blocked(
                 CLAIMS,

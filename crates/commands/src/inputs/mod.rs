@@ -10,5 +10,6 @@ pub mod runs;
 pub(crate) mod slices;
 pub mod tables;
 
+pub use falsum_data::input::FileInput;
 pub use falsum_data::table::{Condition, Conditions};
 pub use slices::SliceKey;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use falsum_data::input::Input;
+use falsum_data::input::FileInput;
 use falsum_data::table::{self, ReadOptions, Table};
 use falsum_evidence::{Error, Finding, Result};
 use serde_json::Value;
@@ -38,7 +38,7 @@ pub struct TableInput {
 
 #[derive(Debug, Clone)]
 enum Source {
-    File(PathBuf),
+    File(FileInput),
     Memory(Table),
 }
 
@@ -48,8 +48,8 @@ impl TableInput {
     }
 
     /// A file, or standard input for `-`.
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self::of(Source::File(path.into()))
+    pub fn file(file: impl Into<FileInput>) -> Self {
+        Self::of(Source::File(file.into()))
     }
 
     /// A table in memory, without columns yet. Messages call it `name`.
@@ -93,17 +93,19 @@ impl TableInput {
     /// What reports call it.
     pub fn name(&self) -> String {
         match &self.source {
-            Source::File(path) => path.display().to_string(),
+            Source::File(file) => file.name().display().to_string(),
             Source::Memory(table) => table.name().display().to_string(),
         }
     }
 
     /// The file, unless it is in memory.
     pub fn path(&self) -> Option<&Path> {
-        match &self.source {
-            Source::File(path) => Some(path),
-            Source::Memory(_) => None,
-        }
+        self.as_file()?.path()
+    }
+
+    /// The file or its content, unless the table is read already.
+    pub(crate) fn as_file(&self) -> Option<&FileInput> {
+        if let Source::File(file) = &self.source { Some(file) } else { None }
     }
 
     /// The table, which has at least one row. The columns that will be looked for help to find its header.
@@ -128,7 +130,7 @@ impl TableInput {
     /// The rows in batches, so that a file is held whole only if its format leaves no choice.
     pub(crate) fn batches(&self, columns: &[&str]) -> Result<Box<dyn Iterator<Item = Result<Table>>>> {
         Ok(match &self.source {
-            Source::File(path) => Box::new(table::batches(Input::open(path)?, &self.options(columns))?),
+            Source::File(file) => Box::new(table::batches(file.open()?, &self.options(columns))?),
             Source::Memory(table) => Box::new(std::iter::once(Ok(table.clone()))),
         })
     }
@@ -159,7 +161,7 @@ impl TableInput {
 
     fn load(&self, columns: &[&str]) -> Result<Table> {
         match &self.source {
-            Source::File(path) => Table::read(path, &self.options(columns)),
+            Source::File(file) => Table::from_input(file.open()?, &self.options(columns)),
             Source::Memory(table) => Ok(table.clone()),
         }
     }
@@ -177,20 +179,8 @@ pub(crate) fn gather_findings(batch: &Table, findings: &mut Vec<Finding>) {
     findings.extend(new);
 }
 
-impl From<PathBuf> for TableInput {
-    fn from(path: PathBuf) -> Self {
-        Self::file(path)
-    }
-}
-
-impl From<&Path> for TableInput {
-    fn from(path: &Path) -> Self {
-        Self::file(path)
-    }
-}
-
-impl From<&str> for TableInput {
-    fn from(path: &str) -> Self {
+impl<P: Into<PathBuf>> From<P> for TableInput {
+    fn from(path: P) -> Self {
         Self::file(path)
     }
 }

@@ -19,13 +19,14 @@ const ANTHROPIC_HOST: &str = "api.anthropic.com";
 const OPENAI_HOST: &str = "api.openai.com";
 
 /// The wire format of an LLM server.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Api {
     /// Ollama's `/api/chat`.
     Ollama,
     /// `/chat/completions`, as OpenAI, llama.cpp, vLLM and many others serve it.
+    #[value(name = "openai")]
     OpenAi,
     /// Anthropic's `/v1/messages`.
     Anthropic,

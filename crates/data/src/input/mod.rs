@@ -1,7 +1,7 @@
 //! Opening any input, however it was saved, and reading it whole or a few lines at a time.
 
 mod encoding;
-pub mod memory;
+mod file;
 mod names;
 mod stored;
 mod unpack;
@@ -17,6 +17,7 @@ use falsum_evidence::{Error, Result};
 
 pub(crate) use encoding::has_named_encoding;
 pub use encoding::{NamedEncoding, use_encodings};
+pub use file::FileInput;
 pub(crate) use names::{extension, is_gzipped};
 pub use names::{stem, with_or_without_gz};
 pub(crate) use stored::{Stored, StoredReader};
@@ -79,9 +80,6 @@ impl Input {
 
     fn open_in(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         static STANDARD_INPUT_IS_TAKEN: AtomicBool = AtomicBool::new(false);
-        if let Some(bytes) = memory::find(path) {
-            return Self::of_stored(path, Stored::memory(bytes), None);
-        }
         crate::root::check(path)?;
         if path == Path::new("-") {
             if STANDARD_INPUT_IS_TAKEN.swap(true, Ordering::Relaxed) {

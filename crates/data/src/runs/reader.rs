@@ -7,7 +7,7 @@ use super::forms::{Form, Forms, Role};
 use super::judgements::Judgements;
 use super::rules::{QueryOutcome, Rules};
 use super::{Options, RunRows, findings, stream};
-use crate::input::Input;
+use crate::input::{FileInput, Input};
 
 /// What the qrels say about a run.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,8 +35,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads judgements.
-    pub fn qrels(&mut self, path: &Path) -> Result<Qrels> {
-        let input = Input::open(path)?;
+    pub fn qrels(&mut self, file: impl Into<FileInput>) -> Result<Qrels> {
+        let input = file.into().open()?;
         let name = input.name().to_owned();
         let mut judgements = Judgements::default();
         let form = self.forms.detect(&input, Role::Qrels)?;
@@ -53,8 +53,8 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a run into memory.
-    pub fn rows(&mut self, path: &Path) -> Result<RunRows> {
-        let input = Input::open(path)?;
+    pub fn rows(&mut self, file: impl Into<FileInput>) -> Result<RunRows> {
+        let input = file.into().open()?;
         let form = self.forms.detect(&input, Role::Run)?;
         let mut rows = RunRows::new(input.name(), form.tag());
         self.forms.read(input, form, Role::Run, &mut rows)?;

@@ -1,7 +1,6 @@
-//! Any command by name, with named arguments. The MCP server and the Python package stand on this.
+//! Any command by name, with named arguments. Python, the MCP server and a claim's replay stand on this.
 //!
-//! The command line's own types turn the arguments into a request, so a call means what its flags mean,
-//! and the [`catalogue`] is read off those types.
+//! A call fills the same `Args` as the command line does, and the [`catalogue`] is read off those types.
 //!
 //! ```
 //! use falsum::call::Call;
@@ -15,25 +14,28 @@
 //! ```
 
 mod catalogue;
-mod given;
-mod parse;
-mod reply;
+mod recompute;
+mod spelling;
 #[cfg(test)]
 mod tests;
-mod words;
+mod workers;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::HashMap;
 
-pub use catalogue::{Argument, Command, Kind, catalogue, describe};
+pub use catalogue::{Command, catalogue, describe};
+use falsum_commands::gate::OwnMeasure;
 pub use falsum_evidence::interrupt::Interrupt;
-use falsum_evidence::interrupt::Interrupted;
+use falsum_evidence::wording::quoted;
+use falsum_evidence::{Error, Result};
 pub use falsum_render::{Format, PlainTable};
-pub(crate) use given::Held;
-pub use given::{Data, Given};
-pub use reply::{Product, Reply};
+pub(crate) use recompute::Commands;
+pub use spelling::respell;
+pub use workers::on_workers;
 
-use crate::gate::OwnMeasure;
-use crate::{Error, Result};
+pub use crate::args::named::{Argument, Data, Given, Kind};
+use crate::args::named::{FromNamed, Item, Named};
+use crate::args::{Context, Invocation};
+pub use crate::args::{Product, Reply};
 
 /// One command and its arguments.
 #[derive(Debug, Clone)]
@@ -83,17 +85,39 @@ impl Call {
     /// Runs the command on threads of its own, and prints nothing on standard output. A FAIL is a
     /// reply. Several calls may run at once.
     pub fn run(self) -> Result<Reply> {
-        let command = describe(&self.command)?;
-        let (words, held) = words::spell(command, self.arguments)?;
-        let held = Held { measure: self.measure, ..held };
-        let cli = parse::parse(command, &words)?;
-        // The caller is a server or a notebook, which must outlive a fault in one call.
-        catch_unwind(AssertUnwindSafe(|| cli.call(held, self.interrupt))).unwrap_or_else(|panic| {
-            if panic.is::<Interrupted>() {
-                return Err(Error::usage("the call was stopped", "Call again for a result."));
+        let interrupt = self.interrupt.clone();
+        let (command, context) = self.read()?;
+        on_workers(context.common.threads(), &interrupt, || command.run(&context))
+    }
+
+    /// The same on the threads of the command that asks, and with its encodings.
+    fn run_here(self) -> Result<Reply> {
+        let (command, context) = self.read()?;
+        command.run(&context)
+    }
+
+    /// Refuses arguments that couldn't run, and reads no file.
+    fn check(self) -> Result<()> {
+        let (command, context) = self.read()?;
+        command.prepare(&context).map(drop)
+    }
+
+    fn read(self) -> Result<(crate::args::Command, Context)> {
+        let (command, mut items) = (describe(&self.command)?, HashMap::new());
+        for (name, given) in self.arguments {
+            let argument = command.argument(&name)?;
+            let values = Item::all(argument, given)?;
+            if !values.is_empty() && items.insert(argument.alias.as_str(), values).is_some() {
+                return Err(Error::usage(
+                    format!("{} is given twice", quoted(&argument.name)),
+                    "Give it once.",
+                ));
             }
-            let message = panic.downcast_ref::<String>().map(String::as_str);
-            Err(Error::unexpected(message.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic")))
-        })
+        }
+        let verbs: Vec<_> = command.name.split(' ').collect();
+        let named = Named { name: &command.name, level: &catalogue::TREE, verbs: &verbs, items: &items };
+        named.check()?;
+        let Invocation { command, common } = Invocation::from_named(&named)?;
+        Ok((command, Context { measure: self.measure, ..Context::new(common, &Commands) }))
     }
 }

@@ -24,7 +24,7 @@ fn scored(critic: &str) -> Value {
 }
 
 #[test]
-fn every_argument_reaches_the_parser_as_the_catalogue_describes_it() {
+fn every_argument_fills_its_field_as_the_catalogue_describes_it() {
     for command in catalogue() {
         for argument in &command.arguments {
             let one = match argument.kind {
@@ -42,9 +42,14 @@ fn every_argument_reaches_the_parser_as_the_catalogue_describes_it() {
                 (true, false) => json!([one, one]),
                 _ => one,
             };
-            let (words, _) = words::spell(command, vec![(argument.name.clone(), value.into())]).unwrap();
-            // Only the other arguments may be missing.
-            if let Err(error) = parse::parse(command, &words) {
+            let mut call = Call::new(&command.name).with(&argument.name, value);
+            for other in
+                command.arguments.iter().filter(|other| other.is_required && other.name != argument.name)
+            {
+                call = call.with(&other.name, json!(other.choices.first().map_or("1", |choice| choice)));
+            }
+            // Only an argument that this one calls for may be missing.
+            if let Err(error) = call.read() {
                 assert!(error.cause().contains(" needs "), "{} {}: {error}", command.name, argument.name);
             }
             assert!(
@@ -58,9 +63,9 @@ fn every_argument_reaches_the_parser_as_the_catalogue_describes_it() {
 #[test]
 fn every_form_of_a_run_gives_the_librarys_ruling() {
     let golds = [("q1", "a", 1), ("q2", "b", 1), ("q3", "c", 1)];
-    let qrels = std::sync::Arc::new(Qrels::from_grades(golds).unwrap());
+    let qrels = Qrels::from_grades(golds).unwrap();
     let run = Run::from_rankings([("q1", ["a", "b"]), ("q2", ["a", "b"]), ("q3", ["c", "a"])]).unwrap();
-    let request = gate::Request::new(QrelsInput::memory(qrels.clone()), RunInput::memory("run", run.clone()));
+    let request = gate::Request::new(QrelsInput::memory(qrels), RunInput::memory("run", run.clone()));
     let expected = gate::run(&request).unwrap().ruling;
 
     let rows = json!([
@@ -72,7 +77,8 @@ fn every_form_of_a_run_gives_the_librarys_ruling() {
     let forms = [Data::Run(run.into()), table(rows.clone()), Data::Bytes(trec.as_bytes().into())];
     std::thread::scope(|scope| {
         for (threads, form) in (1..).zip(forms.map(Given::Data).into_iter().chain([rows.into()])) {
-            let call = Call::new("gate").with("qrels", Data::Qrels(qrels.clone())).with("run", form);
+            let qrels = json!({"q1": {"a": 1}, "q2": {"b": 1}, "q3": {"c": 1}});
+            let call = Call::new("gate").with("qrels", qrels).with("run", form);
             let expected = &expected;
             scope.spawn(move || {
                 let reply = call.with("threads", json!(threads)).run().unwrap();
@@ -145,7 +151,9 @@ fn an_interrupt_ends_a_call_with_an_error() {
     let interrupt = Interrupt::default();
     interrupt.raise();
     let calibrate = call("calibrate", json!({"table": scored("c"), "critic": "c"}));
-    assert!(calibrate.obeying(interrupt).run().unwrap_err().cause().contains("stopped"));
+    assert_eq!(calibrate.clone().obeying(interrupt).run().unwrap_err().kind(), crate::ErrorKind::Cancelled);
+    // The next call has the same threads, and an interrupt of its own.
+    calibrate.run().unwrap();
 }
 
 #[test]

@@ -1,20 +1,19 @@
-//! The command line. `commands` has each command's flags, and `flags` those that several share.
+//! The command line: it parses, runs and prints. Each command's flags are in [`args`].
 
-mod commands;
-mod context;
-mod flags;
+mod completions;
+mod mcp;
 mod printing;
 mod streams;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use anstyle::AnsiColor;
 use clap::Parser;
-use falsum::call::{Held, Interrupt, Reply};
-use falsum::{Outcome, Result};
+use falsum_evidence::{Outcome, Result};
 
-use commands::Command;
-use context::Context;
+use crate::args::{self, Common, Context};
+use crate::call::{Commands, Interrupt, on_workers};
 
 /// Tells people who build search and RAG whether a number holds up
 #[derive(clap::Parser)]
@@ -30,11 +29,19 @@ Exit codes: 0 done or PASS, 1 unexpected, 2 bad input, INCONCLUSIVE or BLOCKED, 
 Example:
   falsum gate qrels.txt run.txt"
 )]
-pub(crate) struct Cli {
+struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    context: Context,
+    common: Common,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Reporting(args::Command),
+    Mcp(mcp::Args),
+    Completions(completions::Args),
 }
 
 /// Runs a command line, whose first word is the program, and prints its report or its error. Gives the
@@ -42,9 +49,17 @@ pub(crate) struct Cli {
 pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     let words: Vec<OsString> = words.into_iter().map(Into::into).collect();
     let outcome = match Cli::try_parse_from(&words) {
-        Ok(Cli { command, mut context }) => {
-            context.program = words.first().and_then(|word| program(word.as_ref()));
-            context.print(|context| command.run(context))
+        Ok(Cli { command, common }) => {
+            let context = Context {
+                prints: true,
+                progress: |part| streams::tell("measuring", AnsiColor::Cyan, part),
+                program: words.first().and_then(|word| program(word.as_ref())),
+                ..Context::new(common, &Commands)
+            };
+            run(command, &context).unwrap_or_else(|error| {
+                printing::error(&error, context.common.format());
+                error.outcome()
+            })
         }
         Err(error) => {
             let _ = error.print();
@@ -54,11 +69,20 @@ pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
     outcome.exit_code()
 }
 
-impl Cli {
-    /// Runs the command, and keeps its report.
-    pub(crate) fn call(self, held: Held, interrupt: Interrupt) -> Result<Reply> {
-        self.context.reply(held, interrupt, |context| self.command.run(context))
-    }
+fn run(command: Command, context: &Context) -> Result<Outcome> {
+    let common = &context.common;
+    let reply = match command {
+        Command::Mcp(args) => return args.run(context),
+        Command::Completions(args) => return args.run(),
+        // Most commands are brief, and many never need a second thread.
+        Command::Reporting(command) if common.threads.is_none() && common.encoding.is_empty() => {
+            command.run(context)
+        }
+        Command::Reporting(command) => {
+            on_workers(common.threads(), &Interrupt::default(), || command.run(context))
+        }
+    }?;
+    printing::reply(&reply, common.format()).map(|()| reply.outcome)
 }
 
 /// The file that starts Falsum. Under the Python package, the running program is only the interpreter.

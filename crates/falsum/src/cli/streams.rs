@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 
 use anstyle::AnsiColor;
-use falsum::{Error, Result};
+use falsum_evidence::{Error, Result};
 use falsum_render::escape_terminal;
 
 /// Where a report is printed. It makes way for an output that was sent to standard output.

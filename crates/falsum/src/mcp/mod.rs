@@ -28,7 +28,7 @@ use tools::Tool;
 const INSTRUCTIONS: &str = "\
 Falsum tells whether a retrieval or critic figure holds up. Paths start at the server's root, and nothing \
 outside it is read or written. Small inputs can be given as JSON in place of a path. A FAIL is a result, not \
-an error: read `verdict`, `exit_code` and `findings`. Where a message names a flag such as --pool-size, the \
+an error: read `verdict`, `exit_code` and `findings`. Where a finding names a flag such as --pool-size, the \
 argument is pool_size. The server runs no command, so a claim is run and judged with `falsum claim`.";
 
 /// How long work may take to stop once the client has gone.
@@ -139,7 +139,7 @@ async fn aside<T: Send + 'static>(
     let _waiting = Waiting(interrupt.clone());
     match request.ct.run_until_cancelled(tokio::task::spawn_blocking(move || work(interrupt))).await {
         Some(done) => done.map_err(Error::unexpected)?,
-        None => Err(Error::usage("the request was cancelled", "Send it again for a result.")),
+        None => Err(Error::cancelled()),
     }
 }
 

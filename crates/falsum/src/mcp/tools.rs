@@ -94,8 +94,8 @@ impl Tool {
         };
         arguments.keys().try_for_each(|name| command.argument(name).map(drop))?;
         defaults.retain(|name, _| arguments.get(name).is_none_or(Value::is_null));
-        let reply =
-            Call::new(&command.name).with_all(arguments).with_all(defaults).obeying(interrupt).run()?;
+        let call = Call::new(&command.name).with_all(arguments).with_all(defaults).obeying(interrupt);
+        let reply = call.run().map_err(|error| command.in_own_names(error))?;
         let mut report = reply.json()?;
         report["exit_code"] = reply.outcome.exit_code().into();
         Ok(report)

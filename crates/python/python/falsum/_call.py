@@ -1,6 +1,5 @@
 """Running one command on Python's values."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -68,12 +67,5 @@ def _call(command: str, options: dict[str, Any], cutoff: int | None = None) -> R
 
 
 def without_flags(text: str, command: str) -> str:
-    """Says `stop_label` where the command line says --stop-label. Quoted text is left as it is."""
-
-    def renamed(found: re.Match[str]) -> str:
-        flag = {"-o": "output"}.get(found[0], found[0].lstrip("-").replace("-", "_"))
-        return next(
-            (f"`{name}`" for name, one in arguments_of(command).items() if one.name == flag), found[0]
-        )
-
-    return re.sub(r"`[^`]*`|(?<![\w-])--?[a-z][\w-]*", renamed, text)
+    """Says `stop_label=` where the command line says --stop-label."""
+    return _native.respell(text, {one.name: f"{name}=" for name, one in arguments_of(command).items()})

@@ -2,12 +2,15 @@
 
 __all__ = [
     "BlockedError",
+    "CancelledError",
     "CheckFailed",
     "DriftError",
     "FalsumError",
     "InputError",
+    "IoError",
     "UnexpectedError",
     "UsageError",
+    "VersionError",
 ]
 
 
@@ -29,6 +32,18 @@ class InputError(FalsumError, ValueError):
 
 class UsageError(FalsumError, ValueError):
     """The call contradicts itself, or names something that doesn't exist."""
+
+
+class IoError(InputError):
+    """The system couldn't read or write a file that is there, as on a full disk."""
+
+
+class VersionError(UsageError):
+    """A file was written by a later Falsum."""
+
+
+class CancelledError(UsageError):
+    """The work was stopped."""
 
 
 class BlockedError(FalsumError, RuntimeError):

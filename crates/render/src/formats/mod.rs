@@ -18,7 +18,7 @@ use falsum_evidence::Error;
 use crate::Document;
 
 /// How a report is printed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Format {
     /// For a terminal, with ANSI colours.
@@ -26,12 +26,14 @@ pub enum Format {
     /// The report's own fields.
     Json,
     /// GitHub's Markdown.
+    #[value(alias = "md")]
     Markdown,
     /// The main table, for the booktabs package.
     Latex,
     /// The main table, with every digit.
     Csv,
     /// A page that needs no other file.
+    #[value(skip)]
     Html,
     /// trec_eval's layout.
     Trec,

@@ -33,7 +33,7 @@ pub use requirement::{Requirement, RequirementCheck};
 const RESAMPLES: std::ops::RangeInclusive<usize> = 99..=10_000_000;
 
 /// How a pair of systems is tested. Both tests are two-sided.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Test {
@@ -45,7 +45,7 @@ pub enum Test {
 }
 
 /// How p-values are adjusted, so that the chance of any false discovery in a call is at most α.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Correction {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Comparer, Pair, Panel};
 
 /// A claim about the true difference, to be shown by one-sided bounds at α.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Requirement {

@@ -13,7 +13,7 @@ use super::{ByNull, Gate, Null, Reranking};
 const TOLERANCE: f64 = 1e-12;
 
 /// How the gate's figures become a verdict.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rule {

@@ -92,8 +92,13 @@ impl History {
     fn add(&mut self, fields: Fields) -> Result<()> {
         refuse_newer(fields.count("format"))?;
         let kind = fields.text("_type").unwrap_or_default().to_owned();
-        let unreadable =
-            |error| Error::input(format!("a `{kind}` entry can't be read: {error}"), "Upgrade Falsum.");
+        let unreadable = |error| {
+            Error::new(
+                falsum_evidence::ErrorKind::Version,
+                format!("a `{kind}` entry can't be read: {error}"),
+                "Upgrade Falsum.",
+            )
+        };
         match kind.as_str() {
             LOCK_ENTRY => self.locks.push(Json::Object(fields).to_typed().map_err(unreadable)?),
             RUN_ENTRY => self.runs.push(Json::Object(fields).to_typed().map_err(unreadable)?),

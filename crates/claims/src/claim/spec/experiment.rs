@@ -14,7 +14,9 @@ pub(super) const KEYS: [&str; 8] =
     ["command", "metric_fn", "result", "recompute", "data", "dataset", "timeout_s", "tolerance"];
 const RECIPE_KEYS: [&str; 4] = ["command", "data", "output", "options"];
 /// The commands whose every result rests on a test of significance.
-const TESTS: [&str; 3] = ["gate", "compare", "route fit"];
+const TESTS: [&str; 5] = ["gate", "compare", "route fit", "judge check", "tune"];
+/// The options that make a test of any other command.
+const BARS: [&str; 2] = ["min", "max"];
 
 #[derive(Debug, Clone)]
 pub(in crate::claim) struct Experiment {
@@ -83,7 +85,10 @@ impl Experiment {
     }
 
     pub(super) fn is_a_test(&self) -> bool {
-        self.recipe().is_some_and(|recipe| TESTS.contains(&recipe.command.as_str()))
+        self.recipe().is_some_and(|recipe| {
+            TESTS.contains(&recipe.command.as_str())
+                || BARS.iter().any(|bar| recipe.options.contains_key(*bar))
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use falsum_claims::probes::Inputs;
-use falsum_data::input::{self, Input, Kind};
+use falsum_data::input::{self, FileInput, Kind};
 use falsum_data::table::{Column, ReadOptions, Table};
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
@@ -31,9 +31,9 @@ impl Source {
 #[non_exhaustive]
 pub struct ItemFiles {
     /// What the system was trained on.
-    pub train: Option<PathBuf>,
+    pub train: Option<FileInput>,
     /// What it was tested on.
-    pub test: Option<PathBuf>,
+    pub test: Option<FileInput>,
     /// The columns that make up an item in a table.
     pub columns: Vec<String>,
 }
@@ -50,16 +50,16 @@ pub(crate) fn read_inputs(source: Option<&Source>, files: &ItemFiles) -> Result<
     };
     let folder = source.and_then(Source::path).and_then(Path::parent).unwrap_or(Path::new(""));
     for (key, given) in [("train_items", &files.train), ("test_items", &files.test)] {
-        if let Some(path) = given.clone().or_else(|| Some(folder.join(inputs.fields().text(key)?))) {
-            inputs.set(key, read_items(&path, &files.columns, &mut findings)?)?;
+        if let Some(file) = given.clone().or_else(|| Some(folder.join(inputs.fields().text(key)?).into())) {
+            inputs.set(key, read_items(&file, &files.columns, &mut findings)?)?;
         }
     }
     inputs.findings.extend(findings);
     Ok(inputs)
 }
 
-fn read_items(path: &Path, columns: &[String], findings: &mut Vec<Finding>) -> Result<Vec<String>> {
-    let mut input = Input::open(path)?;
+fn read_items(file: &FileInput, columns: &[String], findings: &mut Vec<Finding>) -> Result<Vec<String>> {
+    let mut input = file.open()?;
     let is_table = !matches!(input.kind(), Kind::Text)
         || TABLE_EXTENSIONS.contains(&input.extension())
         || (input.extension() != "txt" && (input.looks_like_json() || !columns.is_empty()));

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use falsum_claims::claim::{self, Project, Selection};
+use falsum_data::input::FileInput;
 use falsum_evidence::{Finding, Level, Outcome, Result};
 use serde::Serialize;
 
@@ -66,14 +67,14 @@ pub fn export(request: &ExportRequest) -> Result<ExportReport> {
 #[non_exhaustive]
 pub struct VerifyRequest {
     /// The export.
-    pub file: PathBuf,
+    pub file: FileInput,
     /// Whether a warning makes it invalid too.
     pub strict: bool,
 }
 
 impl VerifyRequest {
     /// A request with the defaults.
-    pub fn new(file: impl Into<PathBuf>) -> Self {
+    pub fn new(file: impl Into<FileInput>) -> Self {
         Self { file: file.into(), strict: false }
     }
 }

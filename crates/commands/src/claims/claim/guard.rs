@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use falsum_claims::claim::{self, Hook, HookChange, Project, Ruling, Standing, State};
+use falsum_data::input::FileInput;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, ErrorKind, Finding, Outcome, Result};
 use serde::Serialize;
@@ -20,7 +21,7 @@ pub struct GuardRequest {
     /// Text that must not affirm an unsupported claim.
     pub message: Option<String>,
     /// A commit message to check in the same way. Git's comments in it are ignored.
-    pub message_file: Option<PathBuf>,
+    pub message_file: Option<FileInput>,
     /// A program and its arguments, which must succeed first.
     pub command: Vec<String>,
     /// Whether an AMENDED pass counts as a pass.
@@ -50,8 +51,8 @@ report!(GuardReport, |report| match &report.claims[..] {
 /// Checks a message against the claims, or the claims themselves.
 pub fn guard(request: &GuardRequest) -> Result<GuardReport> {
     let findings = Vec::new();
-    let read = |file| falsum_data::input::read_text(file).map(|text| claim::without_comments(&text));
-    let from_file = request.message_file.as_deref().map(read).transpose()?;
+    let read = |file: &FileInput| file.read_text().map(|text| claim::without_comments(&text));
+    let from_file = request.message_file.as_ref().map(read).transpose()?;
     let message = request.message.clone().into_iter().chain(from_file).reduce(|a, b| format!("{a}\n\n{b}"));
     if let [program, arguments @ ..] = &request.command[..] {
         run_first(program, arguments)?;
@@ -79,7 +80,7 @@ fn run_first(program: &str, arguments: &[String]) -> Result<()> {
 }
 
 /// What to do with Git's hooks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum HookAction {

@@ -1,8 +1,7 @@
 //! The verbs that look into one claim.
 
-use std::path::PathBuf;
-
 use falsum_claims::claim::{self, Difference, PastRun, Project, Standing, Trend};
+use falsum_data::input::FileInput;
 use falsum_evidence::{Error, Finding, Outcome, Result};
 use serde::Serialize;
 
@@ -16,7 +15,7 @@ pub enum DiffRequest {
     /// A claim's lock, and its spec and data as they are now.
     Claim(Project, String),
     /// Two spec files, the older first.
-    Files(PathBuf, PathBuf),
+    Files(FileInput, FileInput),
 }
 
 /// How two specs differ.

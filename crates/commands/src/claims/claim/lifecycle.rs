@@ -6,8 +6,7 @@ use falsum_claims::claim::{self, Agreement, Judgement, LockSummary, Project, Rep
 use falsum_evidence::{Error, Finding, Outcome, Result};
 use serde::Serialize;
 
-use super::recompute::{Commands, Studies};
-use super::report;
+use super::{Recompute, report};
 use crate::FORMAT;
 
 /// A claim to start.
@@ -90,9 +89,9 @@ pub struct LockReport {
 report!(LockReport);
 
 /// Hashes a spec and its evaluation data, and seals the lock in the ledger.
-pub fn lock(request: &LockRequest) -> Result<LockReport> {
+pub fn lock(request: &LockRequest, commands: &dyn Recompute) -> Result<LockReport> {
     let mut findings = Vec::new();
-    let lock = claim::lock(&request.project, &request.name, request.force, &Commands(None), &mut findings)?;
+    let lock = claim::lock(&request.project, &request.name, request.force, commands, &mut findings)?;
     Ok(LockReport { format: FORMAT, lock, findings })
 }
 
@@ -104,15 +103,12 @@ pub struct RunRequest {
     pub project: Project,
     /// The claim's name.
     pub name: String,
-    /// Runs the study that a spec names.
-    #[doc(hidden)]
-    pub studies: Option<Studies>,
 }
 
 impl RunRequest {
     /// A request in the working directory.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { project: Project::default(), name: name.into(), studies: None }
+        Self { project: Project::default(), name: name.into() }
     }
 }
 
@@ -131,9 +127,9 @@ pub struct RunReport {
 report!(RunReport, |report| if report.run.returncode == 0 { Outcome::Done } else { Outcome::Unexpected });
 
 /// Runs a locked claim's experiment, and seals what it gave.
-pub fn run(request: &RunRequest) -> Result<RunReport> {
+pub fn run(request: &RunRequest, commands: &dyn Recompute) -> Result<RunReport> {
     let mut findings = Vec::new();
-    let run = claim::run(&request.project, &request.name, &Commands(request.studies), &mut findings)?;
+    let run = claim::run(&request.project, &request.name, commands, &mut findings)?;
     Ok(RunReport { format: FORMAT, run, findings })
 }
 
@@ -197,21 +193,12 @@ pub struct ReplayRequest {
     pub claim: Option<String>,
     /// How far a figure may move, in place of the recorded tolerance.
     pub tolerance: Option<f64>,
-    /// Runs the study that a spec names.
-    #[doc(hidden)]
-    pub studies: Option<Studies>,
 }
 
 impl ReplayRequest {
     /// A request in the working directory.
     pub fn new(target: impl Into<String>) -> Self {
-        Self {
-            project: Project::default(),
-            target: target.into(),
-            claim: None,
-            tolerance: None,
-            studies: None,
-        }
+        Self { project: Project::default(), target: target.into(), claim: None, tolerance: None }
     }
 }
 
@@ -234,15 +221,15 @@ report!(ReplayReport, |report| match report.replay.verdict {
 });
 
 /// Computes a run's figures again from its hashed inputs. An input that has changed is a drift error.
-pub fn replay(request: &ReplayRequest) -> Result<ReplayReport> {
-    let ReplayRequest { project, target, claim, tolerance, studies } = request;
+pub fn replay(request: &ReplayRequest, commands: &dyn Recompute) -> Result<ReplayReport> {
+    let ReplayRequest { project, target, claim, tolerance } = request;
     if tolerance.is_some_and(|tolerance| !(0.0..f64::INFINITY).contains(&tolerance)) {
         return Err(Error::usage(
             "the tolerance isn't a distance",
             "Give --tolerance a finite value from 0 up.",
         ));
     }
-    let replay = claim::replay(project, target, claim.as_deref(), *tolerance, &Commands(*studies))?;
+    let replay = claim::replay(project, target, claim.as_deref(), *tolerance, commands)?;
     let findings = replay.method_versions.filter(|[old, new]| old != new).map(|[old, new]| {
         let message = format!(
             "The run used version {old} of the method, and this Falsum has version {new}: one corrects the other. \

@@ -1,14 +1,10 @@
-//! `falsum claim`: say what would falsify a claim, lock it, and only then measure.
-//!
-//! Each verb is a function. [`init`], [`lock`], [`run`], [`verdict`] and [`replay`] take one claim
-//! through its life; the others read what those left in the [`Project`].
+//! The verbs of `falsum claim`. Those that run another command are given a [`Recompute`] to do it.
 
 mod exchange;
 mod guard;
 mod inspect;
 mod lifecycle;
 mod overview;
-mod recompute;
 
 pub use exchange::{ExportReport, ExportRequest, VerifyReport, VerifyRequest, export, verify};
 pub use falsum_claims::claim::{
@@ -16,6 +12,8 @@ pub use falsum_claims::claim::{
     LockSummary, PastRun, Project, Replay, ReplayedFigure, Ruling, RunSummary, Score, ScoreStatus, Standing,
     State, Trend,
 };
+#[doc(hidden)]
+pub use falsum_claims::claim::{Job, Method, Recompute, Recomputed};
 pub use guard::{GuardReport, GuardRequest, HookAction, HookReport, HookRequest, guard, hook};
 pub use inspect::{
     DiffReport, DiffRequest, TrendReport, TrendRequest, WhyReport, WhyRequest, diff, trend, why,
@@ -25,8 +23,6 @@ pub use lifecycle::{
     VerdictReport, VerdictRequest, init, lock, replay, run, verdict,
 };
 pub use overview::{ListReport, ListRequest, ScoreReport, ScoreRequest, StatsReport, list, score, stats};
-#[doc(hidden)]
-pub use recompute::Studies;
 
 /// Implements [`crate::Report`] for reports with a `findings` field, and an outcome if one is given.
 macro_rules! report {

@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use falsum_claims::ledger::{Anchor, Certificate, Ledger, set_torn_line_aside};
+use falsum_data::input::FileInput;
 use falsum_evidence::wording::{did_you_mean, quoted};
 use falsum_evidence::{Error, Finding, Level, Outcome, Result, Verdict};
 use serde::Serialize;
@@ -16,9 +17,9 @@ pub struct VerifyRequest {
     /// The ledger.
     pub ledger: PathBuf,
     /// Files of anchors that were taken of it.
-    pub anchors: Vec<PathBuf>,
+    pub anchors: Vec<FileInput>,
     /// Files of certificates that were issued from it.
-    pub certificates: Vec<PathBuf>,
+    pub certificates: Vec<FileInput>,
     /// Ledgers that it has borne witness to. One needs a name only if it has moved and isn't the only peer.
     pub peers: Vec<(Option<String>, PathBuf)>,
 }
@@ -64,16 +65,16 @@ pub fn verify(request: &VerifyRequest) -> Result<VerifyReport> {
         ledger = ledger.existing()?;
     } else {
         let now = Anchor::of(&ledger);
-        for path in &request.anchors {
-            let witness = format!("The anchor in {}", path.display());
-            for anchor in Anchor::read_all(path)? {
+        for file in &request.anchors {
+            let witness = format!("The anchor in {}", file.name().display());
+            for anchor in Anchor::read_all(file)? {
                 let (continuity, finding) = anchor.compare(&ledger, &now, "anchor", &witness);
                 anchors.push(continuity);
                 findings.push(finding);
             }
         }
-        for path in &request.certificates {
-            findings.extend(Certificate::check_saved(path, &ledger, &now)?);
+        for file in &request.certificates {
+            findings.extend(Certificate::check_saved(file, &ledger, &now)?);
         }
     }
     for (name, path) in &request.peers {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use falsum_calibration::Sample;
 use falsum_calibration::recalibration::Curve;
+use falsum_data::input::FileInput;
 use falsum_data::json::Versioned;
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
@@ -70,7 +71,7 @@ pub(super) fn fit(
 #[non_exhaustive]
 pub struct ApplyRequest {
     /// The file that [`Request::output`] named.
-    pub recalibration: PathBuf,
+    pub recalibration: FileInput,
     /// The scores, as the critics gave them.
     pub input: ScoredTable,
     /// Where to write the table, with a column `NAME_calibrated` of P(stop) for each critic.
@@ -81,7 +82,7 @@ pub struct ApplyRequest {
 
 impl ApplyRequest {
     /// Recalibrates without writing a file.
-    pub fn new(recalibration: impl Into<PathBuf>, input: ScoredTable) -> Self {
+    pub fn new(recalibration: impl Into<FileInput>, input: ScoredTable) -> Self {
         Self { recalibration: recalibration.into(), input, output: None, replace: false }
     }
 }
@@ -135,7 +136,7 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     let _guard = crate::guard_outputs();
     request.output.as_deref().map_or(Ok(()), falsum_data::table::check_output)?;
     let mut findings = Vec::new();
-    let saved: SavedRecalibration = stored::read(&request.recalibration)?;
+    let saved: SavedRecalibration = stored::read(request.recalibration.clone())?;
     let names: Vec<_> = saved.critics.iter().map(|critic| critic.name.as_str()).collect();
     let mut table = request.input.read(&names, &mut findings)?;
     let (present, absent): (Vec<_>, Vec<_>) =
@@ -164,7 +165,7 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     request.output.as_deref().map_or(Ok(()), |path| table.write(path))?;
     Ok(ApplyReport {
         format: FORMAT,
-        recalibration: request.recalibration.display().to_string(),
+        recalibration: request.recalibration.name().display().to_string(),
         input: request.input.table.name(),
         rows: table.len(),
         columns,

@@ -136,6 +136,10 @@ impl crate::Report for Report {
     fn findings(&self) -> &[Finding] {
         &self.findings
     }
+
+    fn sample_size(&self) -> Option<u64> {
+        self.critics.iter().map(|critic| critic.assessment.n as u64).min()
+    }
 }
 
 fn by_name<S: Serializer>(critics: &[CriticReport], serializer: S) -> Result<S::Ok, S::Error> {

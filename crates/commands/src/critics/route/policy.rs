@@ -85,6 +85,11 @@ impl From<&Path> for PolicyInput {
 }
 
 impl PolicyInput {
+    /// A file, or the policy that its content in memory holds.
+    pub fn of_file(file: crate::inputs::FileInput) -> Result<Self> {
+        file.path().map(Self::from).map_or_else(|| stored::read::<Policy>(file).map(Self::from), Ok)
+    }
+
     pub(super) fn read(&self) -> Result<Policy> {
         match self {
             Self::File(path) => stored::read(path),

@@ -111,4 +111,8 @@ impl crate::Report for FitReport {
     fn outcome(&self) -> Outcome {
         if self.certified { Outcome::Done } else { Outcome::Inconclusive }
     }
+
+    fn sample_size(&self) -> Option<u64> {
+        Some((self.learned_from + self.tested_on) as u64)
+    }
 }

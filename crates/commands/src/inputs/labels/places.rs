@@ -29,7 +29,7 @@ fn share_one(
     let Some(place) = field(main).clone() else { return Ok(()) };
     let mut takers = Vec::new();
     // The main file is joined to itself for the sake of another of its sheets or lists.
-    for file in joined.iter_mut().flatten().filter(|file| file.path() != main.path()) {
+    for file in joined.iter_mut().flatten().filter(|file| file.as_file() != main.as_file()) {
         if field(file).is_none() && is_such(file, takes_it)? {
             *field(file) = Some(place.clone());
             takers.push(file);
@@ -59,6 +59,6 @@ fn is_piped(file: &TableInput) -> bool {
 }
 
 fn is_such(file: &TableInput, takes_it: fn(&Input) -> bool) -> Result<bool> {
-    let path = file.path().filter(|_| !is_piped(file));
-    path.map_or(Ok(false), |path| Input::open(path).map(|input| takes_it(&input)))
+    let file = file.as_file().filter(|_| !is_piped(file));
+    file.map_or(Ok(false), |file| file.open().map(|input| takes_it(&input)))
 }

@@ -1,21 +1,25 @@
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use falsum_data::input::stem;
+use falsum_data::input::{FileInput, stem};
 use falsum_data::runs::{Reader, RunRows};
 use falsum_evidence::{Error, Result};
 use falsum_retrieval::{Qrels, Run};
 
 #[derive(Debug, Clone)]
 enum Source<T> {
-    File(PathBuf),
+    File(FileInput),
     Memory(Arc<T>),
 }
 
 impl<T> Source<T> {
+    fn file(&self) -> Option<&FileInput> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     fn path(&self) -> Option<&Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
+        self.file()?.path()
     }
 }
 
@@ -28,8 +32,8 @@ pub struct QrelsInput {
 
 impl QrelsInput {
     /// A file in any form, or standard input for `-`.
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { source: Source::File(path.into()), given_name: None }
+    pub fn file(file: impl Into<FileInput>) -> Self {
+        Self { source: Source::File(file.into()), given_name: None }
     }
 
     /// Judgements in memory. A clone of the input shares them.
@@ -45,7 +49,7 @@ impl QrelsInput {
 
     /// What reports call it.
     pub fn name(&self) -> String {
-        let file = || self.path().map_or("qrels".into(), |path| path.display().to_string());
+        let file = || self.source.file().map_or("qrels".into(), |file| file.name().display().to_string());
         self.given_name.clone().unwrap_or_else(file)
     }
 
@@ -54,9 +58,14 @@ impl QrelsInput {
         self.source.path()
     }
 
+    /// The file or its content, unless the judgements are read already.
+    pub fn as_file(&self) -> Option<&FileInput> {
+        self.source.file()
+    }
+
     pub(crate) fn read(&self, reader: &mut Reader) -> Result<Arc<Qrels>> {
         match &self.source {
-            Source::File(path) => reader.qrels(path).map(Arc::new),
+            Source::File(file) => reader.qrels(file.clone()).map(Arc::new),
             Source::Memory(qrels) if qrels.queries().is_empty() => {
                 Err(Error::input("the qrels hold no judgement", "Judge at least one document."))
             }
@@ -76,15 +85,15 @@ pub struct RunInput {
 
 impl RunInput {
     /// A file in any form, or standard input for `-`. The run is named after it.
-    pub fn file(path: impl Into<PathBuf>) -> Self {
-        let path = path.into();
-        let name = if path == Path::new("-") { "run".into() } else { stem(&path) };
-        Self { source: Source::File(path), name, is_named: false }
+    pub fn file(file: impl Into<FileInput>) -> Self {
+        let file = file.into();
+        let name = if file.name() == Path::new("-") { "run".into() } else { stem(file.name()) };
+        Self { source: Source::File(file), name, is_named: false }
     }
 
     /// A file, under a name of its own.
-    pub fn named(name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
-        Self { source: Source::File(path.into()), name: name.into(), is_named: true }
+    pub fn named(name: impl Into<String>, file: impl Into<FileInput>) -> Self {
+        Self { source: Source::File(file.into()), name: name.into(), is_named: true }
     }
 
     /// A run in memory. A clone of the input shares it.
@@ -114,7 +123,7 @@ impl RunInput {
 
     pub(super) fn rows(&self, reader: &mut Reader) -> Result<RunRows> {
         match &self.source {
-            Source::File(path) => reader.rows(path),
+            Source::File(file) => reader.rows(file.clone()),
             Source::Memory(run) => RunRows::of(&self.name, run),
         }
     }
@@ -130,5 +139,12 @@ macro_rules! from_paths {
     )*};
 }
 
-from_paths!(PathBuf => QrelsInput, &Path => QrelsInput, &str => QrelsInput);
+from_paths!(PathBuf => QrelsInput, &Path => QrelsInput, &str => QrelsInput, OsString => QrelsInput);
 from_paths!(PathBuf => RunInput, &Path => RunInput, &str => RunInput);
+
+/// A word of a command line, as [`RunInput::parse`] reads it.
+impl From<OsString> for RunInput {
+    fn from(word: OsString) -> Self {
+        Self::parse(word)
+    }
+}

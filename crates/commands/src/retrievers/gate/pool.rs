@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use falsum_data::catalogue;
-use falsum_data::input::{Input, Kind, with_or_without_gz};
+use falsum_data::input::{FileInput, Input, Kind, with_or_without_gz};
 use falsum_data::table::{self, ReadOptions};
 use falsum_evidence::wording::{counted, listed};
 use falsum_evidence::{Error, Finding, Result};
@@ -26,13 +26,19 @@ pub enum PoolInput {
     Size(usize),
     /// A file with one id a line, a corpus in any table format, a BEIR folder, or a data set's name.
     File(PathBuf),
+    /// What such a file would hold.
+    Content(FileInput),
     /// These ids.
     Ids(Vec<String>),
 }
 
 impl PoolInput {
     pub(super) fn file_name(&self) -> Option<String> {
-        if let Self::File(path) = self { Some(path.display().to_string()) } else { None }
+        match self {
+            Self::File(path) => Some(path.display().to_string()),
+            Self::Content(file) => Some(file.name().display().to_string()),
+            _ => None,
+        }
     }
 
     pub(super) fn read(&self, bench: &Bench, findings: &mut Vec<Finding>) -> Result<Pool> {
@@ -54,7 +60,8 @@ impl PoolInput {
                 findings.extend((size < seen).then(|| Finding::warn("pool-too-small", message)));
                 return Ok(Pool::Size(size));
             }
-            Self::File(path) => read_file(&locate(path)?, bench, &mut ids, findings)?,
+            Self::File(path) => read_file(Input::open(&locate(path)?)?, bench, &mut ids, findings)?,
+            Self::Content(file) => read_file(file.open()?, bench, &mut ids, findings)?,
             Self::Ids(given) => given.iter().for_each(|id| _ = ids.intern(id)),
         }
         let samples = listed(ids.iter().take(3));
@@ -94,8 +101,7 @@ fn locate(path: &Path) -> Result<PathBuf> {
     })
 }
 
-fn read_file(path: &Path, bench: &Bench, ids: &mut Ids, findings: &mut Vec<Finding>) -> Result<()> {
-    let input = Input::open(path)?;
+fn read_file(input: Input, bench: &Bench, ids: &mut Ids, findings: &mut Vec<Finding>) -> Result<()> {
     let is_table =
         input.kind() != Kind::Text || input.looks_like_json() || matches!(input.extension(), "csv" | "tsv");
     if is_table { read_corpus(input, bench, ids, findings) } else { read_list(input, ids) }

@@ -1,0 +1,83 @@
+use falsum_commands::compare::{self, Correction, Request, Requirement, Test};
+use falsum_commands::inputs::runs::Measure;
+
+use crate::args::flags::runs::{GroupFlags, RunFlags};
+use crate::args::prelude::*;
+
+/// Test whether runs are better than a baseline, and say what could overturn that
+#[derive(FromNamed, clap::Args)]
+#[command(
+    override_usage = "falsum compare [OPTIONS] <QRELS> <BASELINE> <RUN>...\n       falsum compare [OPTIONS] --scores <TABLE>",
+    after_help = "\
+With --require, exits 0 when the requirement is shown, 10 when the opposite is, and 2 when the data can't
+tell. Otherwise exits 0.
+
+Examples:
+  falsum compare --scores per_query.csv --require not-worse --margin 0.01
+  falsum compare qrels.txt bm25.run dense.run hybrid.run -m nDCG@10 -m AP --format latex"
+)]
+pub struct Args {
+    /// The judgements: TREC or BEIR qrels, JSON, or a golden set in a table
+    #[arg(required_unless_present = "scores", conflicts_with = "scores")]
+    qrels: Option<QrelsInput>,
+    /// The baseline and then each run, as PATH or NAME=PATH
+    #[arg(required_unless_present = "scores", value_name = "RUN")]
+    runs: Vec<RunInput>,
+    /// In place of those: a table with one row a query and one column a system, or one row for each system and query; the first system is the baseline
+    #[arg(long, value_name = "TABLE")]
+    scores: Option<TableInput>,
+    /// The table of scores has a header row [default: told from the content]
+    #[arg(long, requires = "scores", conflicts_with_all = ["no_header", "qrels"])]
+    header: bool,
+    /// The table of scores has no header row
+    #[arg(long, requires = "scores", conflicts_with = "qrels")]
+    no_header: bool,
+    /// The measures [default: nDCG@10]
+    #[arg(short, long = "measure", value_name = "M")]
+    measures: Vec<String>,
+    /// Compare every pair, and not only each run with the baseline
+    #[arg(long)]
+    all_pairs: bool,
+    /// The two-sided paired test
+    #[arg(long, value_enum, ignore_case = true, default_value = "permutation")]
+    test: Test,
+    /// How p is adjusted [default: tukey for the permutation test of every pair, otherwise holm]
+    #[arg(long, value_enum, ignore_case = true)]
+    correction: Option<Correction>,
+    /// How many resamples the interval and the test each draw [default: 10000]
+    #[arg(long, value_name = "N")]
+    resamples: Option<usize>,
+    /// What every comparison must show, by one-sided bounds
+    #[arg(long, value_enum, ignore_case = true, value_name = "CLAIM")]
+    require: Option<Requirement>,
+    /// The smallest difference that matters, for --require and for the queries needed
+    #[arg(long, allow_negative_numbers = true)]
+    margin: Option<f64>,
+    #[command(flatten)]
+    groups: GroupFlags,
+    #[command(flatten)]
+    reading: RunFlags,
+}
+
+impl Args {
+    pub fn prepare(self, context: &Context) -> Result<Work> {
+        let mut request = match self.scores {
+            Some(mut table) => {
+                table.header = (self.header || self.no_header).then_some(self.header);
+                Request::of_scores(table)
+            }
+            None => Request::new(required(self.qrels)?, self.runs),
+        };
+        request.measures = Measure::parse_list(&self.measures)?;
+        request.all_pairs = self.all_pairs;
+        request.test = self.test;
+        request.correction = self.correction;
+        request.resamples = self.resamples.unwrap_or(request.resamples);
+        request.require = self.require;
+        request.margin = self.margin;
+        request.options = self.reading.options();
+        request.groups = self.groups.groups(&self.reading);
+        request.settings = context.settings();
+        Work::of(move || compare::run(&request))
+    }
+}
