@@ -1,5 +1,6 @@
 """Threads, Ctrl-C and forks. The work here would take hours, so a time limit only catches a hang."""
 
+import contextlib
 import http.server
 import os
 import signal
@@ -26,13 +27,27 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-def threads():
-    return set(os.listdir("/proc/self/task"))
+def ticks():
+    """The processor time of each thread that isn't Python's."""
+    pythons = {str(thread.native_id) for thread in threading.enumerate()}
+    used = {}
+    for thread in set(os.listdir("/proc/self/task")) - pythons:
+        with contextlib.suppress(OSError):
+            fields = Path(f"/proc/self/task/{thread}/stat").read_text().rpartition(")")[2].split()
+            used[thread] = int(fields[11])
+    return used
+
+
+def is_at_rest(before):
+    """Whether nothing works, and no thread is left but one pool, which the next call will use."""
+    now = ticks()
+    time.sleep(0.5)
+    return ticks() == now and len(now) <= len(before) + os.cpu_count()
 
 
 def interrupt(work, has_started):
     """Ctrl-C comes from another Python thread, which can run only if the work has let go of the GIL."""
-    before = threads()
+    before = ticks()
 
     def press():
         try:
@@ -46,16 +61,14 @@ def interrupt(work, has_started):
         work()
         presser.join()
         pytest.fail("the work finished")
-    return lambda: wait_for(lambda: threads() <= before)
+    return lambda: wait_for(lambda: is_at_rest(before))
 
 
 def is_busy(before):
-    """Whether the new threads have had a third of a second of processor time."""
-    ticks = 0
-    for thread in threads() - before - {str(threading.get_native_id())}:
-        stat = Path(f"/proc/self/task/{thread}/stat")
-        ticks += int(stat.read_text().rpartition(")")[2].split()[11]) if stat.exists() else 0
-    return ticks > os.sysconf("SC_CLK_TCK") / 3
+    """Whether the threads have had a third of a second of processor time since then."""
+    return (
+        sum(used - before.get(thread, 0) for thread, used in ticks().items()) > os.sysconf("SC_CLK_TCK") / 3
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +88,7 @@ def ctrl_c():
         lambda bench: falsum.gate(*bench[:2], measure=lambda *_: 0.5, trials=10_000_000),
     ],
 )
-def test_ctrl_c_ends_every_thread_and_writes_nothing(work, bench):
+def test_ctrl_c_stops_every_thread_and_writes_nothing(work, bench):
     interrupt(lambda: work(bench), is_busy)()
     assert os.listdir() == []
     assert falsum.gate(bench[0], bench[2])

@@ -65,10 +65,9 @@ def eval(
 
 def gate(
     qrels: Data | None = ..., run: Data | None = ..., *, bench: Data | None = ...,
-    candidates: Data | None = ...,
-    measure: Text | Measure | None = ..., pool: Data | None = ..., pool_size: int | None = ...,
-    tau: float | None = ..., trials: int | None = ..., shuffles: int | None = ...,
-    rule: Literal["full", "published"] = ..., depth: int | None = ...,
+    candidates: Data | None = ..., measure: Text | Measure | None = ..., pool: Data | None = ...,
+    pool_size: int | None = ..., tau: float | None = ..., trials: int | None = ...,
+    shuffles: int | None = ..., rule: Literal["full", "published"] = ..., depth: int | None = ...,
     missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
     duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
     lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
@@ -379,7 +378,7 @@ def ledger_list(
     """List the claims, and which are retracted or stale."""
 
 def ledger_verify(
-    *, anchor: Data | None = ..., certificate: Data | None = ..., peer: Named[FilePath] | None = ...,
+    *, anchor: Data | None = ..., certificate: Data | None = ..., peer: Named[Text] | None = ...,
     ledger: FilePath = ..., **common: Unpack[_Common],
 ) -> Result:
     """Recompute every seal and link, and hold the ledger against records kept elsewhere."""
