@@ -3,9 +3,13 @@
 use falsum_stats::sum;
 use serde::Serialize;
 
-use crate::intervals::Sampling;
+use crate::intervals::{Sampling, spanning};
 use crate::recalibration::isotonic;
+use crate::sample::doubt;
 use crate::{CalibratedEce, Counts, Estimate, Item, Sample, kappa};
+
+/// The mean squared distance between two items' placements among the other class, if both are at random.
+const RANDOM_PLACEMENTS: f64 = 1.0 / 6.0;
 
 /// How figures and their intervals are computed.
 #[derive(Debug, Clone, Copy)]
@@ -69,25 +73,35 @@ pub struct Assessment {
     pub confusion: Counts,
 }
 
-impl Figures<Estimate> {
-    fn part<T>(&self, of: impl Fn(Estimate) -> Option<T>) -> Figures<T> {
-        let of = |estimate: Option<Estimate>| estimate.and_then(&of);
+impl<T: Copy> Figures<T> {
+    fn combine<U>(&self, other: &Self, of: impl Fn(Option<T>, Option<T>) -> Option<U>) -> Figures<U> {
         Figures {
-            accuracy: of(self.accuracy),
-            balanced_accuracy: of(self.balanced_accuracy),
-            precision: of(self.precision),
-            recall: of(self.recall),
-            specificity: of(self.specificity),
-            f1: of(self.f1),
-            kappa: of(self.kappa),
-            auroc: of(self.auroc),
-            brier: of(self.brier),
-            miscalibration: of(self.miscalibration),
-            discrimination: of(self.discrimination),
-            uncertainty: of(self.uncertainty),
-            log_loss: of(self.log_loss),
-            ece: of(self.ece),
+            accuracy: of(self.accuracy, other.accuracy),
+            balanced_accuracy: of(self.balanced_accuracy, other.balanced_accuracy),
+            precision: of(self.precision, other.precision),
+            recall: of(self.recall, other.recall),
+            specificity: of(self.specificity, other.specificity),
+            f1: of(self.f1, other.f1),
+            kappa: of(self.kappa, other.kappa),
+            auroc: of(self.auroc, other.auroc),
+            brier: of(self.brier, other.brier),
+            miscalibration: of(self.miscalibration, other.miscalibration),
+            discrimination: of(self.discrimination, other.discrimination),
+            uncertainty: of(self.uncertainty, other.uncertainty),
+            log_loss: of(self.log_loss, other.log_loss),
+            ece: of(self.ece, other.ece),
         }
+    }
+
+    fn part<U>(&self, of: impl Fn(T) -> Option<U>) -> Figures<U> {
+        self.combine(self, |own, _| own.and_then(&of))
+    }
+}
+
+impl Figures<[f64; 2]> {
+    /// These intervals, widened to hold the others.
+    pub(crate) fn spanning(&self, others: &Self) -> Self {
+        self.combine(others, spanning)
     }
 }
 
@@ -115,8 +129,7 @@ impl Sample {
         let specificity = rate(counts.true_passes, counts.good(), |item| !item.stop);
         let jaccard = rate(counts.true_stops, n - counts.true_passes, |item| item.stop || item.vote());
         let votes = self.items.iter().map(|item| (item.vote(), item.stop));
-        let squared_errors = || self.items.iter().map(Item::squared_error);
-        let brier = sampling.bounded(sum(squared_errors()) / n as f64, n, squared_errors());
+        let brier = brier(&sampling, self.items.iter().map(Item::squared_error), n);
         let [miscalibration, discrimination] = self.corp(&sampling);
 
         let estimates = Figures {
@@ -158,26 +171,35 @@ impl Sample {
             .then(|| method.sampling(&self.items).rate(self.counts.good(), self.len(), passes))?
     }
 
-    /// The terms are DeLong's (1988).
-    fn auroc_estimate(&self, sampling: &Sampling) -> Option<Estimate> {
-        let (auroc, rows) = (self.auroc()?, self.len() as f64);
-        let (good, bad) = (self.counts.good() as f64, self.counts.bad() as f64);
+    /// DeLong's (1988) term for each item.
+    pub(crate) fn auroc_terms(&self, auroc: f64) -> impl Iterator<Item = (&Item, f64)> {
+        let (good, bad, rows) = (self.counts.good() as f64, self.counts.bad() as f64, self.len() as f64);
         let (per_win, centres) = (rows / (good * bad), [auroc * rows / good, auroc * rows / bad]);
-        let terms = self.placements().map(|(item, wins)| wins * per_win - centres[usize::from(item.stop)]);
-        Some(sampling.bounded(auroc, self.counts.good().min(self.counts.bad()), terms))
+        self.placements().map(move |(item, wins)| (item, wins * per_win - centres[usize::from(item.stop)]))
     }
 
-    /// A certain mistake costs −ln ε, as in scikit-learn. Losses are skewed, so the interval is
-    /// symmetric in their mean's logarithm.
+    /// A few bad items often all fall alike, and DeLong's variance collapses. So each class has one more
+    /// item, placed at random.
+    fn auroc_estimate(&self, sampling: &Sampling) -> Option<Estimate> {
+        let (auroc, [good, bad]) = (self.auroc()?, [self.counts.good(), self.counts.bad()]);
+        let unseen = |class: usize| RANDOM_PLACEMENTS * (self.len() as f64 / class as f64).powi(2);
+        let terms = self.auroc_terms(auroc).map(|(_, term)| term);
+        Some(sampling.bounded_with_unseen(auroc, good.min(bad), terms, unseen(good) + unseen(bad)))
+    }
+
+    /// A certain mistake costs −ln ε, as in scikit-learn. For the interval, losses are shares of the worst
+    /// that these scores risk, and the mistake that the sample may lack is a typical score's.
     fn log_loss(&self, sampling: &Sampling) -> Estimate {
-        let loss = |item: &Item| {
-            let p_label = [1.0 - item.p_stop, item.p_stop][usize::from(item.stop)];
-            -p_label.clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln()
-        };
-        let losses: Vec<_> = self.items.iter().map(loss).collect();
-        let value = sum(losses.iter().copied()) / self.len() as f64;
-        let factor = sampling.reach(losses.into_iter()).map(|reach| (reach / value).exp());
-        Estimate { value, ci: factor.map(|factor| [value / factor, value * factor]) }
+        let cost = |p_label: f64| -p_label.clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln();
+        let loss = |item: &Item| cost([1.0 - item.p_stop, item.p_stop][usize::from(item.stop)]);
+        let (losses, rows): (Vec<_>, _) = (self.items.iter().map(loss).collect(), self.len() as f64);
+        let value = sum(losses.iter().copied()) / rows;
+        let risks = self.items.iter().map(|item| cost(doubt(item.p_stop)));
+        let add = |(worst, squares): (f64, f64), risk: f64| (worst.max(risk), squares + risk * risk);
+        let (worst, squares) = risks.fold((2.0 * value, 0.0), add);
+        let shares = losses.iter().map(|loss| loss / worst);
+        let estimate = sampling.loss(value / worst, shares, (squares / rows).sqrt() / worst);
+        Estimate { value, ..estimate.map(|share| share * worst) }
     }
 
     fn uncertainty(&self, sampling: &Sampling) -> Option<Estimate> {
@@ -212,12 +234,18 @@ impl Sample {
             };
             let value = (sum(gains()) / rows).max(0.0);
             let floor = value - noise * sampling.rows_per_unit();
-            let ci =
-                sampling.reach(gains()).map(|reach| [(floor - reach).max(0.0), (value + reach).min(1.0)]);
+            let reach = sampling.reach_with(gains(), [value, 1.0 - value]);
+            let ci = reach.map(|[down, up]| [(floor - down).max(0.0), (value + up).min(1.0)]);
             Estimate { value, ci }
         };
         [gain_over(None), gain_over(Some(stop_rate))]
     }
+}
+
+/// The mean of this many squared errors.
+pub(crate) fn brier(sampling: &Sampling, errors: impl Iterator<Item = f64> + Clone, rows: usize) -> Estimate {
+    let mean = sum(errors.clone()) / rows as f64;
+    sampling.loss(mean, errors, mean.max(1.0 - mean))
 }
 
 /// The mean of two rates on different rows, by Zou and Donner's (2008) recovery of their variances.

@@ -3,8 +3,8 @@
 //! To first order, each figure is the mean of one term a row: its influence function. The spread of
 //! those terms, summed within each cluster, is what a bootstrap of the clusters would approach.
 
-use falsum_stats::binomial::wilson_of_rate;
-use falsum_stats::{Clusters, MeanEstimate, normal_quantile, t_quantile};
+use falsum_stats::binomial::{modified_wilson, wilson_of_rate};
+use falsum_stats::{Clusters, MeanEstimate, normal_cdf, normal_quantile, t_quantile, t_tail};
 use serde::Serialize;
 
 /// A standard error under this is rounding: the terms are all equal.
@@ -27,24 +27,55 @@ impl Estimate {
     }
 }
 
+/// An interval, widened to hold another.
+pub(crate) fn spanning(own: Option<[f64; 2]>, other: Option<[f64; 2]>) -> Option<[f64; 2]> {
+    let ([low, high], other) = (own?, other.or(own)?);
+    Some([low.min(other[0]), high.max(other[1])])
+}
+
 /// How some rows vary from sample to sample. Terms are given in the order of those rows.
 pub(crate) struct Sampling {
     rows: usize,
     clusters: Option<Clusters>,
     /// How many standard errors an interval reaches. One cluster alone gives no interval.
     critical: Option<f64>,
+    /// Student's degrees of freedom, where there are clusters.
+    freedom: Option<usize>,
+}
+
+/// How the mean of some terms varies.
+#[derive(Clone, Copy)]
+pub(crate) struct Spread {
+    error: f64,
+    /// The share of the sample that one more row would be, with the rows that come alike in its cluster.
+    row: f64,
+}
+
+impl Spread {
+    /// How far one more row with this pull moves the mean, and the standard error then.
+    pub fn with_row(self, pull: f64) -> (f64, f64) {
+        let step = pull * self.row / (1.0 + self.row);
+        (step, self.error.hypot(step))
+    }
 }
 
 impl Sampling {
     pub fn new(rows: impl ExactSizeIterator<Item = u32>, cluster_of: Option<&[u32]>, alpha: f64) -> Self {
         let count = rows.len();
         let clusters = cluster_of.map(|of| Clusters::from_labels(rows.map(|row| of[row as usize])));
-        let critical = match clusters.as_ref().map(|clusters| clusters.balance().effective_count()) {
+        let freedom =
+            clusters.as_ref().map(|clusters| clusters.balance().effective_count().saturating_sub(1));
+        let critical = match freedom {
             None => Some(-normal_quantile(alpha / 2.0)),
-            Some(0 | 1) => None,
-            Some(count) => Some(-t_quantile(alpha / 2.0, count - 1)),
+            Some(0) => None,
+            Some(freedom) => Some(-t_quantile(alpha / 2.0, freedom)),
         };
-        Self { rows: count, clusters, critical }
+        Self { rows: count, clusters, critical, freedom }
+    }
+
+    /// This many independent rows, for a test.
+    pub fn independent(rows: usize) -> Self {
+        Self { rows, clusters: None, critical: None, freedom: None }
     }
 
     /// How many independent units there are.
@@ -62,6 +93,10 @@ impl Sampling {
         if let Some(clusters) = &self.clusters {
             return MeanEstimate::new(&terms.collect::<Vec<_>>(), clusters).map(|mean| mean.standard_error);
         }
+        self.error_if_independent(terms)
+    }
+
+    fn error_if_independent(&self, terms: impl Iterator<Item = f64>) -> Option<f64> {
         let mut terms = terms.peekable();
         // Measuring from the first term keeps the subtraction below from losing digits.
         let (origin, rows) = (*terms.peek()?, self.rows as f64);
@@ -70,9 +105,66 @@ impl Sampling {
         (self.rows > 1).then(|| ((squares - total * total / rows).max(0.0) / (rows - 1.0) / rows).sqrt())
     }
 
-    /// Half the width of the normal interval for the mean of `terms`.
-    pub fn reach(&self, terms: impl Iterator<Item = f64>) -> Option<f64> {
-        Some(self.critical? * self.standard_error(terms)?)
+    /// Rows come as many at a time as the design effect says. Where no term varies, they come a cluster at a time.
+    pub fn spread(&self, terms: impl Iterator<Item = f64>) -> Option<Spread> {
+        let rows = self.rows as f64;
+        let Some(clusters) = &self.clusters else {
+            return Some(Spread { error: self.error_if_independent(terms)?, row: 1.0 / rows });
+        };
+        let terms: Vec<_> = terms.collect();
+        let error = MeanEstimate::new(&terms, clusters)?.standard_error;
+        let alone = self.error_if_independent(terms.into_iter())?;
+        let most = clusters.iter().map(|members| (members.len() as f64).powi(2)).sum::<f64>() / rows;
+        let alike = if alone > NO_SPREAD { (error / alone).powi(2) } else { self.rows_per_unit() };
+        Some(Spread { error, row: alike.min(most).max(1.0) / rows })
+    }
+
+    /// How far the interval for the mean of `terms` reaches down and up, with one more row at each end
+    /// that pulls as `pulls` says. [`crate::influence`] gives the reason.
+    pub fn reach_with(&self, terms: impl Iterator<Item = f64>, pulls: [f64; 2]) -> Option<[f64; 2]> {
+        let (critical, spread) = (self.critical?, self.spread(terms)?);
+        Some(pulls.map(|pull| spread.with_row(pull)).map(|(step, error)| step + critical * error))
+    }
+
+    /// The two-sided p-value of a figure that is this many standard errors away.
+    pub fn p_value(&self, errors: f64) -> Option<f64> {
+        match self.freedom {
+            None => Some(2.0 * normal_cdf(-errors)),
+            Some(freedom) => (freedom > 0).then(|| 2.0 * t_tail(errors, freedom)),
+        }
+    }
+
+    /// A mean of losses in [0, 1]. The worst are rare and a sample may hold none, so the spread includes
+    /// half a row whose loss is `surprise` away from the mean.
+    pub fn loss(&self, mean: f64, losses: impl Iterator<Item = f64>, surprise: f64) -> Estimate {
+        let trials = self.trials_with_unseen(mean, self.rows, losses, surprise * surprise / 2.0);
+        Estimate { value: mean, ci: self.critical.map(|critical| modified_wilson(mean, trials, critical)) }
+    }
+
+    /// [`Self::bounded`], where rows that the sample may lack add `unseen` to the terms' sum of squares.
+    pub fn bounded_with_unseen(
+        &self,
+        value: f64,
+        count: usize,
+        terms: impl Iterator<Item = f64>,
+        unseen: f64,
+    ) -> Estimate {
+        self.wilson(value, self.trials_with_unseen(value, count, terms, unseen))
+    }
+
+    /// Unseen rows never make a figure less sure than a rate of `count` rows, which is the worst case.
+    fn trials_with_unseen(
+        &self,
+        value: f64,
+        count: usize,
+        terms: impl Iterator<Item = f64>,
+        unseen: f64,
+    ) -> f64 {
+        let Some(Spread { error, row }) = self.spread(terms) else { return 1.0 };
+        let fewest = (count as f64 / (row * self.rows as f64)).max(1.0);
+        let at = |variance: f64| value * (1.0 - value) / variance;
+        let floor = if error > NO_SPREAD { fewest.min(at(error * error)) } else { fewest };
+        at(error * error + unseen * row * row).max(floor)
     }
 
     /// A figure in [0, 1], with Wilson's interval at the number of trials that would give a rate the
@@ -95,13 +187,8 @@ impl Sampling {
             let terms = outcomes.map(|outcome| outcome.map_or(0.0, term));
             trials = trials.min(self.effective_trials(rate, count, terms));
         }
-        (count > 0).then(|| self.wilson(rate, trials))
-    }
-
-    /// A gap between two figures in [0, 1], from each row's own gap.
-    pub fn difference(&self, gaps: impl Iterator<Item = f64> + Clone) -> Estimate {
-        let mean = falsum_stats::sum(gaps.clone()) / self.rows as f64;
-        self.signed(mean, gaps)
+        let interval = |critical| modified_wilson(rate, trials, critical);
+        (count > 0).then(|| Estimate { value: rate, ci: self.critical.map(interval) })
     }
 
     /// A figure in [−1, 1].

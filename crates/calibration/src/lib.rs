@@ -16,6 +16,9 @@
 mod assessment;
 mod counts;
 pub mod estimate;
+mod gaps;
+pub mod grades;
+mod influence;
 mod intervals;
 pub mod judge;
 mod kappa;
@@ -31,6 +34,7 @@ pub mod tune;
 
 pub use assessment::{Assessment, Figures, Method};
 pub use counts::{Counts, VOTE_THRESHOLD};
+pub use gaps::Gap;
 pub use intervals::Estimate;
 pub use panel::{Agreement, Ensemble, PairAgreement, Panel, Selection};
 pub use reliability::{Bin, CalibratedEce};

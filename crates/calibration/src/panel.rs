@@ -4,8 +4,11 @@ use falsum_stats::sum;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::intervals::Sampling;
-use crate::{Assessment, Estimate, Item, Method, Sample, kappa};
+use crate::assessment::brier;
+use crate::gaps::each_pair;
+use crate::influence::Influence;
+use crate::intervals::{Sampling, spanning};
+use crate::{Assessment, Estimate, Gap, Item, Method, Sample, kappa};
 
 /// How far the critics' votes agree, beyond chance.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -42,7 +45,8 @@ pub struct Ensemble {
     pub brier_lift: Estimate,
 }
 
-/// The critic with the lowest Brier score, and what choosing it that way is worth.
+/// The critic with the lowest Brier score, and what choosing it that way is worth. Any critic might have
+/// been chosen, so the intervals are as wide as they must be to hold for all at once.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Selection {
@@ -106,15 +110,13 @@ impl<'a> Panel<'a> {
             self.critics().map(|at| self.items(at).map(|item| item.vote()).collect()).collect();
         let stop_votes: Vec<_> =
             (0..self.rows()).map(|row| votes.iter().filter(|votes| votes[row]).count()).collect();
-        let pairs: Vec<_> =
-            self.critics().flat_map(|a| self.critics().skip(a + 1).map(move |b| (a, b))).collect();
         let pair = |(a, b): (usize, usize)| PairAgreement {
             critics: [a, b].map(|at| self.names[at].to_owned()),
             cohen_kappa: kappa::cohen(&self.sampling, votes[a].iter().copied().zip(votes[b].iter().copied())),
         };
         Agreement {
             fleiss_kappa: kappa::fleiss(&self.sampling, votes.len(), &stop_votes),
-            pairs: pairs.into_par_iter().map(pair).collect(),
+            pairs: each_pair(votes.len()).into_par_iter().map(pair).collect(),
         }
     }
 
@@ -141,10 +143,49 @@ impl<'a> Panel<'a> {
     pub fn selection(&self) -> Selection {
         let held_out: Vec<_> =
             self.rows.iter().map(|&row| self.item(lowest(self.briers_without(row)), row)).collect();
-        let [in_sample_accuracy, in_sample_brier] = self.accuracy_and_brier(self.items(self.best()));
-        let [held_out_accuracy, held_out_brier] = self.accuracy_and_brier(held_out.iter().copied());
+        let sampling = self.sampling_of_any_choice();
+        let in_sample = self.accuracy_and_brier(&sampling, self.items(self.best()));
+        let held_out = self.accuracy_and_brier(&sampling, held_out.iter().copied());
+        // Between near equals, leaving a row out hands it to the critic that is wrong on it.
+        let [held_out_accuracy, held_out_brier] = [0, 1].map(|figure| Estimate {
+            ci: spanning(held_out[figure].ci, in_sample[figure].ci),
+            ..held_out[figure]
+        });
+        let [in_sample_accuracy, in_sample_brier] = in_sample;
         let critic = self.names[self.best()].to_owned();
         Selection { critic, in_sample_accuracy, in_sample_brier, held_out_accuracy, held_out_brier }
+    }
+
+    /// Tests each two critics' AUROC, Brier score and accuracy.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let aurocs: Option<Vec<_>> = self.critics().into_par_iter().map(|at| self.auroc(at)).collect();
+        let pairs = |a: usize, b: usize| self.items(a).zip(self.items(b));
+        let family = |figure, is_higher_better, gap: &(dyn Fn(usize, usize) -> Influence + Sync)| {
+            let test = |(a, b)| Gap::new(figure, [self.names[a], self.names[b]], &gap(a, b), &self.sampling);
+            let tests = each_pair(self.names.len()).into_par_iter().map(test);
+            Gap::decide(tests.collect(), is_higher_better, self.method.alpha)
+        };
+        [
+            aurocs.map_or_else(Vec::new, |aurocs| family("auroc", true, &|a, b| aurocs[a].less(&aurocs[b]))),
+            family("brier", false, &|a, b| brier_gap(pairs(a, b))),
+            family("accuracy", true, &|a, b| accuracy_gap(pairs(a, b))),
+        ]
+        .concat()
+    }
+
+    /// Two critics' pulls add up to an item of the rarer class that they place half the range apart.
+    fn auroc(&self, critic: usize) -> Option<Influence> {
+        let sample = Sample::of(self.items(critic).zip(0..).map(|(item, row)| Item { row, ..item }));
+        let (value, mut terms) = (sample.auroc()?, vec![0.0; self.rows()]);
+        sample.auroc_terms(value).for_each(|(item, term)| terms[item.row as usize] = term);
+        let pull = self.rows() as f64 / sample.counts.bad().min(sample.counts.good()) as f64 / 4.0;
+        Some(Influence { value, terms, pulls: [pull; 2] })
+    }
+
+    /// Bonferroni's bound over the critics.
+    fn sampling_of_any_choice(&self) -> Sampling {
+        let alpha = self.method.alpha / self.names.len() as f64;
+        Sampling::new(self.rows.iter().copied(), self.method.clusters, alpha)
     }
 
     fn critics(&self) -> std::ops::Range<usize> {
@@ -185,26 +226,44 @@ impl<'a> Panel<'a> {
         })
     }
 
-    fn accuracy_and_brier(&self, items: impl Iterator<Item = Item> + Clone) -> [Estimate; 2] {
+    fn accuracy_and_brier(
+        &self,
+        sampling: &Sampling,
+        items: impl Iterator<Item = Item> + Clone,
+    ) -> [Estimate; 2] {
         let (rows, right) = (self.rows(), items.clone().filter(Item::is_right).count());
-        let accuracy = self.sampling.rate(right, rows, items.clone().map(|item| Some(item.is_right())));
-        let errors = items.map(|item| item.squared_error());
-        let brier = self.sampling.bounded(sum(errors.clone()) / rows as f64, rows, errors);
-        [accuracy.expect("a panel has rows"), brier]
+        let accuracy = sampling.rate(right, rows, items.clone().map(|item| Some(item.is_right())));
+        [accuracy.expect("a panel has rows"), brier(sampling, items.map(|item| item.squared_error()), rows)]
     }
 
     fn ensemble(&self, weights: Vec<f64>, p_stop: Vec<f64>) -> Ensemble {
         let pairs =
             self.items(self.best()).zip(&p_stop).map(|(best, &p_stop)| (best, Item { p_stop, ..best }));
-        let gained = |(best, mean): (Item, Item)| f64::from(mean.is_right()) - f64::from(best.is_right());
-        let saved = |(best, mean): (Item, Item)| best.squared_error() - mean.squared_error();
+        let sampling = self.sampling_of_any_choice();
+        let swapped = pairs.clone().map(|(best, mean)| (mean, best));
         Ensemble {
             weights,
-            accuracy_lift: self.sampling.difference(pairs.clone().map(gained)),
-            brier_lift: self.sampling.difference(pairs.clone().map(saved)),
+            accuracy_lift: accuracy_gap(swapped).estimate(&sampling, [-1.0, 1.0]),
+            brier_lift: brier_gap(pairs.clone()).estimate(&sampling, [-1.0, 1.0]),
             assessment: Sample::of(pairs.map(|(_, mean)| mean)).assess(&self.method),
         }
     }
+}
+
+/// The first items' accuracy less the second's.
+fn accuracy_gap(pairs: impl Iterator<Item = (Item, Item)>) -> Influence {
+    let gap = |(a, b): (Item, Item)| f64::from(a.is_right()) - f64::from(b.is_right());
+    Influence::of_mean(pairs.map(gap).collect(), [-1.0, 1.0])
+}
+
+/// The first items' Brier score less the second's. Any row might have had the other label, and scores that
+/// never differ here might differ wholly elsewhere.
+fn brier_gap(pairs: impl Iterator<Item = (Item, Item)> + Clone) -> Influence {
+    let gap = |(a, b): (Item, Item)| a.squared_error() - b.squared_error();
+    let flipped = |item: Item| Item { stop: !item.stop, ..item };
+    let widest = pairs.clone().map(|(a, b)| gap((a, b)).abs().max(gap((flipped(a), flipped(b))).abs()));
+    let widest = widest.reduce(f64::max).filter(|&widest| widest > 0.0).unwrap_or(1.0);
+    Influence::of_mean(pairs.map(gap).collect(), [-widest, widest])
 }
 
 /// Where no critic earns a weight, they share equally.

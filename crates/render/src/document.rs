@@ -45,7 +45,10 @@ pub(crate) enum Block {
     Subheading(String),
     Paragraph(String),
     Verdict { tone: Tone, label: String, reason: String },
+    Answer { tone: Tone, sentence: String, is_only_on_page: bool },
     Table(Table),
+    Examples { heading: String, table: Table, is_only_on_page: bool },
+    Picture(Plot),
     Plot(Plot),
     Shaded { heading: String, note: String, texts: Vec<ShadedText> },
     Verbatim(Vec<String>),
@@ -53,9 +56,13 @@ pub(crate) enum Block {
 }
 
 /// A report laid out for reading, in no format yet. All of its text is plain text.
+///
+/// A page opens with the [answer](Self::answer), then the [pictures](Self::picture), then the worst
+/// [examples](Self::examples), wherever a view added them. The other formats keep the view's order.
 #[derive(Debug, Clone)]
 pub struct Document {
     pub(crate) title: String,
+    pub(crate) own_title: Option<String>,
     pub(crate) blocks: Vec<Block>,
     shown: HashSet<Finding>,
 }
@@ -63,7 +70,43 @@ pub struct Document {
 impl Document {
     /// An empty document.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), blocks: Vec::new(), shown: HashSet::new() }
+        Self { title: title.into(), own_title: None, blocks: Vec::new(), shown: HashSet::new() }
+    }
+
+    /// Puts the user's own title, if there is one, over the document.
+    pub fn titled(&mut self, title: Option<&str>) -> &mut Self {
+        self.own_title = title.map(str::to_owned);
+        self
+    }
+
+    /// The title for the top.
+    pub(crate) fn top_title(&self) -> &str {
+        self.own_title.as_deref().unwrap_or(&self.title)
+    }
+
+    /// Adds the answer, in a plain sentence. Without one, a page opens with a verdict that no heading precedes.
+    pub fn answer(&mut self, tone: impl Into<Tone>, sentence: impl Into<String>) -> &mut Self {
+        self.push(Block::Answer { tone: tone.into(), sentence: sentence.into(), is_only_on_page: false })
+    }
+
+    /// Adds an answer that only a page shows, where a terminal's table already says it.
+    pub fn page_answer(&mut self, tone: impl Into<Tone>, sentence: impl Into<String>) -> &mut Self {
+        self.push(Block::Answer { tone: tone.into(), sentence: sentence.into(), is_only_on_page: true })
+    }
+
+    /// Adds a plot that shows the answer. Without one, the first plot follows the answer.
+    pub fn picture(&mut self, plot: impl Into<Plot>) -> &mut Self {
+        self.push(Block::Picture(plot.into()))
+    }
+
+    /// Adds a section of the worst examples. [`Self::shaded`] does so for texts with parts to mark.
+    pub fn examples(&mut self, heading: impl Into<String>, table: Table) -> &mut Self {
+        self.push(Block::Examples { heading: heading.into(), table, is_only_on_page: false })
+    }
+
+    /// Adds examples that only a page shows.
+    pub fn page_examples(&mut self, heading: impl Into<String>, table: Table) -> &mut Self {
+        self.push(Block::Examples { heading: heading.into(), table, is_only_on_page: true })
     }
 
     /// Starts a section.
@@ -131,7 +174,14 @@ impl Document {
 
     /// Adds the body of another document, without its title.
     pub fn append(&mut self, other: Self) -> &mut Self {
-        self.blocks.extend(other.blocks);
+        // Its answer and its pictures aren't this document's.
+        self.blocks.extend(other.blocks.into_iter().filter_map(|block| match block {
+            Block::Answer { sentence, is_only_on_page, .. } => {
+                (!is_only_on_page).then_some(Block::Paragraph(sentence))
+            }
+            Block::Picture(plot) => Some(Block::Plot(plot)),
+            block => Some(block),
+        }));
         self.shown.extend(other.shown);
         self
     }

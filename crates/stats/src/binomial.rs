@@ -24,6 +24,14 @@ pub fn wilson_of_rate(rate: f64, trials: f64, z: f64) -> [f64; 2] {
     [if rate <= 0.0 { 0.0 } else { centre - reach }, if rate >= 1.0 { 1.0 } else { centre + reach }]
 }
 
+/// Wilson's interval, with an end moved out by half a count where it rests on three counts or fewer.
+/// Without that, a rate near 0 or 1 is covered as little as 84% of the time. The ends are then close to
+/// those of Brown, Cai and DasGupta's (2001) modified interval, and need no whole counts.
+pub fn modified_wilson(rate: f64, trials: f64, z: f64) -> [f64; 2] {
+    let half = |share: f64| if share * trials < 3.5 { (0.5 / trials).min(share) } else { 0.0 };
+    [wilson_of_rate(rate - half(rate), trials, z)[0], wilson_of_rate(rate + half(1.0 - rate), trials, z)[1]]
+}
+
 /// The probability of exactly `successes`.
 pub fn pmf(successes: usize, trials: usize, rate: f64) -> f64 {
     ln_pmf(successes, trials, rate).exp()
@@ -123,6 +131,18 @@ mod tests {
                 pmf(losses, pairs, loss_rate) * pmf(wins, pairs - losses, win_rate / (1.0 - loss_rate))
             })
             .sum()
+    }
+
+    #[test]
+    fn the_modified_wilson_interval_covers_rare_rates() {
+        for (trials, rate) in [(10, 0.015), (50, 0.99), (50, 0.003), (1000, 0.00055), (16, 0.989)] {
+            let covers = |&count: &usize| {
+                let [low, high] = modified_wilson(count as f64 / trials as f64, trials as f64, 1.96);
+                (low..=high).contains(&rate)
+            };
+            assert!((0..=trials).filter(covers).map(|count| pmf(count, trials, rate)).sum::<f64>() > 0.95);
+        }
+        assert_eq!(modified_wilson(0.4, 10.0, 1.96), wilson_of_rate(0.4, 10.0, 1.96));
     }
 
     #[test]

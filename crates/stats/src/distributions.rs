@@ -16,7 +16,7 @@ pub fn normal_quantile(probability: f64) -> f64 {
 }
 
 /// The probability that Student's t exceeds `t`. There is at least one degree of freedom.
-pub(crate) fn t_tail(t: f64, freedom: usize) -> f64 {
+pub fn t_tail(t: f64, freedom: usize) -> f64 {
     StudentsT::new(0.0, 1.0, freedom as f64).expect("there is a degree of freedom").sf(t)
 }
 

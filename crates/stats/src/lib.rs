@@ -30,7 +30,7 @@ mod t_test;
 pub use binomial::wilson;
 pub use bootstrap::Bootstrap;
 pub use clusters::{Balance, Clusters};
-pub use distributions::{normal_cdf, normal_quantile, t_quantile};
+pub use distributions::{normal_cdf, normal_quantile, t_quantile, t_tail};
 pub use multiple::{RandomisedTukey, holm};
 pub use permutation::{Permutation, paired_permutation, sampled_p_value};
 pub use random::{Rng, derive_seed};

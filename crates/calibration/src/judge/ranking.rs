@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use falsum_evidence::Level;
 use falsum_evidence::wording::quoted;
-use falsum_stats::Bootstrap;
+use falsum_stats::binomial::at_least;
+use falsum_stats::{Bootstrap, Clusters, MeanEstimate};
 
-use super::{Check, Share, Winner};
+use super::{Chance, Check, Share, Winner};
 
 const FEWEST_SYSTEMS: usize = 3;
 /// A longer cycle is shown with its middle left out.
@@ -22,6 +23,7 @@ const ROUNDING: f64 = 1e-12;
 pub fn transitivity<'a>(matches: impl IntoIterator<Item = (&'a str, &'a str, Option<Winner>)>) -> Check {
     const CODE: &str = "judge-transitivity";
     let mut leads = BTreeMap::<[&str; 2], i64>::new();
+    let mut wins = BTreeMap::<[&str; 2], usize>::new();
     for (first, second, winner) in matches.into_iter().filter(|(first, second, _)| first != second) {
         let lead = match winner {
             Some(Winner::First) => 1,
@@ -29,6 +31,8 @@ pub fn transitivity<'a>(matches: impl IntoIterator<Item = (&'a str, &'a str, Opt
             Some(Winner::Tie) => 0,
             None => continue,
         };
+        *wins.entry([first, second]).or_default() += usize::from(lead > 0);
+        *wins.entry([second, first]).or_default() += usize::from(lead < 0);
         *leads.entry([first, second]).or_default() += lead;
         *leads.entry([second, first]).or_default() -= lead;
     }
@@ -37,7 +41,14 @@ pub fn transitivity<'a>(matches: impl IntoIterator<Item = (&'a str, &'a str, Opt
         beats.entry(system).or_default().extend((lead > 0).then_some(other));
     }
     let (systems, pairs) = (beats.len(), leads.len() / 2);
-    let (level, message) = match find_cycle(&beats) {
+    let cycle = find_cycle(&beats);
+    // A circle is as likely by chance as its weakest link is.
+    let by_chance = |link: &[&str]| {
+        let [won, lost] = [[link[0], link[1]], [link[1], link[0]]].map(|pair| wins[&pair]);
+        at_least(won, won + lost, 0.5)
+    };
+    let chance = cycle.iter().flat_map(|cycle| cycle.windows(2)).map(by_chance).reduce(f64::max);
+    let (level, message) = match cycle {
         _ if systems == 0 => return Check::without_input(CODE, "no parsed match between two systems"),
         _ if systems < FEWEST_SYSTEMS => {
             (Level::Warn, "Two systems can't form a circle, so this shows nothing.".into())
@@ -53,7 +64,7 @@ pub fn transitivity<'a>(matches: impl IntoIterator<Item = (&'a str, &'a str, Opt
             )
         }
     };
-    Check::new(level, CODE, message, None, pairs)
+    Check::new(level, CODE, message, None, pairs).by_chance(Chance::Known(chance.unwrap_or(1.0)))
 }
 
 /// A depth-first search, without recursion because a chain may be as long as the input.
@@ -109,18 +120,23 @@ pub fn ranking_stability(first: &[Option<f64>], second: &[Option<f64>], seed: u6
             "The two systems have equal totals: neither leads.",
             None,
             items,
-        );
+        )
+        .by_chance(Chance::Known(1.0));
     }
     let is_kept = |mean: f64| mean * lead.signum() > rounding;
     let bootstrap = Bootstrap::new(seed, 1.0 - STABLE).with_resamples(RESAMPLES);
     let kept = Share::of(bootstrap.means(&leads).into_iter().map(is_kept)).expect("there are resamples");
+    // Either system might have led, so equal ones keep a lead in 95% of resamples a tenth of the time.
+    let test = MeanEstimate::new(&leads, &Clusters::singletons(items));
+    let is_shown = test.is_some_and(|test| test.p_value() <= 1.0 - STABLE);
     let (level, meaning) = match kept.value() {
         ..NOISE => (Level::Fail, " The ranking is noise."),
-        ..STABLE => (Level::Warn, " Judge more items before naming a winner."),
-        _ => (Level::Ok, ""),
+        STABLE.. if is_shown => (Level::Ok, ""),
+        _ => (Level::Warn, " Judge more items before naming a winner."),
     };
     let leader = if lead > 0.0 { "first" } else { "second" };
     let message =
         format!("The {leader} system keeps its lead in {kept} resamples of the {items} items.{meaning}");
-    Check::of_share(level, CODE, message, kept)
+    // A lead too small to show in one slice is no evidence against the judge.
+    Check::of_share(level, CODE, message, kept).by_chance(Chance::Known(1.0))
 }

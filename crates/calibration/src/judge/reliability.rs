@@ -1,11 +1,11 @@
 //! Whether a judge answers, repeats itself, agrees with another and tells items apart.
 
 use falsum_evidence::Level;
-use falsum_stats::agreement::cohen_kappa;
 use falsum_stats::binomial::at_least;
-use falsum_stats::normal_cdf;
 
 use super::{Chance, Check, Share};
+use crate::intervals::Sampling;
+use crate::kappa::Ratings;
 
 const MOST_UNPARSED: f64 = 0.10;
 const MOST_FLIPS: f64 = 0.20;
@@ -66,9 +66,12 @@ pub fn inter_rater<T: PartialOrd>(pairs: impl IntoIterator<Item = (Option<T>, Op
             format!("Both judges rated only {items} of the items; κ needs at least {FEWEST_RATED}.");
         return Check::new(Level::Fail, CODE, message, None, items).by_chance(Chance::Known(1.0));
     }
-    let ratings = sorted(pairs.iter().flat_map(|(first, second)| [first, second]));
+    let mut ratings = sorted(pairs.iter().flat_map(|(first, second)| [first, second]));
+    ratings.dedup();
     let category = |rating: &T| ratings.partition_point(|other| *other < rating);
-    let kappa = cohen_kappa(pairs.iter().map(|(first, second)| (category(first), category(second))));
+    let places = pairs.iter().map(|(first, second)| (category(first), category(second)));
+    let influence = Ratings::new(ratings.len(), places.collect()).kappa();
+    let kappa = influence.as_ref().map(|kappa| kappa.value);
     let (level, meaning) = match kappa {
         None => (Level::Ok, " Both gave one rating throughout, so their agreement shows little."),
         Some(..POOR_KAPPA) => (Level::Fail, " They hardly agree beyond chance, so trust at most one."),
@@ -77,8 +80,9 @@ pub fn inter_rater<T: PartialOrd>(pairs: impl IntoIterator<Item = (Option<T>, Op
     };
     let kappa = kappa.unwrap_or(1.0);
     let message = format!("The two judges have Cohen's κ {kappa:.3} on {items} items.{meaning}");
-    // With two equally common ratings, the standard error of κ is at most 1 / √items.
-    let chance = normal_cdf((kappa - FAIR_KAPPA) * (items as f64).sqrt());
+    let too_low = influence.filter(|_| kappa < FAIR_KAPPA);
+    let chance =
+        too_low.and_then(|kappa| kappa.p_value(&Sampling::independent(items), FAIR_KAPPA)).unwrap_or(1.0);
     Check::new(level, CODE, message, Some(kappa), items).by_chance(Chance::Known(chance))
 }
 

@@ -6,7 +6,7 @@ use falsum_stats::holm;
 use super::{Chance, Check};
 
 /// Turns a slice's FAIL into a WARN unless chance is ruled out at `alpha`, by Holm's adjustment over
-/// the checks of all the slices. Checks of a ranking are left, since they state a fact about the slice.
+/// the checks of all the slices.
 pub fn allow_for_chance<'a>(overall: &[Check], slices: impl IntoIterator<Item = &'a mut Check>, alpha: f64) {
     let with_chance = |check: &'a mut Check| {
         let chance = match check.chance? {

@@ -9,7 +9,7 @@ use falsum_stats::{Rng, derive_seed};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Item, Sample};
+use crate::{Assessment, Item, Method, Sample};
 
 /// Cross-validation has this many folds.
 pub const FOLDS: usize = 5;
@@ -59,6 +59,16 @@ impl Recalibrator {
             Self::Platt => platt::fit(sample),
             Self::Isotonic => Curve::Isotonic { points: isotonic::points(sample) },
         })
+    }
+
+    /// The cross-validated figures. They are those of five fits, each on fewer rows than the one that is kept,
+    /// so each interval also spans that of the kept fit on its own rows, which errs the other way.
+    pub fn assess(self, sample: &Sample, method: &Method, seed: u64) -> Option<Assessment> {
+        let (held_out, curve) = (self.cross_validate(sample, method.clusters, seed)?, self.fit(sample)?);
+        let kept =
+            Sample::of(sample.items.iter().map(|item| Item { p_stop: curve.apply(item.p_stop), ..*item }));
+        let assessment = held_out.assess(method);
+        Some(Assessment { ci: assessment.ci.spanning(&kept.assess(method).ci), ..assessment })
     }
 
     /// The sample with each score mapped by a fit to the other folds, if each such fit has both classes.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Finding, Level};
+use falsum_stats::normal_cdf;
 
 use super::case::Probed;
 use super::statistics::separates;
@@ -13,12 +14,26 @@ use crate::metric;
 /// A lead of less than this is a tie, on a metric that runs from 0 to 1.
 const USUAL_MARGIN: f64 = 0.01;
 
+/// A competitor's figure is measured too. Taken as known, an equal one is beaten 8% of the time, so the
+/// lead must also pass the one-sided test of two samples of `n`.
+fn beats_measured(rate: f64, n: usize, other: f64, alpha: f64) -> (bool, String) {
+    let (is_separated, evidence) = separates(rate, n, other, alpha);
+    let pooled = (rate + other) / 2.0;
+    let p = normal_cdf(-(rate - other).abs() / (2.0 * pooled * (1.0 - pooled) / n as f64).sqrt());
+    match is_separated && p > alpha {
+        true => (false, format!("{evidence}, but p = {p:.3} since the competitor's figure is measured too")),
+        false => (is_separated, evidence),
+    }
+}
+
 pub(super) fn fair_baseline(case: &Case) -> Probed {
     let (value, rival) = (case.figure("acc")?, case.figure("competing_acc")?);
     let margin = case.figure("margin").unwrap_or(USUAL_MARGIN * case.whole().unwrap_or(1.0));
     let name = case.inputs.name("competing_name").map_or("the competitor".into(), |name| quoted(&name));
     let test = match (case.rate(value), case.sample_size(), case.rate(rival)) {
-        (Ok(rate), Ok(n), Ok(other)) if !case.is_continuous() => Some(separates(rate, n, other, case.alpha)),
+        (Ok(rate), Ok(n), Ok(other)) if !case.is_continuous() => {
+            Some(beats_measured(rate, n, other, case.alpha))
+        }
         _ => None,
     };
     let lead = case.advantage(value, rival);

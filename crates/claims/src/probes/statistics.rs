@@ -3,7 +3,7 @@
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Finding, Level};
 use falsum_stats::power::{self, USUAL_POWER};
-use falsum_stats::{binomial, mean, standard_deviation, wilson};
+use falsum_stats::{binomial, mean, normal_quantile, standard_deviation};
 
 use super::case::{Halt, Probed, lacks};
 use super::{Case, ROUNDING};
@@ -35,7 +35,8 @@ pub(super) fn range(case: &Case) -> Probed {
 /// Whether a share of `n` items can be told from a known rate, and the evidence in words.
 pub(super) fn separates(rate: f64, n: usize, other: f64, alpha: f64) -> (bool, String) {
     let successes = ((rate * n as f64).round_ties_even() as usize).min(n);
-    let [low, high] = wilson(successes, n, alpha);
+    let [low, high] =
+        binomial::modified_wilson(successes as f64 / n as f64, n as f64, -normal_quantile(alpha / 2.0));
     let interval = format!("{successes} of {n}, Wilson interval [{low:.3}, {high:.3}]");
     if n > LARGEST_EXACT_TEST {
         return (!(low..=high).contains(&other), interval);

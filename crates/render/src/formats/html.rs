@@ -7,15 +7,39 @@ const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 pub(super) fn print(document: &Document) -> String {
-    let title = escape_markup(&document.title);
-    let body: String = document.blocks.iter().map(|part| block(part) + "\n").collect();
+    let (title, subject) = (escape_markup(document.top_title()), escape_markup(&document.title));
+    let [opening, rest] = opening_and_rest(&document.blocks)
+        .map(|blocks| blocks.into_iter().map(|part| block(part) + "\n").collect::<String>());
+    // What the report is of, which often names a file, stands over its details.
+    let body = match &document.own_title {
+        Some(_) => format!("<h1>{title}</h1>\n{opening}<h2 class=\"details\">{subject}</h2>\n{rest}"),
+        None if opening.is_empty() => format!("<h1>{title}</h1>\n{rest}"),
+        None => format!("{opening}<h1 class=\"details\">{subject}</h1>\n{rest}"),
+    };
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">\n\
-         <title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<main>\n<h1>{title}</h1>\n\
+         <title>{title}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<main>\n\
          {body}</main>\n</body>\n</html>\n"
     )
+}
+
+/// The answer, the pictures and the worst examples, and then the other blocks. Without an answer, no block moves.
+fn opening_and_rest(blocks: &[Block]) -> [Vec<&Block>; 2] {
+    let all = |is_wanted: fn(&Block) -> bool| (0..blocks.len()).filter(move |&at| is_wanted(&blocks[at]));
+    let verdict = all(|block| matches!(block, Block::Heading(_) | Block::Verdict { .. }))
+        .next()
+        .filter(|&at| matches!(blocks[at], Block::Verdict { .. }));
+    let mut opening: Vec<_> = all(|block| matches!(block, Block::Answer { .. })).chain(verdict).collect();
+    if !opening.is_empty() {
+        let pictures: Vec<_> = all(|block| matches!(block, Block::Picture(_))).collect();
+        opening.extend(all(|block| matches!(block, Block::Plot(_))).next().filter(|_| pictures.is_empty()));
+        opening.extend(pictures);
+        opening.extend(all(|block| matches!(block, Block::Examples { .. } | Block::Shaded { .. })));
+    }
+    let rest = (0..blocks.len()).filter(|at| !opening.contains(at)).collect();
+    [opening, rest].map(|places| places.into_iter().map(|at| &blocks[at]).collect())
 }
 
 /// Makes text safe inside an element or a quoted attribute, in HTML and in SVG.
@@ -46,7 +70,13 @@ fn block(block: &Block) -> String {
         Block::Paragraph(text) => format!("<p>{}</p>", sentence(text)),
         Block::Verdict { tone, label, reason } => labelled("verdict", *tone, label, reason),
         Block::Table(rows) => table(rows),
-        Block::Plot(plot) => plot.figure(),
+        Block::Answer { tone, sentence: text, .. } => {
+            format!("<p class=\"answer {}\">{}</p>", class(*tone), sentence(text))
+        }
+        Block::Examples { heading, table: rows, .. } => {
+            format!("<h2>{}</h2>\n{}", escape_markup(heading), table(rows))
+        }
+        Block::Picture(plot) | Block::Plot(plot) => plot.figure(),
         Block::Shaded { heading, note, texts } => {
             let texts: String = texts.iter().map(|text| text.figure() + "\n").collect();
             format!("<h2>{}</h2>\n<p class=\"note\">{}</p>\n{texts}", escape_markup(heading), sentence(note))

@@ -4,7 +4,7 @@ use crate::table::Value;
 use crate::{Cell, Document, Table};
 
 pub(super) fn print(document: &Document) -> String {
-    let mut parts = vec![format!("## {}", escape(&document.title))];
+    let mut parts = vec![format!("## {}", escape(document.top_title()))];
     parts.extend(document.blocks.iter().filter_map(|block| {
         Some(match block {
             Block::Heading(text) => format!("### {}", escape(text)),
@@ -12,7 +12,12 @@ pub(super) fn print(document: &Document) -> String {
             Block::Paragraph(text) => escape_line(text),
             Block::Verdict { label, reason, .. } => format!("**{}** {}", escape(label), sentence(reason)),
             Block::Table(rows) => table(rows),
-            Block::Plot(_) | Block::Shaded { .. } => return None,
+            Block::Answer { sentence, is_only_on_page: false, .. } => escape_line(sentence),
+            Block::Examples { heading, table: rows, is_only_on_page: false } => {
+                format!("### {}\n\n{}", escape(heading), table(rows))
+            }
+            Block::Answer { .. } | Block::Examples { .. } => return None,
+            Block::Picture(_) | Block::Plot(_) | Block::Shaded { .. } => return None,
             Block::Verbatim(lines) => fenced(lines),
             Block::Findings(findings) => {
                 let items = findings

@@ -83,3 +83,22 @@ fn intervals_go_under_their_figures_only_where_a_line_would_be_too_long() {
     assert_eq!(lines[0], "  [0.4000, 0.6000]".repeat(5));
     assert_eq!(lines[1], "            0.5000".repeat(5));
 }
+
+#[test]
+fn a_page_opens_with_the_answer_then_the_picture_then_the_examples() {
+    let mut document = Document::new("SUBJECT");
+    document.paragraph("DETAIL").page_examples("EXAMPLES", Table::new(["id"]));
+    document
+        .plot(Forest::new("PLOT", ""))
+        .picture(Forest::new("PICTURE", ""))
+        .page_answer(Tone::Good, "ANSWER");
+    let is_in_order = |document: &Document, parts: &[&str]| {
+        let page = document.print(Format::Html);
+        let body = page.split_once("<main>").unwrap().1;
+        parts.iter().map(|part| body.find(part).unwrap()).is_sorted()
+    };
+    assert!(is_in_order(&document, &["ANSWER", "PICTURE", "EXAMPLES", "SUBJECT", "DETAIL", "PLOT"]));
+    assert!(is_in_order(document.titled(Some("<OWN>")), &["<h1>&lt;OWN&gt;", "ANSWER", "SUBJECT"]));
+    let text = document.print(Format::Text);
+    assert!(text.contains("<OWN>") && !text.contains("ANSWER") && !text.contains("EXAMPLES"));
+}

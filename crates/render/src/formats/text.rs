@@ -10,7 +10,7 @@ const WIDTH: usize = 100;
 const BOLD: Style = Style::new().bold();
 
 pub(super) fn print(document: &Document) -> String {
-    let mut parts = vec![styled(BOLD, &escape_terminal(&document.title))];
+    let mut parts = vec![styled(BOLD, &escape_terminal(document.top_title()))];
     parts.extend(document.blocks.iter().filter_map(|block| {
         Some(match block {
             Block::Heading(text) => styled(BOLD.underline(), &escape_terminal(text)),
@@ -18,7 +18,12 @@ pub(super) fn print(document: &Document) -> String {
             Block::Paragraph(text) => wrapped(text, 0),
             Block::Verdict { tone, label, reason } => labelled(*tone, &escape_terminal(label), reason),
             Block::Table(rows) => table(rows),
-            Block::Plot(_) | Block::Shaded { .. } => return None,
+            Block::Answer { sentence, is_only_on_page: false, .. } => wrapped(sentence, 0),
+            Block::Examples { heading, table: rows, is_only_on_page: false } => {
+                format!("{}\n\n{}", styled(BOLD.underline(), &escape_terminal(heading)), table(rows))
+            }
+            Block::Answer { .. } | Block::Examples { .. } => return None,
+            Block::Picture(_) | Block::Plot(_) | Block::Shaded { .. } => return None,
             Block::Verbatim(lines) => {
                 lines_of(lines.iter().map(|line| format!("  {}", escape_terminal(line))))
             }

@@ -9,11 +9,12 @@ const LONGEST_NAME: usize = 56;
 /// A generous average for 12 px text, since SVG can't measure it.
 const CHARACTER_WIDTH: f64 = 8.5;
 
-/// Estimates, one a row, each with its interval, against a line at zero.
+/// Estimates, one a row, each with its interval, against a line at zero or at another level.
 #[derive(Debug, Clone)]
 pub struct Forest {
     pub(super) title: String,
     x_label: String,
+    level: f64,
     rows: Vec<Row>,
 }
 
@@ -28,7 +29,13 @@ struct Row {
 impl Forest {
     /// A plot without rows.
     pub fn new(title: impl Into<String>, x_label: impl Into<String>) -> Self {
-        Self { title: title.into(), x_label: x_label.into(), rows: Vec::new() }
+        Self { title: title.into(), x_label: x_label.into(), level: 0.0, rows: Vec::new() }
+    }
+
+    /// Draws the line at this level, such as chance or a bar to clear.
+    pub fn against(&mut self, level: f64) -> &mut Self {
+        self.level = level;
+        self
     }
 
     /// Adds an estimate under the earlier ones.
@@ -48,14 +55,14 @@ impl Forest {
         let left = 24.0 + CHARACTER_WIDTH * longest.min(LONGEST_NAME + 1) as f64;
         let bottom = ROW_HEIGHT * (self.rows.len() as f64 + 1.0);
         let figures = self.rows.iter().flat_map(|row| [row.estimate, row.interval[0], row.interval[1]]);
-        let axis = Axis::covering(figures.chain([0.0]), [left, left + PLOT_WIDTH]);
+        let axis = Axis::covering(figures.chain([self.level]), [left, left + PLOT_WIDTH]);
 
         let mut shapes = String::new();
         for (x, text) in axis.ticks() {
             shapes += &segment("grid", [x, 8.0], [x, bottom]);
             shapes += &label(x, bottom + 16.0, "middle", &text, 12);
         }
-        shapes += &segment("guide", [axis.place(0.0), 8.0], [axis.place(0.0), bottom]);
+        shapes += &segment("guide", [axis.place(self.level), 8.0], [axis.place(self.level), bottom]);
         for (index, row) in self.rows.iter().enumerate() {
             let y = ROW_HEIGHT * (index as f64 + 1.0);
             let class = format!("estimate {}", class(row.tone));

@@ -44,10 +44,10 @@ fn figures(judge: &Agreement) -> [Cell; 6] {
     [
         Cell::text(&judge.name),
         Cell::count(judge.n),
-        Cell::percent(judge.agreement),
+        Cell::percent(judge.agreement).within(judge.agreement_ci),
         Cell::figure(judge.kappa).within(judge.kappa_ci),
         Cell::figure(judge.alpha).within(judge.alpha_ci),
-        Cell::figure(judge.spearman),
+        Cell::figure(judge.spearman).within(judge.spearman_ci),
     ]
 }
 

@@ -20,8 +20,8 @@ use crate::{FORMAT, Settings};
 pub use baselines::{Baselines, LengthBaseline};
 pub use falsum_calibration::recalibration::Recalibrator;
 pub use falsum_calibration::{
-    Agreement, Assessment, Bin, CalibratedEce, Counts, Ensemble, Estimate, Figures, PairAgreement, RiskPoint,
-    Selection,
+    Agreement, Assessment, Bin, CalibratedEce, Counts, Ensemble, Estimate, Figures, Gap, PairAgreement,
+    RiskPoint, Selection,
 };
 pub use recalibrate::{ApplyReport, ApplyRequest, Recalibrated, SavedRecalibration, apply};
 pub use report::{CriticReport, Mistake, PanelReport, Recalibration, Report, Slice};
@@ -170,9 +170,8 @@ impl Work<'_> {
     fn critic(&self, scores: &Scores) -> (CriticReport, Vec<Finding>) {
         let sample = Sample::new(&self.data.labels, &scores.p_stop);
         let recalibration = |method: Recalibrator| {
-            let held_out =
-                method.cross_validate(&sample, self.method.clusters, self.request.settings.seed)?;
-            Some(Recalibration { method, cross_validated: held_out.assess(&self.method) })
+            let cross_validated = method.assess(&sample, &self.method, self.request.settings.seed)?;
+            Some(Recalibration { method, cross_validated })
         };
         let mistake = |item: &falsum_calibration::Item| {
             let row = item.row as usize;
@@ -209,7 +208,7 @@ impl Work<'_> {
         let panel = Panel::new(&self.data.labels, critics, self.method)?;
         let (naive, weighted) = rayon::join(|| panel.naive_ensemble(), || panel.weighted_ensemble());
         let (agreement, best) = rayon::join(|| panel.agreement(), || panel.selection());
-        Some(PanelReport { n: panel.rows(), agreement, best, naive, weighted })
+        Some(PanelReport { n: panel.rows(), agreement, gaps: panel.gaps(), best, naive, weighted })
     }
 
     fn slices(&self, findings: &mut Vec<Finding>) -> Result<Vec<Slice>> {

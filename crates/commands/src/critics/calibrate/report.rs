@@ -4,7 +4,8 @@ use falsum_evidence::Finding;
 use serde::{Serialize, Serializer};
 
 use super::{
-    Agreement, Assessment, Baselines, Bin, Ensemble, Recalibrator, RiskPoint, SavedRecalibration, Selection,
+    Agreement, Assessment, Baselines, Bin, Ensemble, Gap, Recalibrator, RiskPoint, SavedRecalibration,
+    Selection,
 };
 use crate::Settings;
 use crate::inputs::SliceKey;
@@ -105,7 +106,9 @@ pub struct PanelReport {
     pub n: usize,
     /// How far their votes agree.
     pub agreement: Agreement,
-    /// The best single critic.
+    /// The test of AUROC, the Brier score and accuracy between each two.
+    pub gaps: Vec<Gap>,
+    /// The critic with the lowest Brier score. `gaps` says whether that is more than chance.
     pub best: Selection,
     /// Their plain mean.
     pub naive: Ensemble,

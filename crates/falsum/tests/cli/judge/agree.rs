@@ -122,7 +122,7 @@ fn grades_that_cannot_be_compared_are_refused() {
 }
 
 #[test]
-fn too_few_clusters_give_no_interval() {
+fn few_clusters_give_a_wide_interval_and_a_warning() {
     let row = |row: usize| {
         format!("{},{},{},{}\n", row % 2, usize::from(row % 7 < 5) * (row % 2), row / 24, row / 6)
     };
@@ -131,7 +131,8 @@ fn too_few_clusters_give_no_interval() {
     let agree =
         |by| scratch.run(&format!("judge agree t.csv --label human --judge judge --cluster {by} --json"));
     let (five, twenty) = (agree("site"), agree("page"));
-    assert!(five.exits(0).json()["judges"]["judge"]["kappa_ci"].is_null());
+    let lowest = |report| number(&report, "/judges/judge/kappa_ci/0");
+    assert!(lowest(five.exits(0).json()) < lowest(twenty.json()));
     assert!(five.finding("few-clusters").unwrap().contains("only 5 clusters"));
     assert!(
         twenty.json()["judges"]["judge"]["kappa_ci"].is_array() && twenty.finding("few-clusters").is_none()

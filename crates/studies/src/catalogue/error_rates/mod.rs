@@ -1,5 +1,7 @@
 //! Every interval, test and guarantee that Falsum states, on awkward data: its error beside its power.
 
+mod critics;
+
 use super::prelude::*;
 
 pub(super) const STUDY: StudyPlan = StudyPlan {
@@ -13,7 +15,17 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
         // Suites and judgements
 
         // Critics and judges
-
+        critics::RARE_BAD_ANSWERS,
+        critics::CRITIC_FIGURES,
+        critics::RECALIBRATED,
+        critics::CRITIC_PANELS,
+        critics::CRITIC_TESTS,
+        critics::ECE_OF_CHANCE,
+        critics::JUDGE_AGREEMENT,
+        critics::JUDGE_TESTS,
+        critics::JUDGE_SLICES,
+        critics::JUDGE_CHECKS,
+        critics::AUDIT_PROBES,
         // Routing
 
         // Labels

@@ -2,20 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use falsum_calibration::grades::{self, Grading, Pair};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
-use falsum_stats::agreement::{Confusion, Metric, kappa_and_alpha, spearman_rho};
-use falsum_stats::{Bootstrap, Clusters};
+use falsum_stats::agreement::Confusion;
 use serde::Serialize;
 
 use super::read::{Graded, Rater};
 use super::scale::{Scale, are_measurements};
 use super::{AgreeSlice, SystemOrder};
 use crate::Settings;
+use crate::calibrate::Estimate;
 use crate::judge::grade::Grade;
 use crate::judge::tallied;
-
-const RESAMPLES: usize = 2000;
 
 /// How far one judge agrees with the reference, on the items that both grade on the scale.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -32,16 +31,20 @@ pub struct Agreement {
     pub off_scale: BTreeMap<String, usize>,
     /// The share of items that got the same grade.
     pub agreement: Option<f64>,
+    /// Its interval.
+    pub agreement_ci: Option<[f64; 2]>,
     /// Cohen's unweighted κ.
     pub kappa: Option<f64>,
-    /// Its bootstrap interval.
+    /// Its interval.
     pub kappa_ci: Option<[f64; 2]>,
     /// Krippendorff's α.
     pub alpha: Option<f64>,
-    /// Its bootstrap interval.
+    /// Its interval.
     pub alpha_ci: Option<[f64; 2]>,
     /// Spearman's ρ, where grades are in order.
     pub spearman: Option<f64>,
+    /// Its interval.
+    pub spearman_ci: Option<[f64; 2]>,
     /// Counts of items, with the reference's grade by row and the judge's by column.
     pub confusion: Vec<Vec<usize>>,
     /// Given runs, how the judge ranks them by each measure.
@@ -72,66 +75,32 @@ impl<'a> Comparison<'a> {
         self.value(self.graded.reference.grades[row].as_ref()?, self.scale.grades.is_empty())
     }
 
-    pub fn agreement(&self, rows: &[usize], settings: Settings) -> Agreement {
+    /// The figures on these rows, and the grades that they rest on.
+    pub fn agreement(&self, rows: &[usize], settings: Settings) -> (Agreement, Grading) {
         let mut agreement = Agreement { name: self.judge.name.clone(), ..Agreement::default() };
-        let (mut used, mut trusted, mut judged) = (Vec::new(), Vec::new(), Vec::new());
+        let mut pairs = Vec::new();
         for (row, reference) in rows.iter().filter_map(|&row| Some((row, self.trusted(row)?))) {
             match self.judge.grades[row].as_ref().map(|grade| (grade, self.value(grade, self.is_continuous)))
             {
                 None => agreement.ungraded += 1,
                 Some((grade, None)) => *agreement.off_scale.entry(grade.to_string()).or_default() += 1,
-                Some((_, Some(value))) => {
-                    used.push(row);
-                    trusted.push(reference);
-                    judged.push(value);
-                }
+                Some((_, Some(value))) => pairs.push(Pair { row: row as u32, grades: [reference, value] }),
             }
         }
-        agreement.n = used.len();
-        agreement.spearman = spearman_rho(&trusted, &judged).filter(|_| self.scale.is_ordered);
-        if !self.is_continuous && !used.is_empty() {
-            let pairs: Vec<_> =
-                trusted.iter().zip(&judged).map(|(&a, &b)| (a as usize, b as usize)).collect();
-            self.add_categorical(&mut agreement, &pairs, &used, settings);
+        agreement.n = pairs.len();
+        if !self.is_continuous && !pairs.is_empty() {
+            let places = pairs.iter().map(|pair| (pair.grades[0] as usize, pair.grades[1] as usize));
+            agreement.confusion = Confusion::of(self.scale.grades.len(), places).rows().to_vec();
         }
-        agreement
-    }
-
-    fn add_categorical(
-        &self,
-        agreement: &mut Agreement,
-        pairs: &[(usize, usize)],
-        rows: &[usize],
-        settings: Settings,
-    ) {
-        let categories = self.scale.grades.len();
-        let metric = if self.scale.is_ordered { Metric::Ordinal } else { Metric::Nominal };
-        let confusion = Confusion::of(categories, pairs.iter().copied());
-        let mut kinds = pairs.to_vec();
-        kinds.sort_unstable();
-        kinds.dedup();
-        let figures = |counts: &[usize]| kappa_and_alpha(categories, &kinds, counts, metric);
-        let counts: Vec<_> = kinds.iter().map(|&(first, second)| confusion.rows()[first][second]).collect();
-        [agreement.kappa, agreement.alpha] = figures(&counts);
-        agreement.agreement = Some(confusion.agreed() as f64 / pairs.len() as f64);
-        agreement.confusion = confusion.rows().to_vec();
-
-        let clusters = match &self.graded.clusters {
-            Some(labels) => Clusters::from_labels(rows.iter().map(|&row| &labels[row])),
-            None => Clusters::singletons(rows.len()),
-        };
-        let bootstrap = Bootstrap::new(settings.seed, settings.alpha).with_resamples(RESAMPLES);
-        if !bootstrap.has_enough(&clusters) {
-            return;
-        }
-        // A scale has little over a hundred grades, so their pairs can be numbered in 16 bits.
-        let kind_of_row: Vec<_> =
-            pairs.iter().map(|pair| kinds.partition_point(|kind| kind < pair) as u16).collect();
-        let replicates = bootstrap.tallies(&clusters, &kind_of_row, figures);
-        let intervals = bootstrap.intervals(&replicates, clusters.balance().effective_count());
-        // Resamples of perfect agreement are all perfect, which says nothing of how sure that is.
-        [agreement.kappa_ci, agreement.alpha_ci] =
-            [0, 1].map(|index| intervals[index].filter(|[low, high]| low < high));
+        let scale = if self.is_continuous { grades::Scale::Measured } else { self.scale.kind() };
+        let grading = Grading { scale, pairs };
+        let found = grading.concord(self.graded.clusters.as_deref(), settings.alpha);
+        let apart = |found: Option<Estimate>| (found.map(|it| it.value), found.and_then(|it| it.ci));
+        (agreement.agreement, agreement.agreement_ci) = apart(found.agreement);
+        (agreement.kappa, agreement.kappa_ci) = apart(found.kappa);
+        (agreement.alpha, agreement.alpha_ci) = apart(found.alpha);
+        (agreement.spearman, agreement.spearman_ci) = apart(found.spearman.filter(|_| self.scale.is_ordered));
+        (agreement, grading)
     }
 
     /// What the figures on all the rows call for. A judge with no usable grade is an error.
@@ -177,8 +146,7 @@ impl<'a> Comparison<'a> {
             }
             Agreement { kappa: None, .. } => "κ, α and ρ are undefined: both sides give one grade throughout",
             Agreement { kappa_ci: None, .. } | Agreement { alpha_ci: None, .. } => {
-                "an interval is undefined: every resample gives the same figure, or there are too few queries, \
-                 clusters or rows to resample"
+                "the intervals are undefined: they need two queries, clusters or rows"
             }
             Agreement { spearman: None, .. } if self.scale.is_ordered => {
                 "ρ is undefined: one side gives one grade throughout"

@@ -5,6 +5,7 @@ mod read;
 mod scale;
 mod systems;
 
+use falsum_calibration::{Gap, grades};
 use falsum_evidence::{Finding, Result};
 use serde::{Serialize, Serializer};
 
@@ -23,7 +24,7 @@ pub use systems::{SystemMeans, SystemOrder};
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Grades {
-    /// Relevance judgements, matched by query and document. Each query's are resampled together.
+    /// Relevance judgements, matched by query and document. Each query's count as one cluster.
     Qrels {
         /// The judgements that are trusted.
         reference: QrelsInput,
@@ -53,7 +54,7 @@ pub struct AgreeRequest {
     pub order: Vec<String>,
     /// For a table, the columns that slice the results.
     pub by: Vec<String>,
-    /// For a table, the column whose equal rows are resampled together.
+    /// For a table, the column whose equal rows count as one cluster.
     pub cluster: Option<String>,
     /// For qrels, systems to rank under the reference and under each judge.
     pub runs: Vec<RunInput>,
@@ -101,7 +102,9 @@ pub struct AgreeReport {
     /// Each judge, as given. In JSON, by name.
     #[serde(serialize_with = "by_name")]
     pub judges: Vec<Agreement>,
-    /// The same for each slice.
+    /// The test of each figure between each two judges.
+    pub gaps: Vec<Gap>,
+    /// The same figures for each slice.
     pub slices: Vec<AgreeSlice>,
     /// What was noticed.
     pub findings: Vec<Finding>,
@@ -147,7 +150,11 @@ pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {
         comparisons.iter().map(|comparison| comparison.agreement(rows, request.settings)).collect()
     };
 
-    let mut judges = figures(&Vec::from_iter(0..graded.reference.grades.len()));
+    let (mut judges, gradings): (Vec<_>, Vec<_>) =
+        figures(&Vec::from_iter(0..graded.reference.grades.len())).into_iter().unzip();
+    let named: Vec<_> = graded.judges.iter().map(|judge| judge.name.as_str()).zip(gradings).collect();
+    let mut gaps = grades::gaps(&named, graded.clusters.as_deref(), request.settings.alpha);
+    gaps.retain(|gap| scale.is_ordered || gap.figure != "spearman");
     for (agreement, comparison) in judges.iter().zip(&comparisons) {
         findings.extend(comparison.findings(agreement)?);
     }
@@ -160,7 +167,10 @@ pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {
     let slices: Vec<_> = graded
         .slices
         .iter()
-        .map(|(key, rows)| AgreeSlice { key: key.clone(), judges: figures(rows) })
+        .map(|(key, rows)| AgreeSlice {
+            key: key.clone(),
+            judges: figures(rows).into_iter().map(|found| found.0).collect(),
+        })
         .collect();
     findings.extend(figures::undefined_in_slices(&slices));
     Ok(AgreeReport {
@@ -171,6 +181,7 @@ pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {
         ordinal: scale.is_ordered,
         settings: request.settings,
         judges,
+        gaps,
         slices,
         findings,
     })

@@ -7,6 +7,7 @@ use falsum_data::input;
 use falsum_data::runs::Reader;
 use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Error, Finding, Result};
+use falsum_retrieval::Ids;
 
 use super::{AgreeRequest, Grades};
 use crate::inputs::chosen_rows::read_where;
@@ -24,8 +25,8 @@ pub(super) struct Rater {
 pub(super) struct Graded {
     pub reference: Rater,
     pub judges: Vec<Rater>,
-    /// What each item is resampled with, unless items are independent.
-    pub clusters: Option<Vec<String>>,
+    /// Each item's cluster, unless items are independent.
+    pub clusters: Option<Vec<u32>>,
     pub slices: Vec<(SliceKey, Vec<usize>)>,
     /// The reference's and each judge's, if that is what was read.
     pub qrels: Option<(Arc<Qrels>, Vec<Arc<Qrels>>)>,
@@ -57,7 +58,7 @@ impl Graded {
         findings: &mut Vec<Finding>,
     ) -> Result<Self> {
         if !request.by.is_empty() || request.cluster.is_some() {
-            let remedy = "Leave them out: with qrels, each query's grades are resampled together already.";
+            let remedy = "Leave them out: with qrels, each query's grades count as one cluster already.";
             return Err(Error::usage(
                 "--by and --cluster name columns of a table, and these are qrels",
                 remedy,
@@ -89,10 +90,11 @@ impl Graded {
             findings
                 .extend(unmatched(rater, [&trusted, qrels]).map_err(|error| error.in_file(input.name()))?);
         }
+        let mut queries = Ids::default();
         Ok(Self {
             reference: rater(reference.name(), &trusted),
             judges: raters,
-            clusters: Some(trusted.rows().map(|(query, ..)| query.to_owned()).collect()),
+            clusters: Some(trusted.rows().map(|(query, ..)| queries.intern(query)).collect()),
             slices: Vec::new(),
             qrels: Some((trusted, judged)),
         })
@@ -119,7 +121,8 @@ impl Graded {
         };
         let clusters = |name: &String| {
             let column = table.column(name)?;
-            (0..table.len()).map(|row| column.id(row).map(str::to_owned)).collect::<Result<Vec<_>>>()
+            let mut names = Ids::default();
+            (0..table.len()).map(|row| column.id(row).map(|id| names.intern(id))).collect::<Result<Vec<_>>>()
         };
         let (mut reference, mut judges) =
             (rater(reference)?, judges.iter().map(rater).collect::<Result<Vec<_>>>()?);

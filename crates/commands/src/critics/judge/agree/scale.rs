@@ -1,5 +1,6 @@
 //! Which grades count. One off the scale is named, and never becomes a category of its own.
 
+use falsum_calibration::grades;
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 
@@ -44,6 +45,14 @@ impl Scale {
                 "Say which grades count, with --scale 0..3 or --grades bad,fair,good.",
             )),
             (None, _) => ordered(between([numbers[0], numbers[numbers.len() - 1]], &numbers)),
+        }
+    }
+
+    pub fn kind(&self) -> grades::Scale {
+        match self.grades.len() {
+            0 => grades::Scale::Measured,
+            count if self.is_ordered => grades::Scale::Ordinal(count),
+            count => grades::Scale::Nominal(count),
         }
     }
 
