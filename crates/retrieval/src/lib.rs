@@ -22,6 +22,7 @@ pub mod gate;
 
 mod evaluation;
 mod ids;
+mod interval;
 mod judged;
 mod measure;
 mod qrels;
@@ -30,6 +31,7 @@ mod run;
 
 pub use evaluation::Evaluation;
 pub use ids::Ids;
+pub use interval::IntervalMethod;
 pub use judged::{JudgedRanking, JudgedRun};
 pub use measure::{Aggregation, Gain, Kind, Measure, RankedHit, Scorer};
 pub use qrels::{Grade, Judgement, Qrels, QrelsBuilder};

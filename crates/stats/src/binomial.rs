@@ -99,6 +99,11 @@ pub fn upper_bound(successes: usize, trials: usize, alpha: f64) -> f64 {
     if successes >= trials { 1.0 } else { bisect([0.0, 1.0], |rate| cdf(successes, trials, rate) < alpha) }
 }
 
+/// Clopper and Pearson's interval, which holds any rate at least 1 − α of the time.
+pub fn clopper_pearson(successes: usize, trials: usize, alpha: f64) -> [f64; 2] {
+    [1.0 - upper_bound(trials - successes, trials, alpha / 2.0), upper_bound(successes, trials, alpha / 2.0)]
+}
+
 /// One-sided bounds on the gap between two rates measured on the same `pairs`, each wrong at most
 /// about α of the time. The second succeeded alone in `wins` pairs, and the first alone in `losses`.
 ///

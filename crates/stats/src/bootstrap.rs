@@ -215,7 +215,7 @@ const LANES: usize = 6;
 /// Draws `count` numbers in `0..bound`, with replacement. `visit` is also told a lane in `0..LANES`,
 /// which the draws take in turn.
 #[inline]
-fn draw(count: usize, bound: usize, rng: &mut Rng, mut visit: impl FnMut(usize, usize)) {
+pub(crate) fn draw(count: usize, bound: usize, rng: &mut Rng, mut visit: impl FnMut(usize, usize)) {
     let rounds = if bound <= TRIPLE_BOUND { count / LANES } else { 0 };
     for _ in 0..rounds {
         for first_lane in [0, 3] {

@@ -60,6 +60,11 @@ impl Clusters {
         Balance::of(self.iter().map(<[usize]>::len))
     }
 
+    /// The size of a row's own cluster, averaged over the rows. Large clusters count for more.
+    pub fn typical_size(&self) -> f64 {
+        self.iter().map(|rows| (rows.len() as f64).powi(2)).sum::<f64>() / self.rows() as f64
+    }
+
     /// Each cluster's total of `values`, which has one value a row.
     pub fn totals(&self, values: &[f64]) -> Vec<f64> {
         assert_eq!(values.len(), self.rows(), "there is one value a row");

@@ -53,8 +53,12 @@ fn exact_share(differences: &[f64], observed: f64) -> f64 {
         totals
     };
     let (left, right) = differences.split_at(differences.len() / 2);
-    let (left, right) = (totals(left), totals(right));
-    let as_extreme = |first: &f64| right.iter().filter(|&second| (first + second).abs() >= observed).count();
+    let (left, mut right) = (totals(left), totals(right));
+    right.sort_unstable_by(f64::total_cmp);
+    let as_extreme = |first: &f64| {
+        let low = right.partition_point(|second| first + second <= -observed);
+        low + right.len() - right.partition_point(|second| first + second < observed).max(low)
+    };
     left.iter().map(as_extreme).sum::<usize>() as f64 / (left.len() * right.len()) as f64
 }
 

@@ -41,15 +41,18 @@ pub struct Args {
     /// The two-sided paired test
     #[arg(long, value_enum, ignore_case = true, default_value = "permutation")]
     test: Test,
-    /// How p is adjusted [default: tukey for the permutation test of every pair, otherwise holm]
+    /// How p is adjusted [default: max-t for three systems or more and for slices; holm for two, or with --test t]
     #[arg(long, value_enum, ignore_case = true)]
     correction: Option<Correction>,
-    /// How many resamples the interval and the test each draw [default: 10000]
+    /// How many resamples the test and the correction each draw [default: 10000]
     #[arg(long, value_name = "N")]
     resamples: Option<usize>,
     /// What every comparison must show, by one-sided bounds
     #[arg(long, value_enum, ignore_case = true, value_name = "CLAIM")]
     require: Option<Requirement>,
+    /// Keep the error rate of --require however often it is asked again as queries are added
+    #[arg(long)]
+    sequential: bool,
     /// The smallest difference that matters, for --require and for the queries needed
     #[arg(long, allow_negative_numbers = true)]
     margin: Option<f64>,
@@ -74,6 +77,7 @@ impl Args {
         request.correction = self.correction;
         request.resamples = self.resamples.unwrap_or(request.resamples);
         request.require = self.require;
+        request.sequential = self.sequential;
         request.margin = self.margin;
         request.options = self.reading.options();
         request.groups = self.groups.groups(&self.reading);

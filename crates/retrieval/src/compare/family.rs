@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use falsum_stats::{MeanEstimate, RandomisedTukey, holm, paired_permutation};
+use falsum_stats::{MeanEstimate, RandomisedTukey, holm, max_t, paired_permutation};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -69,6 +69,7 @@ pub struct Family<'a> {
     comparer: Comparer,
     panels: &'a [Panel],
     tests: Vec<Tested>,
+    readings: Vec<Reading>,
     /// One for each panel, under that correction.
     tukeys: Vec<RandomisedTukey>,
 }
@@ -83,12 +84,13 @@ impl<'a> Family<'a> {
         } else {
             Vec::new()
         };
-        let mut family = Self { comparer, panels, tests: Vec::new(), tukeys };
+        let mut family = Self { comparer, panels, tests: Vec::new(), readings: Vec::new(), tukeys };
         let test = |index: usize| {
             let (pair, panel) = (pairs[index / panels.len()], index % panels.len());
             family.test(panel, pair, &panels[panel].differences(pair))
         };
         family.tests = (0..pairs.len() * panels.len()).into_par_iter().map(test).collect();
+        family.readings = family.read(&family.tests, |pair, panel| panels[panel].differences(pair));
         family
     }
 
@@ -99,28 +101,21 @@ impl<'a> Family<'a> {
 
     /// Each comparison's verdict.
     pub fn readings(&self) -> Vec<Reading> {
-        let by_holm = holm(&self.p_values());
-        self.tests.iter().zip(by_holm).map(|(tested, by_holm)| self.read(tested, by_holm)).collect()
+        self.readings.clone()
     }
 
-    /// One comparison's verdict if its queries differed like this, with the other comparisons as they are.
-    pub fn reading_if(&self, index: usize, differences: &[f64]) -> Reading {
-        let tested = self.test(self.tests[index].panel, self.tests[index].pair, differences);
-        let mut p_values = self.p_values();
-        p_values[index] = tested.p_value;
-        self.read(&tested, holm(&p_values)[index])
+    /// Each comparison's verdict, if the queries of each pair on each panel differed like this.
+    pub fn readings_if(&self, differences: impl Fn(Pair, usize) -> Vec<f64> + Sync) -> Vec<Reading> {
+        let test = |&Tested { panel, pair, .. }: &Tested| self.test(panel, pair, &differences(pair, panel));
+        self.read(&self.tests.par_iter().map(test).collect::<Vec<_>>(), &differences)
     }
 
-    /// Each comparison in full. The intervals make this far more work than [`Self::readings`].
+    /// Each comparison in full.
     pub fn figures(&self) -> Vec<PairedFigures> {
-        let figures = |(tested, reading): (&Tested, Reading)| {
-            PairedFigures::new(&self.comparer, &self.panels[tested.panel], tested, reading)
+        let figures = |(tested, &reading): (&Tested, &Reading)| {
+            PairedFigures::new(&self.comparer, &self.panels[tested.panel], tested, reading, self.tests.len())
         };
-        self.tests.par_iter().zip(self.readings()).map(figures).collect()
-    }
-
-    fn p_values(&self) -> Vec<f64> {
-        self.tests.iter().map(|tested| tested.p_value).collect()
+        self.tests.par_iter().zip(&self.readings).map(figures).collect()
     }
 
     fn test(&self, panel: usize, pair: Pair, differences: &[f64]) -> Tested {
@@ -141,19 +136,45 @@ impl<'a> Family<'a> {
         Tested { panel, pair, difference, p_value, is_exact }
     }
 
-    fn read(&self, tested: &Tested, by_holm: f64) -> Reading {
-        // Tukey's test pools the spread of all the systems, so alone it could flatter a noisy pair.
-        let by_tukey = |tukey: &RandomisedTukey| {
-            let gap = tested.difference * self.panels[tested.panel].clusters.rows() as f64;
-            (tukey.p_value(gap).max(tested.p_value) * self.panels.len() as f64).min(1.0)
+    fn read(&self, tests: &[Tested], differences: impl Fn(Pair, usize) -> Vec<f64> + Sync) -> Vec<Reading> {
+        let read = |(tested, p_adjusted): (&Tested, f64)| {
+            let verdict = match (tested.difference > 0.0, p_adjusted <= self.comparer.alpha) {
+                (true, true) => ComparisonVerdict::Hit,
+                (true, false) => ComparisonVerdict::UnderNs,
+                (false, true) => ComparisonVerdict::Worse,
+                (false, false) => ComparisonVerdict::Miss,
+            };
+            Reading { difference: tested.difference, p_adjusted, verdict }
         };
-        let p_adjusted = self.tukeys.get(tested.panel).map_or(by_holm, by_tukey);
-        let verdict = match (tested.difference > 0.0, p_adjusted <= self.comparer.alpha) {
-            (true, true) => ComparisonVerdict::Hit,
-            (true, false) => ComparisonVerdict::UnderNs,
-            (false, true) => ComparisonVerdict::Worse,
-            (false, false) => ComparisonVerdict::Miss,
-        };
-        Reading { difference: tested.difference, p_adjusted, verdict }
+        tests.iter().zip(self.adjusted(tests, differences)).map(read).collect()
+    }
+
+    /// No adjusted p is under the pair's own.
+    fn adjusted(&self, tests: &[Tested], differences: impl Fn(Pair, usize) -> Vec<f64> + Sync) -> Vec<f64> {
+        let Comparer { correction, resamples, seed, .. } = self.comparer;
+        let panels = self.panels.len();
+        let mut p_values: Vec<_> = tests.iter().map(|tested| tested.p_value).collect();
+        match correction {
+            Correction::Holm => return holm(&p_values),
+            Correction::Tukey => {
+                for (p_value, tested) in p_values.iter_mut().zip(tests) {
+                    let gap = tested.difference * self.panels[tested.panel].clusters.rows() as f64;
+                    *p_value = p_value.max(self.tukeys[tested.panel].p_value(gap));
+                }
+            }
+            Correction::MaxT => {
+                for (place, panel) in self.panels.iter().enumerate() {
+                    let of_pair = |pair: usize| differences(tests[pair * panels + place].pair, place);
+                    let within = max_t(tests.len() / panels, of_pair, &panel.clusters, resamples, seed);
+                    for (p_value, within) in p_values.iter_mut().skip(place).step_by(panels).zip(within) {
+                        *p_value = p_value.max(within);
+                    }
+                }
+                if tests.len() == panels {
+                    return holm(&p_values);
+                }
+            }
+        }
+        p_values.iter().map(|p_value| (p_value * panels as f64).min(1.0)).collect()
     }
 }

@@ -13,6 +13,7 @@
 //! assert_eq!(family.figures()[0].verdict, ComparisonVerdict::Hit);
 //! ```
 
+mod bounds;
 mod family;
 mod figures;
 mod panel;
@@ -25,11 +26,11 @@ use falsum_stats::Bootstrap;
 use serde::Serialize;
 
 pub use family::{ComparisonVerdict, Family, Reading};
-pub use figures::PairedFigures;
+pub use figures::{ErasingFailure, PairedFigures};
 pub use panel::{Pair, Panel, differences};
 pub use requirement::{Requirement, RequirementCheck};
 
-/// Fewer resamples can't place the ends of an interval, and more would gain nothing.
+/// Fewer resamples can't give a p-value to two places, and more would gain nothing.
 const RESAMPLES: std::ops::RangeInclusive<usize> = 99..=10_000_000;
 
 /// How a pair of systems is tested. Both tests are two-sided.
@@ -53,6 +54,22 @@ pub enum Correction {
     Holm,
     /// The randomised Tukey test over every pair, with Bonferroni's factor for the measures.
     Tukey,
+    /// The studentised bootstrap with step-down max-T over the pairs, with Bonferroni's factor for the
+    /// measures, or Holm's steps if there is one pair.
+    MaxT,
+}
+
+impl Correction {
+    /// The default for this many systems. Two keep the field's p-value, which a reviewer can recompute.
+    pub fn for_systems(systems: usize, test: Test) -> Self {
+        if systems > 2 { Self::for_many(test) } else { Self::Holm }
+    }
+
+    /// The default among many systems or slices. Holm's method reads each test far out in its tail,
+    /// where skewed differences make it too bold. Whoever names the t test gets its own p-values.
+    pub fn for_many(test: Test) -> Self {
+        if test == Test::T { Self::Holm } else { Self::MaxT }
+    }
 }
 
 /// The parameters of a comparison.
@@ -62,7 +79,7 @@ pub struct Comparer {
     pub seed: u64,
     /// The significance level.
     pub alpha: f64,
-    /// How many resamples the interval and the test each draw.
+    /// How many resamples the test and the correction each draw.
     pub resamples: usize,
     /// The test of each pair.
     pub test: Test,
@@ -70,6 +87,8 @@ pub struct Comparer {
     pub correction: Correction,
     /// What must be shown of every pair.
     pub requirement: Option<Requirement>,
+    /// Whether the requirement may be asked again and again as queries are added.
+    pub sequential: bool,
     /// The smallest difference that matters.
     pub margin: Option<f64>,
 }
@@ -78,7 +97,7 @@ impl Comparer {
     /// The permutation test with Holm's correction, and no requirement.
     pub fn new(seed: u64, alpha: f64) -> Self {
         let (resamples, test, correction) = (Bootstrap::DEFAULT_RESAMPLES, Test::default(), Correction::Holm);
-        Self { seed, alpha, resamples, test, correction, requirement: None, margin: None }
+        Self { seed, alpha, resamples, test, correction, requirement: None, sequential: false, margin: None }
     }
 
     /// Refuses parameters that mean nothing, or that would never finish.
@@ -87,6 +106,10 @@ impl Comparer {
             let remedy =
                 format!("Give --resamples a number from {} to {}.", RESAMPLES.start(), RESAMPLES.end());
             return Err(Error::usage(format!("there can't be {} resamples", self.resamples), remedy));
+        }
+        if self.sequential && self.requirement.is_none() {
+            let remedy = "Say what must be shown, such as `--require better`.";
+            return Err(Error::usage("`--sequential` needs a requirement", remedy));
         }
         let remedy =
             "Give --margin the smallest difference that matters, in the measure's units, such as 0.01.";

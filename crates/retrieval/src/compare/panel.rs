@@ -59,12 +59,6 @@ impl Panel {
         differences(&self.scores[pair.run], &self.scores[pair.baseline])
     }
 
-    /// Whether both systems score only 0 or 1, on independent queries.
-    pub(super) fn is_binary(&self, pair: Pair) -> bool {
-        let mut scores = self.scores[pair.run].iter().chain(&self.scores[pair.baseline]);
-        self.clusters.count() == self.clusters.rows() && scores.all(|&score| score == 0.0 || score == 1.0)
-    }
-
     /// One row a cluster, and one column a system.
     pub(super) fn cluster_totals(&self) -> Array2<f64> {
         let totals: Vec<_> = self.scores.iter().map(|scores| self.clusters.totals(scores)).collect();

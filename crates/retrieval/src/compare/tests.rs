@@ -127,17 +127,88 @@ fn each_requirement_is_shown_refuted_or_left_open() {
     use Verdict::*;
     let verdicts = |gain: f64, spread: f64| {
         let run: Vec<_> =
-            (0..40).map(|query| 0.5 + gain + if query % 2 == 0 { spread } else { -spread }).collect();
+            (0..200).map(|query| 0.5 + gain + if query % 2 == 0 { spread } else { -spread }).collect();
         [Requirement::Better, Requirement::NotWorse, Requirement::Equivalent].map(|requirement| {
             let comparer = Comparer { requirement: Some(requirement), margin: Some(0.02), ..quick(1) };
-            compare(comparer, panel(vec![vec![0.5; 40], run.clone()])).requirement.unwrap().verdict
+            compare(comparer, panel(vec![vec![0.5; 200], run.clone()])).requirement.unwrap().verdict
         })
     };
     assert_eq!(verdicts(0.1, 0.05), [Pass, Pass, Fail]);
     assert_eq!(verdicts(0.0, 0.05), [Inconclusive, Pass, Pass]);
-    assert_eq!(verdicts(0.0, 0.0), [Fail, Pass, Pass]);
+    assert_eq!(verdicts(0.0, 0.0), [Inconclusive, Pass, Pass]);
     assert_eq!(verdicts(0.0, 0.4), [Inconclusive; 3]);
     assert_eq!(verdicts(-0.1, 0.05), [Fail; 3]);
+}
+
+fn not_worse(margin: f64, sequential: bool) -> Comparer {
+    Comparer { requirement: Some(Requirement::NotWorse), margin: Some(margin), sequential, ..quick(1) }
+}
+
+#[test]
+fn identical_runs_pass_at_just_the_queries_advised() {
+    let check = |queries: usize, sequential| {
+        compare(not_worse(0.012, sequential), panel(vec![vec![0.9; queries]; 2])).requirement.unwrap()
+    };
+    // The fewest n with 0.9 (1 − α^(1/n)) under 0.012: 224 at α = 0.05, and 275 at half of that.
+    assert_eq!(
+        [223, 224].map(|queries| check(queries, false).verdict),
+        [Verdict::Inconclusive, Verdict::Pass]
+    );
+    assert_eq!(check(40, false).queries_to_settle, Some(275));
+    assert_close(check(40, false).unseen_share.unwrap(), binomial::upper_bound(0, 40, 0.05), 1e-12);
+    assert_eq!(
+        [274, 275].map(|queries| check(queries, true).verdict),
+        [Verdict::Inconclusive, Verdict::Pass]
+    );
+}
+
+#[test]
+fn the_queries_advised_settle_a_requirement_as_often_as_promised() {
+    type Draw = fn(&mut Rng) -> (f64, f64);
+    let populations: [(Draw, [f64; 2]); 2] = [
+        (|rng| (0.5, 0.5 + 0.1 * rng.normal()), [0.4, 0.6]),
+        (|rng| (f64::from(u8::from(rng.chance(0.5))), f64::from(u8::from(rng.chance(0.5)))), [0.0, 1.0]),
+    ];
+    for ((draw, [low, high]), margin) in populations.into_iter().zip([0.02, 0.1]) {
+        // A pilot with exactly the population's mean and spread.
+        let pilot = match low {
+            0.0 => vec![[low, high].repeat(20), [low, low, high, high].repeat(10)],
+            _ => vec![vec![0.5; 40], [low, high].repeat(20)],
+        };
+        let advised = compare(not_worse(margin, false), panel(pilot)).queries_needed.unwrap();
+        let passed = rate(|rng, _| {
+            let (baseline, run) = (0..advised).map(|_| draw(rng)).unzip();
+            let figures = compare(not_worse(margin, true), panel(vec![baseline, run]));
+            figures.requirement.unwrap().verdict == Verdict::Pass
+        });
+        assert_close(passed, 0.8, 0.04);
+    }
+}
+
+#[test]
+fn the_bounds_lie_within_the_interval_and_hold_the_difference() {
+    for seed in 0..300 {
+        let mut rng = Rng::new(seed);
+        let (queries, moved, power) = (5 + rng.below(60), rng.uniform(), rng.below(6) as i32);
+        let baseline: Vec<_> = (0..queries).map(|_| rng.uniform()).collect();
+        let run = baseline.iter().map(|&old| if rng.chance(moved) { rng.uniform().powi(power) } else { old });
+        let systems = vec![baseline.clone(), run.collect()];
+        let figures = compare(not_worse(0.01, seed.is_multiple_of(2)), panel(systems));
+        let ([low, high], [first, last]) =
+            (figures.requirement.unwrap().bounds.unwrap(), figures.ci.unwrap());
+        assert!([-1.0, first, low, figures.difference, high, last, 1.0].is_sorted(), "{figures:?}");
+    }
+}
+
+#[test]
+fn many_runs_just_above_the_margin_seldom_fail_the_call() {
+    let failed = rate(|rng, _| {
+        let mut system = |mean: f64| (0..60).map(|_| mean + 0.2 * rng.normal()).collect();
+        let panels = [panel([vec![vec![0.5; 60]], (0..8).map(|_| system(0.4801)).collect()].concat())];
+        let figures = not_worse(0.02, false).family(&panels, &Pair::with_first(9)).figures();
+        figures.iter().any(|figures| figures.requirement.unwrap().verdict == Verdict::Fail)
+    });
+    assert!(failed < 0.06, "{failed}");
 }
 
 #[test]

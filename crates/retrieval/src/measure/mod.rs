@@ -13,7 +13,7 @@ pub use scorer::{RankedHit, Scorer};
 use crate::{Grade, Qrels};
 
 /// GMAP counts a lower AP as this, as trec_eval does, so that one zero doesn't zero the mean.
-const GEOMETRIC_FLOOR: f64 = 1e-5;
+pub(crate) const GEOMETRIC_FLOOR: f64 = 1e-5;
 /// Up to this grade, a sum of exponential gains is far from overflowing.
 const HIGHEST_EXPONENT: Grade = 500;
 

@@ -2,7 +2,7 @@
 
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Finding, Level, Verdict};
-use falsum_retrieval::compare::{Comparer, Correction, PairedFigures, Test};
+use falsum_retrieval::compare::{Comparer, ComparisonVerdict, Correction, PairedFigures, Test};
 use falsum_stats::{binomial, sampled_p_value};
 
 use super::{Comparison, Slice};
@@ -59,6 +59,11 @@ pub(super) fn of_figures(
 ) -> Vec<Finding> {
     let mut findings = Vec::from_iter(too_few_resamples(comparisons, comparer, measures));
     findings.extend(few_changes(comparisons, comparer.alpha));
+    match comparer.requirement {
+        Some(_) => findings.extend(unseen_failures(comparisons)),
+        None => findings.extend(erasing_failures(comparisons, comparer.alpha)),
+    }
+    findings.extend(asking_again(comparisons, comparer));
     let all = || comparisons.iter().chain(groups.iter().flat_map(|group| &group.comparisons));
     let mut explain = |code: &str, applies: fn(&PairedFigures) -> bool, message: &str| {
         findings.extend(
@@ -73,12 +78,14 @@ pub(super) fn of_figures(
     explain(
         "no-spread",
         |figures| figures.cohens_d.is_none(),
-        "Where every query differs by the same amount, Cohen's d, the queries needed and the detectable gain \
-         are undefined.",
+        "Where every query differs by the same amount, Cohen's d and the power of the test are undefined.",
     );
     explain(
         "no-queries-needed",
-        |figures| figures.cohens_d.is_some() && figures.ci.is_some() && figures.queries_needed.is_none(),
+        |figures| {
+            let has_power = figures.cohens_d.is_some() && figures.ci.is_some();
+            has_power && figures.requirement.is_none() && figures.queries_needed.is_none()
+        },
         "No number of queries can find a gain of zero. Give --margin the smallest gain that matters.",
     );
     explain(
@@ -88,21 +95,36 @@ pub(super) fn of_figures(
     );
     explain(
         "gain-could-be-zero",
-        |figures| figures.queries_needed_range.is_some_and(|[_, most]| most.is_none()),
+        |figures| {
+            figures.requirement.is_none()
+                && figures.queries_needed_range.is_some_and(|[_, most]| most.is_none())
+        },
         "Where the interval holds zero, the true gain may be too small for any number of queries to find. \
          Give --margin to plan for the smallest gain that matters.",
     );
     explain(
         "no-bounds",
         |figures| figures.requirement.is_some_and(|check| check.bounds.is_none()),
-        "There are too few queries, or clusters of them, to bound the difference. Add more.",
+        "There are too few queries, or clusters of them, to bound the difference. Add more, and ask again \
+         with `--sequential`.",
+    );
+    explain(
+        "on-the-boundary",
+        |figures| {
+            figures.requirement.is_some_and(|check| {
+                check.verdict == Verdict::Inconclusive
+                    && check.bounds.is_some()
+                    && check.queries_to_settle.is_none()
+            })
+        },
+        "A difference that lies on the requirement's own boundary can't be settled by any number of queries.",
     );
     findings
 }
 
 fn too_few_resamples(comparisons: &[Comparison], comparer: &Comparer, measures: usize) -> Option<Finding> {
     let (factor, is_sampled) = match comparer.correction {
-        Correction::Tukey => (measures, true),
+        Correction::Tukey | Correction::MaxT => (measures, true),
         _ => (
             comparisons.len(),
             comparer.test == Test::Permutation && comparisons.iter().any(|one| !one.figures.p_is_exact),
@@ -118,7 +140,45 @@ fn too_few_resamples(comparisons: &[Comparison], comparer: &Comparer, measures: 
     (is_sampled && lowest > comparer.alpha).then(|| Finding::warn("too-few-resamples", message))
 }
 
-/// No bound that works from the sample's spread can allow for a kind of loss that the sample lacks.
+fn asking_again(comparisons: &[Comparison], comparer: &Comparer) -> Option<Finding> {
+    let is_open = |Comparison { figures, .. }: &Comparison| match figures.requirement {
+        Some(check) => check.queries_to_settle.is_some(),
+        None => figures.verdict == ComparisonVerdict::UnderNs,
+    };
+    let message = match (comparer.requirement, comparer.sequential) {
+        (_, true) => "Add queries and ask again with `--sequential`, as often as you like.",
+        (Some(_), false) => {
+            "If you add queries, ask again with `--sequential`. Without it, each look is another chance \
+             of a false verdict."
+        }
+        (None, false) => {
+            "If you add queries, ask again with `--require better --sequential`. Repeating this test \
+             would give luck another chance each time."
+        }
+    };
+    comparisons.iter().any(is_open).then(|| Finding::info("asking-again", message))
+}
+
+fn unseen_failures(comparisons: &[Comparison]) -> Option<Finding> {
+    let cases = each(comparisons, |comparison| {
+        let share = 100.0 * comparison.figures.requirement?.unseen_share?;
+        Some(format!("looks fine, but this sample could have missed a failure on {share:.1}% of queries"))
+    })?;
+    let reason =
+        "The bounds leave room for that, so even identical runs need many queries to pass a small margin.";
+    Some(Finding::info("unseen-failures", format!("{cases}. {reason}")))
+}
+
+fn erasing_failures(comparisons: &[Comparison], alpha: f64) -> Option<Finding> {
+    let cases = each(comparisons, |comparison| {
+        let failure = comparison.figures.erasing_failure.filter(|failure| failure.chance_unseen > alpha)?;
+        Some(format!("would be erased by failures on {:.1}% of queries", 100.0 * failure.share))
+    })?;
+    let advice = "A sample of this size could hold none. If a run can time out or crash, use `--require`, \
+                  which allows for that.";
+    Some(Finding::info("rare-failure-could-erase", format!("The difference of {cases}. {advice}")))
+}
+
 fn few_changes(comparisons: &[Comparison], alpha: f64) -> Option<Finding> {
     let mut queries = 0;
     let cases = each(comparisons, |comparison| {

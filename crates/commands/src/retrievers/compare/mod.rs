@@ -22,7 +22,8 @@ mod scored;
 use falsum_evidence::{Error, Result, Verdict};
 use falsum_retrieval::compare::{Comparer, Pair};
 pub use falsum_retrieval::compare::{
-    ComparisonVerdict, Correction, PairedFigures, Reading, Requirement, RequirementCheck, Test,
+    ComparisonVerdict, Correction, ErasingFailure, PairedFigures, Reading, Requirement, RequirementCheck,
+    Test,
 };
 use falsum_stats::Bootstrap;
 pub use report::{Comparison, Movement, Report, Slice, System};
@@ -52,12 +53,14 @@ pub struct Request {
     pub all_pairs: bool,
     /// The test of each pair.
     pub test: Test,
-    /// By default Tukey's for every pair of three systems or more under the permutation test, and otherwise Holm's.
+    /// By default max-T for three systems or more and for slices, and Holm's for two or under the t test.
     pub correction: Option<Correction>,
-    /// How many resamples the interval and the test each draw.
+    /// How many resamples the test and the correction each draw.
     pub resamples: usize,
     /// What every comparison must show.
     pub require: Option<Requirement>,
+    /// Whether the requirement may be asked again and again as queries are added.
+    pub sequential: bool,
     /// The smallest difference that matters.
     pub margin: Option<f64>,
     /// How the files are read.
@@ -89,6 +92,7 @@ impl Request {
             correction: None,
             resamples: Bootstrap::DEFAULT_RESAMPLES,
             require: None,
+            sequential: false,
             margin: None,
             options: RunOptions::default(),
             groups: QueryGroups::default(),
@@ -97,18 +101,14 @@ impl Request {
     }
 
     fn comparer(&self, systems: usize) -> Comparer {
-        let suits_tukey = self.all_pairs && systems > 2 && self.test == Test::Permutation;
         Comparer {
             seed: self.settings.seed,
             alpha: self.settings.alpha,
             resamples: self.resamples,
             test: self.test,
-            correction: self.correction.unwrap_or(if suits_tukey {
-                Correction::Tukey
-            } else {
-                Correction::Holm
-            }),
+            correction: self.correction.unwrap_or(Correction::for_systems(systems, self.test)),
             requirement: self.require,
+            sequential: self.sequential,
             margin: self.margin,
         }
     }
@@ -148,9 +148,10 @@ pub fn run(request: &Request) -> Result<Report> {
         runs.add_other_readings(&mut comparisons, &family, &comparer, &pairs, &scored.clusters);
         findings.extend(findings::of_other_readings(&comparisons, runs.judges_nonrelevant()));
     }
+    let correction = request.correction.unwrap_or(Correction::for_many(request.test));
     let slices = scored.slices(
         request.groups.by.as_deref().unwrap_or_default(),
-        &Comparer { requirement: None, ..comparer },
+        &Comparer { requirement: None, correction, ..comparer },
         &pairs,
     );
     findings.extend(findings::of_figures(&comparisons, &slices, &comparer, scored.panels.len()));
@@ -180,6 +181,7 @@ pub fn run(request: &Request) -> Result<Report> {
         correction: comparer.correction,
         resamples: comparer.resamples,
         require: request.require,
+        sequential: request.sequential,
         margin: request.margin,
         by: request.groups.by.clone(),
         cluster: request.groups.cluster.clone(),

@@ -42,11 +42,13 @@ pub struct Report {
     pub test: Test,
     /// How the p-values were adjusted.
     pub correction: Correction,
-    /// How many resamples the interval and the test each drew.
+    /// How many resamples the test and the correction each drew.
     pub resamples: usize,
     /// What every comparison had to show.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub require: Option<Requirement>,
+    /// Whether the requirement's bounds hold however often it is asked.
+    pub sequential: bool,
     /// The smallest difference that matters.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub margin: Option<f64>,

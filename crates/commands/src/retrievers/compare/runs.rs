@@ -81,17 +81,16 @@ impl Runs {
             self.evaluations().map(|run| ends(run.tie_ranges(measure))).collect()
         };
         let extremes: Vec<_> = self.measures.iter().map(extremes).collect();
-        for (index, ((pair, measure), actual)) in family.members().zip(family.readings()).enumerate() {
-            let ([run_worst, run_best], [baseline_worst, baseline_best]) =
-                (&extremes[measure][pair.run], &extremes[measure][pair.baseline]);
-            let ties_matter = run_worst != run_best || baseline_worst != baseline_best;
-            let reading = |(run, baseline): (&Vec<f64>, &Vec<f64>)| match ties_matter {
-                true => family.reading_if(index, &differences(run, baseline)),
-                false => actual,
-            };
-            comparisons[index].tie_orders =
-                Some([(run_worst, baseline_best), (run_best, baseline_worst)].map(reading));
-            comparisons[index].judged_only = Some(judged_only[index]);
+        let ties_matter = extremes.iter().flatten().any(|[worst, best]| worst != best);
+        let [worst, best] = [0, 1].map(|end| match ties_matter {
+            true => family.readings_if(|pair, measure| {
+                differences(&extremes[measure][pair.run][end], &extremes[measure][pair.baseline][1 - end])
+            }),
+            false => family.readings(),
+        });
+        for (index, comparison) in comparisons.iter_mut().enumerate() {
+            comparison.tie_orders = Some([worst[index], best[index]]);
+            comparison.judged_only = Some(judged_only[index]);
         }
     }
 

@@ -12,14 +12,13 @@
 //! ```
 
 mod floors;
-mod intervals;
 mod report;
 
 use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::Evaluation;
 
+pub use falsum_retrieval::IntervalMethod;
 pub use floors::Floor;
-pub use intervals::IntervalMethod;
 pub use report::{Figures, Report, RunReport, Slice};
 
 use crate::inputs::SliceKey;
@@ -53,7 +52,7 @@ pub struct Request {
     pub options: RunOptions,
     /// Groups of queries to report apart, or to resample together.
     pub groups: QueryGroups,
-    /// The seed and the confidence of the intervals.
+    /// The confidence of the intervals.
     pub settings: Settings,
 }
 
@@ -167,7 +166,7 @@ impl Bench<'_> {
         let intervals = scores.map(|measure, scores| {
             self.request
                 .intervals
-                .then(|| intervals::of(measure, scores, &clusters, self.request.settings))?
+                .then(|| measure.interval(scores, &clusters, self.request.settings.alpha))?
         });
         Figures {
             queries: queries.len(),

@@ -144,9 +144,11 @@ impl View for ReplayReport {
             Agreement::Reproduced => {
                 (Tone::Good, "REPRODUCED", "The run's kept output gives the same figures.")
             }
-            Agreement::MethodChanged => {
-                (Tone::Doubtful, "METHOD CHANGED", "The figures can't be held to the record.")
-            }
+            Agreement::MethodChanged => (
+                Tone::Doubtful,
+                "METHOD CHANGED",
+                "The data is as it was hashed, but this Falsum has corrected the method.",
+            ),
             _ => (Tone::Bad, "DIFFERS", "The hashed inputs are the same, and a figure is not."),
         };
         document.table(table).verdict(tone, label, reason);

@@ -26,12 +26,19 @@ impl View for Report {
         for chart in plots::per_query(self) {
             document.plot(chart);
         }
-        document.heading("What these queries can detect").table(tables::power(self));
+        if self.require.is_none() {
+            document.heading("What these queries can detect").table(tables::power(self));
+        }
+        let erasable = self.require.is_none()
+            && self.comparisons.iter().any(|comparison| comparison.figures.erasing_failure.is_some());
+        if self.qrels.is_some() || erasable {
+            document.heading("What could overturn it");
+        }
+        if erasable {
+            document.table(tables::erasing_failures(self));
+        }
         if self.qrels.is_some() {
-            document
-                .heading("What could overturn it")
-                .table(tables::other_readings(self))
-                .table(tables::doubts(self));
+            document.table(tables::other_readings(self)).table(tables::doubts(self));
         }
         if let Some(by) = &self.by {
             document.heading(format!("By {by}")).table(tables::groups(self, by));

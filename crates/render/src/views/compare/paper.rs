@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use falsum_commands::compare::{ComparisonVerdict, Correction, Report, Test};
+use falsum_evidence::wording::counted;
 
 use crate::{Cell, Table};
 
@@ -65,6 +66,12 @@ fn method(report: &Report) -> String {
         (Correction::Tukey, _, 1) => "randomised Tukey test".into(),
         (Correction::Tukey, ..) => {
             "randomised Tukey test, with Bonferroni's correction over the measures".into()
+        }
+        (Correction::MaxT, tests, 1) => {
+            format!("step-down max-T bootstrap over {}", counted(tests, "comparison", "comparisons"))
+        }
+        (Correction::MaxT, _, measures) => {
+            format!("step-down max-T bootstrap, corrected for {measures} measures")
         }
         (_, 1, _) => format!("two-sided {test}"),
         (_, tests, _) => format!("two-sided {test}, with Holm's correction over {tests} comparisons"),

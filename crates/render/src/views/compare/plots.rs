@@ -4,14 +4,17 @@ use super::{confidence, name, tone};
 use crate::{Chart, Forest};
 
 pub(super) fn forest(report: &Report) -> Forest {
+    let spans = if report.require.is_some() { "one-sided bounds" } else { "intervals" };
     let mut forest = Forest::new(
-        format!("Differences, with {} intervals", confidence(report.settings)),
+        format!("Differences, with {} {spans}", confidence(report.settings)),
         "run less baseline",
     );
     for comparison in &report.comparisons {
         let figures = &comparison.figures;
-        let interval = figures.ci.unwrap_or([figures.difference; 2]);
-        forest.row(name(report, comparison), figures.difference, interval, tone(figures.verdict));
+        let interval =
+            figures.requirement.map_or(figures.ci, |check| check.bounds).unwrap_or([figures.difference; 2]);
+        let tone = figures.requirement.map_or(tone(figures.verdict), |check| check.verdict.into());
+        forest.row(name(report, comparison), figures.difference, interval, tone);
     }
     forest
 }

@@ -23,7 +23,8 @@ fn verdict(verdict: ComparisonVerdict) -> Cell {
 }
 
 fn difference(figures: &PairedFigures) -> Cell {
-    Cell::figure(figures.difference).signed().within(figures.ci)
+    // A requirement's bounds decide, so no other interval stands beside them.
+    Cell::figure(figures.difference).signed().within(figures.ci.filter(|_| figures.requirement.is_none()))
 }
 
 fn count(count: Option<usize>) -> Cell {
@@ -42,10 +43,12 @@ pub(super) fn differences(report: &Report) -> Table {
             verdict(figures.verdict),
         ])
     });
+    let lead = match report.require {
+        Some(_) => "These tests are for one look, and don't decide the requirement. d is Cohen's".into(),
+        None => format!("Brackets hold a {} interval, and d is Cohen's", confidence(report.settings)),
+    };
     table.note(format!(
-        "Brackets hold a {} interval, and d is Cohen's. HIT: better. UNDER-NS: ahead, but not \
-         significantly. MISS: not better. WORSE: worse.",
-        confidence(report.settings)
+        "{lead}. HIT: better. UNDER-NS: ahead, but not significantly. MISS: not better. WORSE: worse."
     ));
     table
 }
@@ -64,7 +67,18 @@ pub(super) fn bounds(report: &Report) -> Table {
             needed,
         ])
     });
-    table.note(format!("Each bound is one-sided, with {} confidence.", confidence(report.settings)));
+    let looks = if report.sequential { " over any number of looks" } else { "" };
+    let is_open = |comparison: &Comparison| {
+        comparison.figures.requirement.is_some_and(|check| check.queries_to_settle.is_some())
+    };
+    let advice = match report.comparisons.iter().any(is_open) {
+        true => " The queries are a total, for 80% power with `--sequential` if the difference seen is true.",
+        false => "",
+    };
+    table.note(format!(
+        "Each bound is one-sided, with {} confidence{looks}.{advice}",
+        confidence(report.settings)
+    ));
     table
 }
 
@@ -84,7 +98,22 @@ pub(super) fn power(report: &Report) -> Table {
         Some(margin) => format!("a gain of {margin}"),
         None => "the difference seen, which flatters it".into(),
     };
-    table.note(format!("Both are for 80% power in one test. The queries needed are to find {target}."));
+    table.note(format!(
+        "Both are for 80% power in one test. The queries needed are a fresh set, to find {target}. To add \
+         to these queries instead, use `--require better --sequential`."
+    ));
+    table
+}
+
+pub(super) fn erasing_failures(report: &Report) -> Table {
+    let mut table = Table::new(["run", "failures that would erase it", "chance of seeing none"]);
+    for comparison in &report.comparisons {
+        if let Some(failure) = comparison.figures.erasing_failure {
+            let shares = [failure.share, failure.chance_unseen].map(Cell::percent);
+            table.row([Cell::text(name(report, comparison))].into_iter().chain(shares));
+        }
+    }
+    table.note("A failure, such as a time-out, gives the better run the worst score on a query.");
     table
 }
 
