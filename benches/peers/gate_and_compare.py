@@ -1,10 +1,13 @@
 """Time `falsum gate --bench` and `falsum compare --scores` against falsify-eval, and check that they agree.
 
+It also times `compare --all-pairs` on many systems.
+
 Usage: gate_and_compare.py FALSUM WORKLOADS [--larger WORKLOADS] [--rounds 3]
 """
 
 import argparse
 import json
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +18,8 @@ GATE_FAILS = 10
 # The peer samples its nulls and its p-value.
 NULL_TOLERANCE = 0.01
 P_TOLERANCE = 0.02
+SYSTEMS = 100
+QUERIES = 250
 
 PEER_GATE = "import sys; from falsify_eval.cli import main; sys.exit(main())"
 PEER_COMPARE = """
@@ -64,6 +69,30 @@ def compare_against_peer(falsum: Path, folder: Path, rounds: int) -> None:
     timing.print_ratios("compare, 10,000 resamples", timings)
 
 
+def write_many_systems(path: Path) -> Path:
+    rng = random.Random(0)
+    with path.open("w") as table:
+        print(*(f"run{system}" for system in range(SYSTEMS)), sep=",", file=table)
+        for _ in range(QUERIES):
+            ease = rng.random()
+            scores = (0.5 * ease + 0.3 * rng.random() + 0.002 * system for system in range(SYSTEMS))
+            print(*(f"{score:.6f}" for score in scores), sep=",", file=table)
+    return path
+
+
+def every_pair(falsum: Path, rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        table = write_many_systems(Path(scratch) / "systems.csv")
+        call: timing.Command = [falsum, "compare", "--scores", table, "--all-pairs", "--json"]
+        commands: dict[str, timing.Command] = {
+            "max-t, the default": call,
+            "--correction tukey": [*call, "--correction", "tukey"],
+        }
+        timing.print_ratios(
+            f"every pair of {SYSTEMS} systems on {QUERIES} queries", timing.interleave(commands, rounds)
+        )
+
+
 def write_constant_system(bench: Path, path: Path) -> Path:
     with bench.open() as rows, path.open("w") as constant:
         for row in map(json.loads, rows):
@@ -99,6 +128,7 @@ def main() -> None:
     else:
         gate_against_peer(args.falsum, args.workloads, args.rounds)
         compare_against_peer(args.falsum, args.workloads, args.rounds)
+        every_pair(args.falsum, args.rounds)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ use falsum_stats::{Rng, holm};
 use falsum_testkit::{assert_close, data};
 use serde_json::Value;
 
-use crate::support::{Scratch, number};
+use crate::support::{Ran, Scratch, number};
 
 fn dl19(runs: &[&str]) -> Option<Vec<PathBuf>> {
     let runs = runs.iter().map(|run| data(&format!("trec-dl19/runs/{run}.2019.res.gz")));
@@ -15,17 +15,23 @@ fn each(report: &Value, field: &str) -> Vec<Value> {
     report["comparisons"].as_array().unwrap().iter().map(|comparison| comparison[field].clone()).collect()
 }
 
-/// Forty queries in two kinds and eight families, on which `new` gains this much over `old`.
-fn with_scores(gain: f64) -> Scratch {
+/// Queries in two kinds and eight families, on which `new` gains this much over `old`.
+fn with_scores(queries: usize, gain: f64) -> Scratch {
     let mut rng = Rng::new(1);
     let row = |query: usize| {
         let old = 0.3 + 0.4 * rng.uniform();
         let new = old + gain + if query.is_multiple_of(2) { 0.03 } else { -0.03 };
-        format!("q{query},{},f{},{old:.6},{new:.6}\n", ["easy", "hard"][query / 20], query / 5)
+        format!(
+            "q{query},{},f{},{old:.6},{new:.6}\n",
+            ["easy", "hard"][2 * query / queries],
+            8 * query / queries
+        )
     };
     let scratch = Scratch::new();
-    scratch
-        .write("scores.csv", "qid,kind,family,old,new\n".to_owned() + &(0..40).map(row).collect::<String>());
+    scratch.write(
+        "scores.csv",
+        "qid,kind,family,old,new\n".to_owned() + &(0..queries).map(row).collect::<String>(),
+    );
     scratch
 }
 
@@ -71,13 +77,14 @@ fn holms_family_is_every_run_and_measure() {
 }
 
 #[test]
-fn every_pair_gets_tukeys_test_and_a_papers_table() {
+fn every_pair_gets_max_t_and_a_papers_table() {
     let Some(files) = dl19(&["ANCE", "BM25", "prf_rank_beta1"]) else { return };
     let run = |flags: &str| {
         Scratch::new().run_with(&format!("compare --all-pairs --resamples 2000 {flags}"), &files)
     };
     let report = run("--json").json();
-    assert_eq!((&report["correction"], each(&report, "run").len()), (&"tukey".into(), 3));
+    assert_eq!((&report["correction"], each(&report, "run").len()), (&"max-t".into(), 3));
+    run("--correction tukey").prints("randomised Tukey test");
     assert_eq!(each(&report, "verdict")[0], "WORSE");
     run("--format latex")
         .prints(r"0.6537\textsuperscript{b}")
@@ -109,12 +116,12 @@ fn a_requirement_sets_the_exit_code() {
         (0.0, "equivalent --margin 0.02", 0),
         (0.05, "equivalent --margin 0.02", 10),
     ] {
-        with_scores(gain)
+        with_scores(200, gain)
             .run(&format!("compare --scores scores.csv --require {requirement}"))
             .exits(code)
             .prints("Required:");
     }
-    with_scores(-0.05).run("compare --scores scores.csv").exits(0).prints("WORSE new is worse than old");
+    with_scores(40, -0.05).run("compare --scores scores.csv").exits(0).prints("WORSE new is worse than old");
 }
 
 #[test]
@@ -123,6 +130,10 @@ fn every_comparison_must_meet_the_requirement() {
     scratch.run("compare qrels.txt old.run new.run --require better").exits(0);
     scratch
         .run("compare qrels.txt old.run new.run again=old.run --require better")
+        .exits(2)
+        .prints("in 1 of 2");
+    scratch
+        .run("compare qrels.txt new.run old.run again=new.run --require better")
         .exits(10)
         .prints("in 1 of 2");
 }
@@ -131,10 +142,117 @@ fn every_comparison_must_meet_the_requirement() {
 fn a_run_against_itself_has_undefined_figures_that_are_explained() {
     let ran = with_runs(&[("n", 2), ("r", 1)], &[])
         .run("compare qrels.txt old.run old.run --json --require equivalent --margin 0.01");
-    let comparison = &ran.exits(0).json()["comparisons"][0];
+    let comparison = &ran.exits(2).json()["comparisons"][0];
     assert_eq!((&comparison["verdict"], &comparison["p_value"]), (&"MISS".into(), &1.0.into()));
-    assert!(comparison["cohens_d"].is_null() && comparison["queries_needed"].is_null());
-    assert!(ran.finding("no-spread").is_some() && ran.finding("few-changes").is_some());
+    assert!(comparison["cohens_d"].is_null() && comparison["detectable_gain"].is_null());
+    assert!(ran.finding("no-spread").is_some() && ran.finding("unseen-failures").is_some());
+}
+
+#[test]
+fn a_requirement_shows_one_pair_of_bounds_and_one_number_of_queries() {
+    let scratch = with_scores(40, 0.02);
+    let line = "compare --scores scores.csv --require better";
+    let comparison = scratch.run(&format!("{line} --json")).exits(2).json()["comparisons"][0].take();
+    let [first, low, high, last] = ["/ci/0", "/requirement/bounds/0", "/requirement/bounds/1", "/ci/1"]
+        .map(|at| number(&comparison, at));
+    assert!(first < low && high < last);
+    assert_eq!(comparison["queries_needed"], comparison["requirement"]["queries_to_settle"]);
+    let ran = scratch.run(line);
+    ran.prints(&format!("{low:+.4} {high:+.4} INCONCLUSIVE {}", comparison["queries_needed"]));
+    assert!(!ran.stdout.contains('[') && !ran.stdout.contains("queries needed"), "{}", ran.stdout);
+}
+
+#[test]
+fn advice_to_add_queries_names_the_sequential_mode_and_following_it_settles_the_requirement() {
+    let line = "compare --scores scores.csv --json";
+    let advice = |ran: &Ran| ran.finding("asking-again").unwrap();
+    assert!(advice(&with_scores(40, 0.002).run(line)).contains("`--require better --sequential`"));
+    let first = with_scores(40, 0.02).run(&format!("{line} --require better"));
+    assert!(advice(&first).contains("`--sequential`"));
+
+    let scratch = with_scores(number(&first.json(), "/comparisons/0/queries_needed") as usize, 0.02);
+    let [once, always] = ["", "--sequential"].map(|mode| {
+        let report = scratch.run(&format!("{line} --require better {mode}")).exits(0).json();
+        assert_eq!(report["sequential"], !mode.is_empty());
+        number(&report, "/comparisons/0/requirement/bounds/0")
+    });
+    assert!(always < once);
+}
+
+#[test]
+fn a_small_steady_gain_is_a_hit_that_rare_failures_could_erase() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "t.csv",
+        "old,new
+"
+        .to_owned()
+            + &"0.49,0.495
+0.49,0.505
+"
+            .repeat(25),
+    );
+    let ran = scratch.run("compare --scores t.csv --json");
+    // 0.98 of a gain of 0.01 is 0.02 of a loss of 0.49.
+    assert_close(number(&ran.json(), "/comparisons/0/erasing_failure/share"), 0.02, 1e-12);
+    assert!(ran.finding("rare-failure-could-erase").is_some());
+    scratch.run("compare --scores t.csv").prints("HIT").prints("What could overturn it").prints("2.0% 36.4%");
+    scratch.run("compare --scores t.csv --require better").exits(2);
+}
+
+#[test]
+fn runs_that_never_differ_have_an_interval_with_some_width() {
+    for rows in [
+        "1,1
+0,0
+",
+        "0.9,0.9
+0.4,0.4
+",
+        "90,90
+40,40
+",
+    ] {
+        let scratch = Scratch::new();
+        scratch.write(
+            "t.csv",
+            "old,new
+"
+            .to_owned()
+                + &rows.repeat(25),
+        );
+        let report = scratch.run("compare --scores t.csv --json").exits(0).json();
+        let top = number(&report, "/systems/0/means/score");
+        let [low, high] = ["0", "1"].map(|end| number(&report, &format!("/comparisons/0/ci/{end}")));
+        // A failure on 5% of queries is absent from one such sample in 13.
+        assert!(low < -0.05 * top && high > 0.05 * top, "{rows}: {low} to {high}");
+    }
+}
+
+#[test]
+fn a_gain_between_near_copies_is_found_beside_unrelated_systems() {
+    let mut rng = Rng::new(5);
+    let row = |_| {
+        let [base, far, further] = [(); 3].map(|()| 0.2 + 0.6 * rng.uniform());
+        format!(
+            "{base:.5},{:.5},{far:.5},{further:.5}
+",
+            base + 0.015 + 0.02 * rng.normal()
+        )
+    };
+    let scratch = Scratch::new();
+    scratch.write(
+        "t.csv",
+        "base,copy,far,further
+"
+        .to_owned()
+            + &(0..50).map(row).collect::<String>(),
+    );
+    let verdict = |flags: &str| {
+        each(&scratch.run(&format!("compare --scores t.csv --all-pairs --json {flags}")).json(), "verdict")
+            .remove(0)
+    };
+    assert_eq!([verdict(""), verdict("--correction tukey")], ["HIT", "UNDER-NS"]);
 }
 
 #[test]
@@ -162,7 +280,7 @@ fn it_says_when_the_verdict_does_not_hold_on_judged_documents() {
 
 #[test]
 fn groups_and_clusters_come_from_the_scores_or_from_a_table_of_queries() {
-    let scratch = with_scores(0.05);
+    let scratch = with_scores(40, 0.05);
     let run = |more: &str| {
         scratch
             .run(&format!("compare --scores scores.csv --json --by kind --cluster family {more}"))
@@ -225,6 +343,7 @@ fn a_request_that_means_nothing_is_refused() {
         ("new.run --require not-worse", "--margin"),
         ("new.run --margin -0.1", "--margin"),
         ("new.run --resamples 99999999999", "--resamples"),
+        ("new.run --sequential", "--require"),
         ("new.run -m GMAP", "GMAP"),
     ] {
         scratch.run(&format!("compare qrels.txt old.run {arguments}")).is_refused(&[word]);

@@ -128,6 +128,36 @@ fn the_committed_figures_match_what_others_measured_with_the_same_method() {
     );
 }
 
+#[test]
+fn the_committed_error_rates_of_eval_and_compare_meet_their_goals() {
+    let research = research();
+    let mut cells = 0;
+    for part in ["comparisons", "means", "differences", "looks", "families", "trec-pairs"] {
+        for (row, column, figure) in research.studies["error-rates"].parts[part].sheet.cells() {
+            // These rows show what the defaults avoid.
+            let is_a_baseline = row.contains("Tukey") || row.contains("without --sequential");
+            // No interval that agrees with the test can allow for this. The bounds must.
+            let is_beyond_tests = row.starts_with("a steady gain with") && column == "interval's error";
+            if column.ends_with("error") && !is_a_baseline && !is_beyond_tests {
+                assert!(figure.n >= 1000 && figure.as_number().unwrap() <= 0.075, "{part}/{row}/{column}");
+                cells += 1;
+            }
+        }
+    }
+    assert!(cells > 400, "{cells}");
+    for (row, most_error, least_power) in [
+        ("ablations", 0.06, 0.85),
+        ("a rare loss from a weak run", 0.05, 0.75),
+        ("a rare loss from a strong run", 0.05, 0.75),
+        ("asking again", 0.05, 0.9),
+    ] {
+        let [error, power] = ["error", "power"].map(|column| {
+            committed(&research, &format!("error-rates/comparisons/{row}/{column}")).as_number().unwrap()
+        });
+        assert!(error <= most_error && power >= least_power, "{row}: {error}, {power}");
+    }
+}
+
 /// The docs quote a study as `0.904<!-- figure: study/part/row/column -->`, or with `%` after the digits.
 #[test]
 fn the_figures_that_the_docs_quote_are_the_committed_ones() {

@@ -1,5 +1,6 @@
 //! Whether the intervals cover and the tests keep their level, by simulation.
 
+use falsum_retrieval::Measure;
 use falsum_stats::{Bootstrap, Clusters, MeanEstimate, Rng, derive_seed, paired_permutation, wilson};
 use rayon::prelude::*;
 
@@ -14,7 +15,9 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
             title: "The share of 95% intervals that hold the truth",
             rows: "sample size",
             method: "2,000 seeded samples a row, and 1,000 resamples. Even scores are uniform on [0, 1]. Skewed scores \
-                     are the fourth power of those, so that most are near 0, as on a hard bench.",
+                     are the fourth power of those, so that most are near 0, as on a hard bench. `eval` has \
+                     an interval of its own. The bootstrap and Wilson's serve other figures, and the study \
+                     `error-rates` measures each as its command uses it.",
             work: Work::Pure,
             measure: intervals,
         },
@@ -37,7 +40,12 @@ const SIZES: [usize; 6] = [10, 25, 50, 100, 200, 400];
 type Trial = (&'static str, fn(usize, f64, &mut Rng) -> bool);
 
 fn intervals(_: &Lab, sheet: &mut Sheet) -> Result<()> {
-    let trials: [Trial; 4] = [
+    let trials: [Trial; 7] = [
+        ("eval, even scores", |n, alpha, rng| eval_covers(0.5, n, alpha, || score(1, rng))),
+        ("eval, skewed scores", |n, alpha, rng| eval_covers(0.2, n, alpha, || score(4, rng))),
+        ("eval, rate 0.9", |n, alpha, rng| {
+            eval_covers(0.9, n, alpha, || f64::from(u8::from(rng.chance(0.9))))
+        }),
         ("bootstrap, even scores", |n, alpha, rng| bootstrap_covers(1, n, alpha, rng)),
         ("bootstrap, skewed scores", |n, alpha, rng| bootstrap_covers(4, n, alpha, rng)),
         ("Wilson, rate 0.5", |n, alpha, rng| wilson_covers(0.5, n, alpha, rng)),
@@ -79,6 +87,12 @@ fn simulate(trials: &[Trial], sheet: &mut Sheet) {
 /// A power of a uniform draw, whose mean is 1 / (power + 1).
 fn score(power: u32, rng: &mut Rng) -> f64 {
     std::iter::repeat_n(rng.uniform(), power as usize).product()
+}
+
+fn eval_covers(truth: f64, n: usize, alpha: f64, score: impl FnMut() -> f64) -> bool {
+    let scores: Vec<_> = std::iter::repeat_with(score).take(n).collect();
+    let interval = Measure::default().interval(&scores, &Clusters::singletons(n), alpha);
+    interval.is_some_and(|(_, [low, high])| (low..=high).contains(&truth))
 }
 
 fn bootstrap_covers(power: u32, n: usize, alpha: f64, rng: &mut Rng) -> bool {

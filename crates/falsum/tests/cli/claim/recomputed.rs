@@ -256,6 +256,21 @@ fn a_catalogues_files_leave_no_machine_path_and_are_blocked_where_absent() {
     assert!(elsewhere.exits(2).stderr.starts_with("BLOCKED: "));
 }
 
+/// The project was locked, run and judged while `compare` still gave a bootstrap interval.
+#[test]
+fn a_claim_run_under_an_earlier_method_verifies_and_its_replay_blames_the_method() {
+    let scratch = Scratch::new();
+    copy_into(&scratch, &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/claim/method-1"));
+    scratch.run("claim verify export.jsonl --strict").exits(0);
+    scratch.run("ledger verify").exits(0);
+    assert_eq!(scratch.run("claim verdict c --json").exits(0).json()["verdict"], "PASS");
+    let replay = scratch.run("claim replay c --json").exits(2).json();
+    assert_eq!((&replay["method_versions"][0], &replay["figures"][0]["agrees"]), (&json!(1), &json!(false)));
+    scratch.run("claim replay c").prints("METHOD CHANGED The data is as it was hashed");
+    edit(&scratch, "scores.csv", "0.42", "0.43");
+    scratch.run("claim replay c").exits(3);
+}
+
 #[test]
 fn a_project_saved_in_format_1_still_opens() {
     let scratch = Scratch::new();

@@ -28,13 +28,13 @@ fn the_default_measures_come_with_intervals() {
         (&json!("run"), &json!(4), &json!(0.4375))
     );
     assert!(number(run, "/ci/RR@10/0") < 0.4375 && 0.4375 < number(run, "/ci/RR@10/1"));
-    assert_eq!(run["ci_method"]["R@100"], "wilson");
-    assert_close(number(run, "/ci/R@100/0"), 0.3006, 1e-4);
+    assert_eq!(run["ci_method"]["R@100"], "clopper-pearson");
+    assert_close(number(run, "/ci/R@100/0"), 0.1941, 1e-4);
     scratch
         .run("eval qrels.txt run.txt")
         .exits(0)
         .prints("0.4375 0.4375 0.7500")
-        .prints("[0.3006, 0.9544] In brackets, 95% intervals");
+        .prints("[0.1941, 0.9937] In brackets, 95% intervals");
 }
 
 #[test]
@@ -190,11 +190,12 @@ fn a_page_keeps_names_as_text() {
 }
 
 #[test]
-fn two_queries_are_too_few_to_resample() {
+fn two_queries_get_an_interval_far_wider_than_their_range() {
     let scratch = bench();
     scratch.write("two.txt", "q2 0 d2 1\nq3 0 d4 1\n");
     let run = scratch.run("eval two.txt run.txt -m RR --json").exits(0).json()["runs"][0].take();
-    assert_eq!((&run["ci_method"]["RR"], &run["ci"]["RR"]), (&json!("student"), &json!([0.0, 1.0])));
+    assert_eq!(run["ci_method"]["RR"], "gaffke");
+    assert!(number(&run, "/ci/RR/0") < 0.1 && number(&run, "/ci/RR/1") > 0.85, "{run}");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Every interval, test and guarantee that Falsum states, on awkward data: its error beside its power.
 
 mod critics;
+mod retrievers;
 
 use super::prelude::*;
 
@@ -9,7 +10,12 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
     title: "How often each interval, test and guarantee is wrong",
     parts: &[
         // Retrievers
-
+        retrievers::CASES,
+        retrievers::MEANS,
+        retrievers::DIFFERENCES,
+        retrievers::LOOKS,
+        retrievers::FAMILIES,
+        retrievers::TREC_PAIRS,
         // Gates
 
         // Suites and judgements
