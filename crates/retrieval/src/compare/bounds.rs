@@ -55,23 +55,33 @@ impl<'a> Difference<'a> {
         self.clusters.rows() as f64 / self.clusters.typical_size()
     }
 
+    /// The interval with confidence 1 − α. Ties alone don't prove that no query can move.
+    pub fn interval(&self, alpha: f64) -> [f64; 2] {
+        let ([low, high], [loss, gain]) = (self.bounds(alpha / 2.0), self.unseen_moves());
+        let (mean, unseen) = (self.estimate.mean, unseen_share(self.independent_queries(), alpha / 2.0));
+        [low.min(mean - unseen * loss), high.max(mean + unseen * gain)].map(|end| self.scale.limit(end))
+    }
+
+    /// How far a query that the sample lacks may fall, and rise. Where most queries tie, the few that
+    /// moved say little of that: the next goes further than all k of them with a chance of 1 / (k + 1).
+    fn unseen_moves(&self) -> [f64; 2] {
+        let moved = self.clusters.totals(self.values).iter().filter(|&&total| total != 0.0).count() as f64;
+        self.stakes.map(|stake| stake * (1.0 - moved / self.clusters.count() as f64) / (moved + 1.0))
+    }
+
     /// A lower and an upper bound from the differences seen, each wrong about α of the time.
     ///
     /// Each is Hall's. A large skew throws that far out, so it stops at the bound that one more query
-    /// would give, well beyond those seen. Where most queries tie, the few that moved say little of how
-    /// far one can move: the next goes further than all k of them with a chance of 1 / (k + 1).
+    /// would give, well beyond those seen.
     pub fn bounds(&self, alpha: f64) -> [f64; 2] {
         if let Some([wins, losses]) = self.tosses {
             let bounds = binomial::paired_bounds(wins, losses, self.values.len(), alpha);
             return bounds.map(|bound| bound * self.scale.width());
         }
         let MeanEstimate { mean, standard_error, freedom, .. } = self.estimate;
-        let halls = self.estimate.one_sided_bounds(alpha);
-        let moved = self.clusters.totals(self.values).iter().filter(|&&total| total != 0.0).count() as f64;
-        let doubt = (1.0 - moved / self.clusters.count() as f64) / (moved + 1.0);
-        let unseen = unseen_share(self.independent_queries(), alpha);
+        let (halls, unseen_moves) = (self.estimate.one_sided_bounds(alpha), self.unseen_moves());
         [0, 1].map(|end| {
-            let (side, unseen_move) = (SIDES[end], doubt * self.stakes[end]);
+            let (side, unseen_move) = (SIDES[end], unseen_moves[end]);
             let furthest = self.values.iter().fold(0.0, |far, value| (side * (value - mean)).max(far));
             let imagined = self.scale.limit(mean + side * (BEYOND_SEEN * furthest).max(unseen_move));
             let stop = mean_with_imagined(self.values, self.clusters, imagined, [alpha, 1.0 - alpha][end]);
@@ -79,7 +89,7 @@ impl<'a> Difference<'a> {
             if side * (stop - mean) < reach {
                 reach = (side * (stop - mean)).max(-t_quantile(alpha, freedom) * standard_error);
             }
-            self.scale.limit(mean + side * reach.max(unseen * unseen_move))
+            self.scale.limit(mean + side * reach)
         })
     }
 

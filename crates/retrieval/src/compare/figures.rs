@@ -96,7 +96,7 @@ impl PairedFigures {
         let check = trial.as_ref().map(|trial| trial.check(comparisons));
         let ci = match &trial {
             Some(trial) => Some(trial.bounds(comparer.alpha / 2.0)),
-            None => seen.as_ref().map(|seen| seen.bounds(comparer.alpha / 2.0)),
+            None => seen.as_ref().map(|seen| seen.interval(comparer.alpha)),
         };
         let cohens_d = cohens_d(&differences);
         let power = cohens_d.and(seen.as_ref()).map(|seen| Power::new(seen.estimate, panel, comparer.alpha));
