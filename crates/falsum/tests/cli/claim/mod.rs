@@ -5,6 +5,7 @@ mod guard;
 mod lifecycle;
 mod recomputed;
 mod safety;
+mod subjects;
 
 use serde_json::Value;
 
