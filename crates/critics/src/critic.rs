@@ -105,12 +105,14 @@ pub struct Unscored {
     pub reason: String,
     /// What the server said about this one, if anything.
     pub detail: Option<String>,
+    /// Whether the fault is the server's and not the item's, as a time-out is.
+    pub is_fault: bool,
 }
 
 impl Unscored {
     /// An item with nothing more to say about it.
     pub fn new(reason: impl ToString) -> Self {
-        Self { reason: reason.to_string(), detail: None }
+        Self { reason: reason.to_string(), detail: None, is_fault: false }
     }
 
     pub(crate) fn with_detail(reason: impl ToString, detail: &str) -> Self {

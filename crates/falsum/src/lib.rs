@@ -25,9 +25,11 @@ pub mod claim;
 #[doc(hidden)]
 pub mod cli;
 mod mcp;
+mod serve;
 
 #[doc(hidden)]
 pub use falsum_commands::guard_outputs;
+pub use falsum_commands::route::Router;
 pub use falsum_commands::{
     FORMAT, Report, Settings, audit, calibrate, compare, data, doctor, embed, estimate, eval, evidence, gate,
     inputs, judge, ledger, lock, retrieve, route, score, tune,

@@ -1,6 +1,6 @@
 //! Texts to vectors, with a sentence-transformers model.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Finding, Result};
@@ -13,6 +13,8 @@ use crate::files::{EMBEDDER, Prompts, Recipe, Weights};
 use crate::similarity::length;
 use crate::text::{Sequence, Tokenizer};
 use crate::{Provenance, Runtime, Work, resident};
+
+type Choice = (Option<String>, Runtime);
 
 /// Which of a model's prompts goes before each text. Most models have none, and treat all three alike.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -38,7 +40,8 @@ pub struct Embedder {
 impl Embedder {
     /// Loads a model by its name on the hub, as `NAME@REVISION`, or from a folder. `None` is MiniLM.
     pub fn load(name: Option<&str>, runtime: &Runtime) -> Result<Self> {
-        resident::or_load((name, runtime), || Self::read(name, runtime))
+        static KEPT: Mutex<Vec<(Choice, Embedder)>> = Mutex::new(Vec::new());
+        resident::or_load(&KEPT, (name.map(String::from), *runtime), || Self::read(name, runtime))
     }
 
     fn read(name: Option<&str>, runtime: &Runtime) -> Result<Self> {

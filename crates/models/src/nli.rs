@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
@@ -18,6 +18,8 @@ const LONGEST_SOURCE: usize = 1 << 20;
 const SMALLEST_SHARE: usize = 8;
 /// Neighbouring windows share at least one in this many of their source tokens.
 const OVERLAP: usize = 4;
+
+type Choice = (Option<String>, Vec<String>, Runtime);
 
 /// A model that reads a source as the premise and a candidate as the hypothesis.
 #[derive(Clone)]
@@ -59,7 +61,10 @@ impl Nli {
     /// Loads a model by its name on the hub, as `NAME@REVISION`, or from a folder. `None` is MiniLM2.
     /// `labels` names the logits in order; if it is empty, the model's own `id2label` must.
     pub fn load(name: Option<&str>, labels: &[String], runtime: &Runtime) -> Result<Self> {
-        resident::or_load((name, labels, runtime), || Self::read(name, labels, runtime))
+        static KEPT: Mutex<Vec<(Choice, Nli)>> = Mutex::new(Vec::new());
+        resident::or_load(&KEPT, (name.map(String::from), labels.to_vec(), *runtime), || {
+            Self::read(name, labels, runtime)
+        })
     }
 
     fn read(name: Option<&str>, labels: &[String], runtime: &Runtime) -> Result<Self> {

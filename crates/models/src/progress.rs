@@ -2,8 +2,15 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+/// A bar for fewer items would only flicker.
+const FEWEST_SHOWN: usize = 33;
+
 pub(crate) fn of_items(doing: &str, items: usize) -> ProgressBar {
-    bar(doing, "{human_pos}/{human_len}", items as u64)
+    if items < FEWEST_SHOWN {
+        ProgressBar::hidden()
+    } else {
+        bar(doing, "{human_pos}/{human_len}", items as u64)
+    }
 }
 
 pub(crate) fn of_bytes(doing: &str) -> ProgressBar {

@@ -1,30 +1,28 @@
-//! Models that stay in memory between calls, for a worker that is given one batch after another.
+//! Models that stay in memory between commands, for a worker that is given one batch after another.
 
-use std::any::Any;
-use std::collections::HashMap;
-use std::fmt::Debug;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use falsum_evidence::Result;
 
-static RESIDENT: OnceLock<Mutex<HashMap<String, Box<dyn Any + Send>>>> = OnceLock::new();
+static IS_KEEPING: AtomicBool = AtomicBool::new(false);
 
 /// From now on, this process loads each embedder and NLI model once, and keeps it. The work and the
-/// findings that a model reports then cover all its calls so far.
+/// findings that a model reports then cover all its calls so far. A router owns its models without this.
 pub fn keep_loaded() {
-    RESIDENT.get_or_init(Mutex::default);
+    IS_KEEPING.store(true, Ordering::Relaxed);
 }
 
-/// The model that `arguments` name, from `load` unless it has been kept.
-pub(crate) fn or_load<M: Clone + Send + 'static>(
-    arguments: impl Debug,
+/// The model that `choice` names: one of `kept`, or else from `load`.
+pub(crate) fn or_load<C: PartialEq, M: Clone>(
+    kept: &Mutex<Vec<(C, M)>>,
+    choice: C,
     load: impl FnOnce() -> Result<M>,
 ) -> Result<M> {
-    let Some(resident) = RESIDENT.get() else { return load() };
-    let models = || resident.lock().unwrap_or_else(PoisonError::into_inner);
-    let key = format!("{} {arguments:?}", std::any::type_name::<M>());
-    if let Some(model) = models().get(&key).and_then(|model| model.downcast_ref::<M>()) {
-        return Ok(model.clone());
+    if !IS_KEEPING.load(Ordering::Relaxed) {
+        return load();
     }
-    load().inspect(|model| drop(models().insert(key, Box::new(model.clone()))))
+    let kept = || kept.lock().unwrap_or_else(PoisonError::into_inner);
+    let found = kept().iter().find(|(own, _)| *own == choice).map(|(_, model)| model.clone());
+    found.map_or_else(|| load().inspect(|model| kept().push((choice, model.clone()))), Ok)
 }

@@ -8,6 +8,7 @@ mod error;
 mod given;
 mod queries;
 mod reply;
+mod router;
 mod stats;
 mod table;
 mod values;
@@ -24,6 +25,7 @@ mod native {
         given::{Given, Run},
         queries::read_queries,
         reply::Reply,
+        router::Router,
         stats::{bootstrap, cohens_d, pairs_needed, permutation},
         table::Table,
     };

@@ -41,6 +41,7 @@ try:
     happened["scored"] = vars(
         falsum.ray.score("rows.parquet", critic=critics, output="scored.parquet", **options)
     )
+    falsum.ray.route("policy.json", "rows.parquet", output="routed.parquet", batch_size=32, workers=1)
     try:
         falsum.ray.score(
             "rows.parquet", critic="keywords", candidate="anser", output="never.parquet", workers=1

@@ -27,6 +27,11 @@ def folder(tmp_path_factory, models, repository):
     rows.assign(number=range(ROWS), at=pd.Timestamp("2026-01-02", tz="UTC")).to_parquet(
         folder / "rows.parquet"
     )
+    labelled = {"stop": [0, 1] * 100, "novel": [0.1, 0.9] * 100}
+    texts = {"source": "source", "candidate": "answer"}
+    falsum.route_fit(
+        labelled, label="stop", critic="novel", max_error=0.1, output=folder / "policy.json", **texts
+    )
 
     # Even with usage statistics off, Ray asks the clouds' metadata servers where it is unless this file says.
     (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
@@ -77,6 +82,11 @@ def test_scores_equal_one_processs_though_a_worker_is_killed_midway(folder, happ
         pd.read_parquet(folder / "scored.parquet"), rows.join(alone), check_exact=True
     )
     assert "unscored" in [code for _, code, _ in happened["scored"]["findings"]]
+
+
+def test_decisions_equal_one_processs(folder):
+    alone = falsum.route_apply(folder / "policy.json", folder / "rows.parquet").to_columns()["decision"]
+    assert list(pd.read_parquet(folder / "routed.parquet")["decision"]) == alone and len(set(alone)) > 1
 
 
 def test_a_workers_error_is_falsums_own_and_leaves_no_file(folder, happened):

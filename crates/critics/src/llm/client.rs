@@ -154,7 +154,7 @@ impl Client {
             Ok(reply) => return self.keep(key, &reply).map(|()| Ok(reply)),
             Err(Failure::Fatal(error)) => return Err(error),
             Err(Failure::Rejected(failure)) => (failure, true),
-            Err(Failure::Passing(failure)) => (failure, false),
+            Err(Failure::Passing(failure)) => (Unscored { is_fault: true, ..failure }, false),
         };
         let is_hopeless = self.tally(|tally| {
             // A server that has replied before is working, however many texts it finds too long.

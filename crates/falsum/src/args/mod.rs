@@ -22,6 +22,7 @@ mod report;
 mod retrieve;
 mod route;
 mod score;
+pub mod serve;
 mod study;
 mod tune;
 

@@ -5,6 +5,7 @@ use crate::args::flags::labels::{JoinFlags, LabelFlags};
 use crate::args::flags::share;
 use crate::args::flags::tables::TableFlags;
 use crate::args::prelude::*;
+use crate::args::serve;
 
 /// Send each item to the cheapest critic that can decide it, under a promise about errors
 #[derive(FromNamed, clap::Args)]
@@ -21,6 +22,7 @@ pub struct Args {
 enum Verb {
     Fit(Box<Fit>),
     Apply(Box<Apply>),
+    Serve(Box<serve::Args>),
 }
 
 /// Fit a policy on labelled scores, or say how many labels it would take
@@ -97,7 +99,13 @@ impl Args {
         match self.verb {
             Verb::Fit(fit) => fit.prepare(context),
             Verb::Apply(apply) => apply.prepare(context),
+            Verb::Serve(_) => Err(Error::unexpected("only the command line can serve")),
         }
+    }
+
+    /// The flags of `route serve`, which makes no report.
+    pub fn server(&self) -> Option<&serve::Args> {
+        if let Verb::Serve(serve) = &self.verb { Some(serve) } else { None }
     }
 }
 
@@ -116,7 +124,7 @@ impl Fit {
 }
 
 impl Apply {
-    fn prepare(self, _: &Context) -> Result<Work> {
+    fn prepare(self, context: &Context) -> Result<Work> {
         let mut request = ApplyRequest::new(
             PolicyInput::of_file(self.policy)?,
             self.joins.input(self.tables.input(self.table)),
@@ -124,6 +132,7 @@ impl Apply {
         request.scoring = self.critics.options()?;
         request.scoring.explain = self.explain;
         (request.output, request.replace) = (self.output, self.replace);
+        request.keep_worst = context.common.html.is_some();
         Work::making(move || route::apply(&request), |report| Product::of_table(&report.table))
     }
 }

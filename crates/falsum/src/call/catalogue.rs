@@ -64,7 +64,7 @@ fn gather(parent: &clap::Command, prefix: &str, commands: &mut Vec<Command>) {
 }
 
 impl Command {
-    fn of(name: String, command: &clap::Command) -> Self {
+    pub(super) fn of(name: String, command: &clap::Command) -> Self {
         let is_common = |arg: &Arg| TREE.get_arguments().any(|common| common.get_id() == arg.get_id());
         let mut arguments: Vec<_> = (command.get_arguments())
             .filter(|arg| !arg.is_hide_set() && !PRINTING.contains(&arg.get_id().as_str()))

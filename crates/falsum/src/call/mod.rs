@@ -15,6 +15,7 @@
 
 mod catalogue;
 mod recompute;
+mod router;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 pub use falsum_render::{Format, PlainTable};
 pub(crate) use recompute::Commands;
+pub use router::describe_router;
 pub use spelling::respell;
 pub use workers::on_workers;
 
@@ -103,7 +105,15 @@ impl Call {
     }
 
     fn read(self) -> Result<(crate::args::Command, Context)> {
-        let (command, mut items) = (describe(&self.command)?, HashMap::new());
+        let (described, measure) = (describe(&self.command)?, self.measure.clone());
+        let verbs: Vec<_> = described.name.split(' ').collect();
+        let Invocation { command, common } = self.fill(described, &catalogue::TREE, &verbs)?;
+        Ok((command, Context { measure, ..Context::new(common, &Commands) }))
+    }
+
+    /// `verbs` lead from `level` to the command.
+    fn fill<T: FromNamed>(self, command: &Command, level: &clap::Command, verbs: &[&str]) -> Result<T> {
+        let mut items = HashMap::new();
         for (name, given) in self.arguments {
             let argument = command.argument(&name)?;
             let values = Item::all(argument, given)?;
@@ -114,10 +124,8 @@ impl Call {
                 ));
             }
         }
-        let verbs: Vec<_> = command.name.split(' ').collect();
-        let named = Named { name: &command.name, level: &catalogue::TREE, verbs: &verbs, items: &items };
+        let named = Named { name: &command.name, level, verbs, items: &items };
         named.check()?;
-        let Invocation { command, common } = Invocation::from_named(&named)?;
-        Ok((command, Context { measure: self.measure, ..Context::new(common, &Commands) }))
+        T::from_named(&named)
     }
 }

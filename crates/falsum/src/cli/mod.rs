@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anstyle::AnsiColor;
 use clap::Parser;
-use falsum_evidence::{Outcome, Result};
+use falsum_evidence::{Finding, Outcome, Result};
 
 use crate::args::{self, Common, Context};
 use crate::call::{Commands, Interrupt, on_workers};
@@ -70,6 +70,13 @@ pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
 }
 
 fn run(command: Command, context: &Context) -> Result<Outcome> {
+    if let Command::Reporting(args::Command::Route(route)) = &command
+        && let Some(server) = route.server()
+    {
+        let announce = |address| streams::print(&format!("Listening on http://{address}\n"), false);
+        let warn = |finding: &Finding| streams::tell("warning", AnsiColor::Yellow, &finding.message);
+        return crate::serve::run(server.request(context)?, announce, warn).map(|()| Outcome::Done);
+    }
     let common = &context.common;
     let reply = match command {
         Command::Mcp(args) => return args.run(context),

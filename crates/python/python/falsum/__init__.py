@@ -17,5 +17,6 @@ from .falsify_eval import *  # noqa: F403
 from .result import Finding as Finding
 from .result import Result as Result
 from .retrievers import run_retriever as run_retriever
+from .router import *  # noqa: F403
 
 __version__ = _VERSION

@@ -35,10 +35,11 @@ class Command(Protocol):
     arguments: list[Argument]
 
 
-COMMANDS: dict[str, Command] = {
-    command.name: command
-    for command in json.loads(_native.catalogue(), object_hook=lambda fields: SimpleNamespace(**fields))
-}
+def _parsed(text: str) -> Any:
+    return json.loads(text, object_hook=lambda fields: SimpleNamespace(**fields))
+
+
+COMMANDS: dict[str, Command] = {command.name: command for command in _parsed(_native.catalogue())}
 
 
 def parameter_name(argument: Argument) -> str:
@@ -50,4 +51,5 @@ def parameter_name(argument: Argument) -> str:
 
 @functools.cache
 def arguments_of(command: str) -> dict[str, Argument]:
-    return {parameter_name(argument): argument for argument in COMMANDS[command].arguments}
+    described = _parsed(_native.Router.describe()) if command == "Router" else COMMANDS[command]
+    return {parameter_name(argument): argument for argument in described.arguments}

@@ -1,4 +1,4 @@
-"""Embedding and scoring on Ray Data, from Parquet to Parquet. It needs the extra `falsum[ray]`.
+"""Embedding, scoring and routing on Ray Data, from Parquet to Parquet. It needs the extra `falsum[ray]`.
 
 Each worker loads its model once. Ray replaces one that dies, and gives its batch out again.
 """
@@ -16,8 +16,9 @@ from . import _native
 from ._call import call
 from ._catalogue import arguments_of
 from .errors import BlockedError, FalsumError, InputError, UsageError
-from .inputs import FilePath, Several
+from .inputs import Data, FilePath, Several
 from .result import Finding, Result
+from .router import Router
 
 try:
     import pyarrow as pa
@@ -27,10 +28,12 @@ try:
 except ImportError as error:
     raise ImportError("falsum.ray needs Ray Data. Run `pip install 'falsum[ray]'`.") from error
 
-__all__ = ["Summary", "embed", "score"]
+__all__ = ["Summary", "embed", "route", "score"]
 
 #: They belong to one file, or to one process.
 _NOT_SHARED = {"table", "id", "html", "replies", "rows", "sheet", "header", "no_header"}
+#: The columns that are added whatever the options.
+_ADDED = {"embed": ["embedding"], "Router": ["decision", "decided_by"]}
 #: The endings of the columns that explain a score. A batch of empty cells wouldn't show their types.
 _EXPLANATION = {
     "_reason": pa.string(),
@@ -102,6 +105,23 @@ def score(
     return _run("score", table, output, workers, batch_size, progress, options)
 
 
+def route(
+    policy: Data,
+    table: Several[FilePath],
+    *,
+    output: FilePath,
+    workers: int = 2,
+    batch_size: int = 1024,
+    threads: int = 1,
+    progress: Callable[[int], object] | None = None,
+    **options: Any,
+) -> Summary:
+    """Write the table with `decision` and `decided_by`. `options` are `falsum.Router`'s; see `embed`."""
+    # A worker is sent the policy itself, since it may not reach the file.
+    options = {**options, "policy": Router(policy, scores_only=True).policy, "threads": threads}
+    return _run("Router", table, output, workers, batch_size, progress, options)
+
+
 class _Log:
     """What the workers have to say. It outlives any one of them."""
 
@@ -124,34 +144,43 @@ class _Log:
 class _Worker:
     def __init__(self, command: str, options: dict[str, Any], log: Any) -> None:
         _native.keep_models_loaded()
+        self._router: Router | None = None
         self._command, self._options, self._log, self._name = command, options, log, uuid.uuid4().hex
 
     def __call__(self, batch: Any) -> Any:
         if batch.num_rows == 0:
             return batch
         try:
-            result, columns = self._compute(batch)
+            report, findings, columns = self._compute(batch)
         except FalsumError as error:
             ray.get(self._log.fail.remote(error))
             raise
-        ray.get(self._log.note.remote(self._name, result.to_dict(), result.findings))
+        ray.get(self._log.note.remote(self._name, report, findings))
         # The table's own columns never leave Arrow, so they keep their types.
         for name, cells in columns.items():
             place = batch.schema.get_field_index(name)
             batch = batch.append_column(name, cells) if place < 0 else batch.set_column(place, name, cells)
         return batch
 
-    def _compute(self, batch: Any) -> tuple[Result, dict[str, Any]]:
-        result = call(self._command, {**self._options, "table": batch})
+    def _compute(self, batch: Any) -> tuple[dict[str, Any], list[Finding], dict[str, Any]]:
+        if self._command != "Router":
+            result = call(self._command, {**self._options, "table": batch})
+            return result.to_dict(), result.findings, self._columns(result, batch)
+        router = self._router = self._router or Router(**self._options)
+        answers = router.decide_many(batch.to_pylist())
+        columns = {name: pa.array([own[name] for own in answers], pa.string()) for name in _ADDED["Router"]}
+        return {"critics": router.critics}, router.findings, columns
+
+    def _columns(self, result: Result, batch: Any) -> dict[str, Any]:
         if self._command == "embed":
             vectors = result.to_numpy()
-            return result, {"embedding": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
+            return {"embedding": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
         columns = result.to_columns()
         parts = _EXPLANATION if self._options.get("explain") else {}
         types = {critic + part: kind for critic in result["critics"] for part, kind in parts.items()}
         renewed = {*result["critics"], *types}
         new = [name for name in columns if name not in batch.column_names or name in renewed]
-        return result, {name: pa.array(columns[name], types.get(name, pa.float64())) for name in new}
+        return {name: pa.array(columns[name], types.get(name, pa.float64())) for name in new}
 
 
 def _run(
@@ -179,8 +208,9 @@ def _run(
     rows = ray.data.read_parquet(files, file_extensions=None)
     if (count := rows.count()) == 0:
         raise InputError("the table has no rows", "Check that these are the right files.", paths[0])
-    if command == "embed" and "embedding" in rows.schema().names:
-        raise InputError("it already has a column `embedding`", "Rename it.", paths[0])
+    for name in _ADDED.get(command, []):
+        if name in rows.schema().names:
+            raise InputError(f"it already has a column `{name}`", "Rename it.", paths[0])
     rows.context.execution_options.preserve_order = is_one_file = output.endswith(".parquet")
     log = ray.remote(num_cpus=0)(_Log).remote()
     rows = rows.repartition(target_num_rows_per_block=batch_size).map_batches(

@@ -1,9 +1,10 @@
 //! The reports of `falsum route`.
 
-use falsum_commands::route::{ApplyReport, Candidate, FitReport, Policy};
+use falsum_commands::route::{ApplyReport, Candidate, Decision, FitReport, Policy};
 use falsum_evidence::Verdict;
 use falsum_evidence::wording::counted;
 
+use super::score::{SHADING, shaded};
 use crate::{Cell, Chart, Document, Table, Tone, View};
 
 /// A table of the frontier has about this many rows; the plots and JSON have them all.
@@ -171,6 +172,16 @@ impl View for ApplyReport {
             Some(output) => format!("Wrote each row's decision to {output}."),
             None => "Add -o TABLE to write each row's decision.".into(),
         });
+        let answers = self.worst.iter().map(|(answer, decision)| match decision {
+            Decision::Stop => shaded(answer, Tone::Bad, "stopped"),
+            Decision::Pass => shaded(answer, Tone::Good, "passed"),
+            _ => shaded(answer, Verdict::Inconclusive.into(), "deferred"),
+        });
+        if !self.worst.is_empty() {
+            let shown = format!("The worst {} of {}", self.worst.len(), self.rows);
+            let note = format!("{shown}. The darker a sentence, the likelier it is {SHADING}");
+            document.shaded("The answers, worst first", note, answers.collect());
+        }
         document
     }
 }

@@ -6,6 +6,9 @@ use falsum_evidence::wording::{counted, shell_word};
 
 use crate::{Cell, Document, ShadedPart, ShadedText, Table, Tone, View};
 
+pub(super) const SHADING: &str = "that the source doesn't support it. Beside it is the nearest sentence of the \
+                                  source. Text in grey states nothing that was checked.";
+
 impl View for Report {
     fn document(&self) -> Document {
         let mut document =
@@ -51,17 +54,18 @@ impl View for Report {
             } else {
                 String::new()
             };
-            let note = format!(
-                "{share}The darker a sentence, the likelier `{critic}` finds it that the source doesn't support it. \
-                 Beside it is the nearest sentence of the source. Text in grey states nothing that was checked."
-            );
-            document.shaded("The answers, worst first", note, answers.iter().map(shaded).collect());
+            let note = format!("{share}The darker a sentence, the likelier `{critic}` finds it {SHADING}");
+            let vote = |answer: &CheckedAnswer| match answer.is_stopped() {
+                true => shaded(answer, Tone::Bad, "would stop"),
+                false => shaded(answer, Tone::Good, "would pass"),
+            };
+            document.shaded("The answers, worst first", note, answers.iter().map(vote).collect());
         }
         document
     }
 }
 
-fn shaded(answer: &CheckedAnswer) -> ShadedText {
+pub(super) fn shaded(answer: &CheckedAnswer, tone: Tone, vote: &str) -> ShadedText {
     let part = |statement: &CheckedStatement| ShadedPart {
         span: statement.span.clone(),
         weight: statement.score,
@@ -71,8 +75,6 @@ fn shaded(answer: &CheckedAnswer) -> ShadedText {
             words => format!("Not in the source: {words}"),
         },
     };
-    let (tone, vote) =
-        if answer.is_stopped() { (Tone::Bad, "would stop") } else { (Tone::Good, "would pass") };
     ShadedText {
         label: format!("{:.2}", answer.score),
         caption: format!("line {}, {vote}", answer.line),

@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use falsum_calibration::route::{self, Stage};
 use falsum_data::table::{self, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use serde::Serialize;
 
-use super::findings::percent;
-use super::{FALSE_ALARMS, Policy, PolicyInput, PolicyStage, Promise};
+use super::router::shifted;
+use super::{FALSE_ALARMS, Policy, PolicyInput, PolicyStage, Promise, Router};
 use crate::FORMAT;
 use crate::inputs::labels::ScoredTable;
 use crate::inputs::tables::TableInput;
-use crate::score::{Critic, CriticOptions, CriticSummary, Scorer, check_room, explanation, setup};
+use crate::score::{
+    CheckedAnswer, Critic, CriticOptions, CriticSummary, Scorer, check_room, explanation, setup, worst,
+};
 
 const NEW_COLUMNS: [&str; 2] = ["decision", "decided_by"];
 
@@ -31,12 +32,21 @@ pub struct ApplyRequest {
     pub output: Option<PathBuf>,
     /// Whether those may overwrite columns that already have their names.
     pub replace: bool,
+    /// Whether the report holds the worst answers sentence by sentence, for a page to show.
+    pub keep_worst: bool,
 }
 
 impl ApplyRequest {
     /// A request that writes no file.
     pub fn new(policy: impl Into<PolicyInput>, input: ScoredTable) -> Self {
-        Self { policy: policy.into(), input, scoring: CriticOptions::new(""), output: None, replace: false }
+        Self {
+            policy: policy.into(),
+            input,
+            scoring: CriticOptions::new(""),
+            output: None,
+            replace: false,
+            keep_worst: false,
+        }
     }
 }
 
@@ -51,6 +61,17 @@ pub enum Decision {
     Pass,
     /// A person should look at it.
     Defer,
+}
+
+impl Decision {
+    /// `stop`, `pass` or `defer`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Pass => "pass",
+            Self::Defer => "defer",
+        }
+    }
 }
 
 /// What the policy did.
@@ -92,6 +113,9 @@ pub struct ApplyReport {
     /// The input's columns, and then `decision` and `decided_by`.
     #[serde(skip)]
     pub table: TableInput,
+    /// If they were asked for: up to 1,000 answers, worst first, as the last critic to read each saw it.
+    #[serde(skip)]
+    pub worst: Vec<(CheckedAnswer, Decision)>,
 }
 
 /// What one stage did.
@@ -135,8 +159,9 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     let sources = policy.stages.iter().map(source).collect::<Result<Vec<_>>>()?;
     check_given_scores(&policy, request, &table)?;
     let to_run: Vec<_> = sources.iter().filter_map(Source::critic).collect();
-    let options = scoring(&policy, request, &to_run, &mut findings)?;
-    let mut scorer = Scorer::new(&table, &to_run, &options)?;
+    let router = Router::new(policy.clone(), &request.scoring, &to_run)?;
+    findings.extend(router.findings());
+    let mut scorer = Scorer::of(&table, router.members.clone(), &router.scoring)?;
     let explanations = scorer.explanation_columns();
     check_room(&table, explanations.iter().map(String::as_str), may_replace)?;
     findings.extend(unexplained(&policy, &sources, &table).filter(|_| request.scoring.explain));
@@ -156,9 +181,20 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
         };
         report.add(stage, &open, &scores, FALSE_ALARMS / names.len() as f64);
     }
+    let candidates = table.find(&[&router.scoring.candidate]).ok().flatten().filter(|_| request.keep_worst);
     report.add_decisions(&mut table)?;
+    let mut shown = vec![None; candidates.as_ref().map_or(0, |column| column.len())];
     for (critic, judgements) in judged {
         scorer.explain(critic, &judgements, &mut table)?;
+        for (shown, own) in shown.iter_mut().zip(judgements) {
+            *shown = own.filter(|own| !own.remarks.is_empty()).or(shown.take());
+        }
+    }
+    if let Some(candidates) = candidates {
+        let mut answers = Vec::new();
+        worst::add(&mut answers, shown, &candidates);
+        let decisions: Vec<_> = answers.iter().map(|answer| report.decisions[answer.row]).collect();
+        report.worst = answers.into_iter().zip(decisions).collect();
     }
     let mut scored = scorer.finish();
     for (work, source) in report.stages.iter_mut().zip(&sources) {
@@ -211,10 +247,8 @@ fn check_given_scores(policy: &Policy, request: &ApplyRequest, table: &Table) ->
     let recorded = setup::Setup::of_scores_in(&request.input.table, table)?;
     let Some((fitted, given)) = policy.scoring.as_ref().zip(recorded) else { return Ok(()) };
     let mut critics = policy.stages.iter().filter_map(|stage| stage.built_in);
-    let Some(critic) = critics.find(|&critic| given.describes(critic) && !fitted.scores_like(&given, critic))
-    else {
-        return Ok(());
-    };
+    let differs = |&own: &Critic| given.describes(own) && !fitted.spec(own).is_like(&given.spec(own));
+    let Some(critic) = critics.find(differs) else { return Ok(()) };
     let cause =
         format!("`{critic}` scored it with another model, precision, prompt or patterns than the policy's");
     Err(Error::input(cause, "Give `route apply` the table without that column, or fit again.")
@@ -232,29 +266,6 @@ fn unexplained(policy: &Policy, sources: &[Source], table: &Table) -> Option<Fin
         listed(&names)
     );
     (!names.is_empty()).then(|| Finding::warn("scores-unexplained", message))
-}
-
-fn scoring(
-    policy: &Policy,
-    request: &ApplyRequest,
-    to_run: &[Critic],
-    findings: &mut Vec<Finding>,
-) -> Result<CriticOptions> {
-    let mut options = request.scoring.clone();
-    let Some(first) = to_run.first() else { return Ok(CriticOptions::new("")) };
-    if let Some(saved) = &policy.scoring {
-        saved.complete(&mut options, findings)?;
-    }
-    if options.candidate.is_empty() {
-        let remedy = "Name the texts with --source and --candidate, and the critic will be run on them.";
-        return Err(
-            Error::input(format!("there is no column `{first}`"), remedy).in_file(request.input.table.name())
-        );
-    }
-    // The models of the critics that were dropped, or whose scores are given, have nothing to do here.
-    let is_idle = |choice: &str| setup::user(choice).is_some_and(|user| !to_run.contains(&user));
-    options.models.models.retain(|choice| !is_idle(choice));
-    Ok(options)
 }
 
 impl ApplyReport {
@@ -276,13 +287,12 @@ impl ApplyReport {
             decisions: vec![Decision::Defer; rows],
             decided_by: vec![None; rows],
             table: request.input.table.clone(),
+            worst: Vec::new(),
         }
     }
 
     /// Runs the next stage on the `open` rows, which have these scores.
     fn add(&mut self, stage: &PolicyStage, open: &[usize], scores: &[Option<f64>], false_alarms: f64) {
-        let rule =
-            Stage { critic: self.stages.len(), pass_up_to: stage.pass_up_to, stop_from: stage.stop_from };
         let unscored = scores.iter().filter(|score| score.is_none()).count();
         let scores: Vec<_> = scores.iter().map(|score| score.unwrap_or(f64::NAN)).collect();
         let mut work = StageWork {
@@ -294,13 +304,9 @@ impl ApplyReport {
             ran: None,
         };
         for (&row, &score) in open.iter().zip(&scores) {
-            let (decision, count) = match rule.decide(score) {
-                Some(route::Decision::Stop) => (Decision::Stop, &mut work.stopped),
-                Some(route::Decision::Pass) => (Decision::Pass, &mut work.passed),
-                None => continue,
-            };
-            *count += 1;
-            (self.decisions[row], self.decided_by[row]) = (decision, Some(rule.critic));
+            let Some(decision) = stage.decide(score) else { continue };
+            *(if decision == Decision::Stop { &mut work.stopped } else { &mut work.passed }) += 1;
+            (self.decisions[row], self.decided_by[row]) = (decision, Some(self.stages.len()));
         }
         (self.passed, self.stopped) = (self.passed + work.passed, self.stopped + work.stopped);
         self.deferred = self.rows - self.passed - self.stopped;
@@ -314,24 +320,13 @@ impl ApplyReport {
                 format!("{name} has no score for {}, which it handed on.", counted(unscored, "row", "rows"));
             self.findings.push(Finding::warn("unscored-rows", message));
         }
-        if let Some(gap) = stage.fitted_scores.shift(&scores, false_alarms) {
-            let message = format!(
-                "The scores that reach {name} no longer look like those the policy was fitted on: about {} of them \
-                 have moved. The promise lapses with such a change. Label a fresh sample, and fit again.",
-                percent((100.0 * gap).round() / 100.0)
-            );
-            self.findings.push(Finding::warn("scores-shifted", message));
-        }
+        self.findings
+            .extend(stage.fitted_scores.shift(&scores, false_alarms).map(|gap| shifted(&stage.critic, gap)));
     }
 
     fn add_decisions(&self, table: &mut Table) -> Result<()> {
-        let word = |decision: &Decision| match decision {
-            Decision::Stop => "stop",
-            Decision::Pass => "pass",
-            Decision::Defer => "defer",
-        };
         let decider = |stage: &Option<usize>| stage.map_or("", |stage| self.stages[stage].critic.as_str());
-        table.set_texts(NEW_COLUMNS[0], self.decisions.iter().map(word))?;
+        table.set_texts(NEW_COLUMNS[0], self.decisions.iter().map(|decision| decision.name()))?;
         table.set_texts(NEW_COLUMNS[1], self.decided_by.iter().map(decider))
     }
 }

@@ -23,6 +23,9 @@ mod fit;
 mod policy;
 mod report;
 mod request;
+mod router;
+mod row;
+mod watch;
 
 pub use apply::{ApplyReport, ApplyRequest, Decision, StageWork, apply};
 pub use falsum_calibration::route::Promise;
@@ -30,6 +33,8 @@ pub use fit::fit;
 pub use policy::{Policy, PolicyInput, PolicyStage};
 pub use report::{Candidate, FitIntervals, FitReport, StageReport};
 pub use request::FitRequest;
+pub use router::{Router, RouterOptions};
+pub use row::{Opinion, Routed, Row, Task};
 
 /// How often scores of one distribution may be taken for scores of two, over all the critics compared.
 const FALSE_ALARMS: f64 = 0.01;

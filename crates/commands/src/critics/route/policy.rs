@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use falsum_calibration::route::Profile;
+use falsum_calibration::route::{self, Profile, Stage};
 use falsum_data::hash;
 use falsum_data::json::Versioned;
 use falsum_evidence::Result;
 use falsum_evidence::wording::quoted;
 use serde::{Deserialize, Serialize};
 
-use super::Promise;
+use super::{Decision, Promise};
 use crate::inputs::labels::{LabelSource, Reading};
 use crate::score::Critic;
 use crate::score::setup::Setup;
@@ -54,6 +54,17 @@ pub struct PolicyStage {
     pub built_in: Option<Critic>,
     /// The scores that reached it in the fit.
     pub(super) fitted_scores: Profile,
+}
+
+impl PolicyStage {
+    /// `None` hands the item on.
+    pub(super) fn decide(&self, p_stop: f64) -> Option<Decision> {
+        let rule = Stage { critic: 0, pass_up_to: self.pass_up_to, stop_from: self.stop_from };
+        rule.decide(p_stop).map(|decision| match decision {
+            route::Decision::Stop => Decision::Stop,
+            route::Decision::Pass => Decision::Pass,
+        })
+    }
 }
 
 /// A policy in a file or in memory.
@@ -117,7 +128,7 @@ impl Stored for Policy {
 
 impl Policy {
     /// Names the policy in a report, wherever it was read from.
-    pub(super) fn sha256(&self) -> String {
+    pub fn sha256(&self) -> String {
         hash::sha256(serde_json::to_string(self).unwrap_or_default().as_bytes())
     }
 }

@@ -35,7 +35,7 @@ pub enum Critic {
 }
 
 impl Critic {
-    const ALL: [Self; 8] = [
+    pub(super) const ALL: [Self; 8] = [
         Self::Keywords,
         Self::Novel,
         Self::Distance,
@@ -60,7 +60,7 @@ impl Critic {
         }
     }
 
-    pub(super) fn kind_of_model(self) -> Option<&'static str> {
+    pub(crate) fn kind_of_model(self) -> Option<&'static str> {
         match self {
             Self::Keywords | Self::Novel => None,
             Self::Distance => Some("embedder"),

@@ -12,11 +12,12 @@
 
 mod critic;
 pub(crate) mod explanation;
-mod roster;
+pub(crate) mod roster;
 mod scorer;
 pub(crate) mod setup;
+mod spec;
 pub(crate) mod texts;
-mod worst;
+pub(crate) mod worst;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -30,8 +31,10 @@ use crate::FORMAT;
 use crate::inputs::llm::Cost;
 use crate::inputs::tables::{TableInput, gather_findings};
 pub use critic::{Critic, CriticOptions, CriticSummary};
+pub use explanation::Explanation;
 pub(crate) use scorer::Scorer;
 use setup::Setup;
+pub use spec::CriticSpec;
 pub use worst::{CheckedAnswer, CheckedStatement};
 
 /// What to score, and with which critics.

@@ -12,14 +12,15 @@ use super::{Critic, CriticOptions};
 use crate::inputs::llm::TextInput;
 
 /// A critic that is ready to judge.
-pub(super) struct Member {
-    pub critic: Box<dyn falsum_critics::Critic>,
+#[derive(Clone)]
+pub(crate) struct Member {
+    pub critic: Arc<dyn falsum_critics::Critic>,
     /// Of the user's own prompt or patterns.
     pub definition_sha256: Option<String>,
 }
 
 /// Checks all that can be checked cheaply. No model is loaded, and no server asked.
-pub(super) fn assemble(critics: &[Critic], options: &CriticOptions) -> Result<BTreeMap<Critic, Member>> {
+pub(crate) fn assemble(critics: &[Critic], options: &CriticOptions) -> Result<BTreeMap<Critic, Member>> {
     let mut roster = Roster { options, models: options.models_of(critics)?, passes: Vec::new() };
     critics.iter().map(|&critic| Ok((critic, roster.member(critic)?))).collect()
 }
@@ -81,6 +82,6 @@ impl Roster<'_> {
 
 impl Member {
     fn new(critic: impl falsum_critics::Critic + 'static, definition_sha256: Option<String>) -> Self {
-        Self { critic: Box::new(critic), definition_sha256 }
+        Self { critic: Arc::new(critic), definition_sha256 }
     }
 }

@@ -41,6 +41,11 @@ pub(crate) struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     /// No model is loaded, and no server asked, until a row needs it.
     pub fn new(table: &Table, critics: &[Critic], options: &'a CriticOptions) -> Result<Self> {
+        Self::of(table, roster::assemble(critics, options)?, options)
+    }
+
+    /// With critics that are already set up.
+    pub fn of(table: &Table, members: BTreeMap<Critic, Member>, options: &'a CriticOptions) -> Result<Self> {
         let candidate = std::slice::from_ref(&options.candidate);
         let prepare = |(critic, member): (Critic, Member)| {
             let (named, reads) =
@@ -49,7 +54,7 @@ impl<'a> Scorer<'a> {
             let (gaps, account, summary) = Default::default();
             Ok((critic, Prepared { member, texts, gaps, account, summary }))
         };
-        let critics = roster::assemble(critics, options)?.into_iter().map(prepare);
+        let critics = members.into_iter().map(prepare);
         Ok(Self { critics: critics.collect::<Result<_>>()?, table: table.clone(), options })
     }
 

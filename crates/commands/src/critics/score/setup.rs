@@ -12,7 +12,7 @@ use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Finding, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Critic, CriticOptions, CriticSummary};
+use super::{Critic, CriticOptions, CriticSpec, CriticSummary, spec};
 use crate::inputs::labels::same_name;
 use crate::inputs::llm::TextInput;
 use crate::inputs::models::Precision;
@@ -127,65 +127,50 @@ impl Setup {
             (now.question, now.temperature) = (earlier.question.clone(), earlier.temperature);
         }
         now.source = now.source.or_else(|| earlier.source.clone());
-        let kept = earlier.critics.iter().flatten().filter(|&(&critic, _)| now.runs_like(&earlier, critic));
-        now.critics = Some(
-            kept.map(|(&critic, &sum)| (critic, sum))
-                .chain(critics.iter().map(|&critic| (critic, 0.0)))
-                .collect(),
-        );
-        let is_kept = |choice: &String| user(choice).is_some_and(|user| !critics.contains(&user));
+        let is_kept = |choice: &&String| user(choice).is_some_and(|user| !critics.contains(&user));
         let chosen =
             options.models_of(critics)?.into_iter().map(|(critic, model)| format!("{critic}={model}"));
-        now.models = earlier.models.into_iter().filter(is_kept).chain(chosen).collect();
+        now.models = earlier.models.iter().filter(is_kept).cloned().chain(chosen).collect();
         for (critic, text, earlier) in [
-            (Critic::Keywords, &mut now.patterns, earlier.patterns),
-            (Critic::Llm, &mut now.prompt, earlier.prompt),
-            (Critic::Red, &mut now.red_prompt, earlier.red_prompt),
+            (Critic::Keywords, &mut now.patterns, &earlier.patterns),
+            (Critic::Llm, &mut now.prompt, &earlier.prompt),
+            (Critic::Red, &mut now.red_prompt, &earlier.red_prompt),
         ] {
             if !critics.contains(&critic) {
-                *text = earlier;
+                text.clone_from(earlier);
             }
         }
-        Ok(now)
+        // The record has one place for the settings that critics share, so a column may no longer fit it.
+        let mut sums = earlier.critics.clone().unwrap_or_default();
+        sums.retain(|&own, _| now.spec(own) == earlier.spec(own) && now.texts(own) == earlier.texts(own));
+        sums.extend(critics.iter().map(|&critic| (critic, 0.0)));
+        Ok(Self { critics: Some(sums), ..now })
     }
 
-    /// Whether the settings that critics share are the same in both, as far as `critic` uses them.
-    fn runs_like(&self, other: &Self, critic: Critic) -> bool {
-        let has_own_settings = match critic.kind_of_model() {
-            None => true,
-            Some("llm") => (&self.question, self.temperature) == (&other.question, other.temperature),
-            Some(kind) => {
-                self.precision == other.precision && (kind != "nli" || self.nli_labels == other.nli_labels)
-            }
-        };
-        let has_same_source = critic == Critic::Keywords || self.source == other.source;
-        has_own_settings && has_same_source && self.candidate == other.candidate
+    /// What it says of one critic.
+    pub fn spec(&self, critic: Critic) -> CriticSpec {
+        let kind = critic.kind_of_model();
+        let chosen = |by: Option<Critic>| self.models.iter().find(|choice| user(choice) == by);
+        let model = kind.and(chosen(Some(critic)).or(chosen(None)));
+        CriticSpec {
+            model: model.map(|choice| model_name(choice).into()),
+            precision: self.precision.filter(|_| matches!(kind, Some("nli" | "embedder"))),
+            nli_labels: if kind == Some("nli") { self.nli_labels.clone() } else { Vec::new() },
+            definition: match critic {
+                Critic::Keywords => self.patterns.clone(),
+                Critic::Llm => self.prompt.clone(),
+                Critic::Red => self.red_prompt.clone(),
+                _ => None,
+            },
+            temperature: self.temperature.filter(|_| kind == Some("llm")),
+            has_question: kind == Some("llm") && self.question.is_some(),
+        }
     }
 
-    /// Whether both would give a text the same score from `critic`.
-    pub fn scores_like(&self, other: &Self, critic: Critic) -> bool {
-        let models = [self, other].map(|setup| {
-            let own = setup.models.iter().find(|choice| user(choice) == Some(critic));
-            own.or_else(|| setup.models.iter().find(|choice| user(choice).is_none()))
-        });
-        let has_same_model = match models {
-            [Some(ours), Some(theirs)] => is_same_model(ours, theirs) || is_same_model(theirs, ours),
-            [ours, theirs] => ours == theirs || critic.kind_of_model().is_none(),
-        };
-        let has_same_text = match critic {
-            Critic::Keywords => self.patterns == other.patterns,
-            Critic::Llm => self.prompt == other.prompt,
-            Critic::Red => self.red_prompt == other.red_prompt,
-            _ => true,
-        };
-        has_same_model && has_same_text && self.runs_like(&other.with_columns_of(self), critic)
-    }
-
-    /// Columns may have other names in another table, but a question can't come or go.
-    fn with_columns_of(&self, other: &Self) -> Self {
-        let question = self.question.as_ref().map(|own| other.question.as_ref().unwrap_or(own).clone());
-        let Self { source, candidate, critics, .. } = other.clone();
-        Self { source, candidate, question, critics, ..self.clone() }
+    /// The columns that a critic read.
+    fn texts(&self, critic: Critic) -> [Option<&String>; 3] {
+        let question = self.question.as_ref().filter(|_| self.spec(critic).has_question);
+        [self.source.as_ref().filter(|_| critic != Critic::Keywords), question, Some(&self.candidate)]
     }
 
     /// Refuses other columns of texts than those that were scored, unless these have been renamed.
@@ -281,7 +266,8 @@ impl Setup {
         for (given, saved) in given.into_iter().zip([&self.patterns, &self.prompt, &self.red_prompt]) {
             *given = given.take().or_else(|| saved.clone().map(TextInput::Memory));
         }
-        if Self::of(options)?.with_columns_of(self) != *self {
+        let now = Self::of(options)?;
+        if Critic::ALL.into_iter().any(|own| self.describes(own) && !now.spec(own).is_like(&self.spec(own))) {
             let message = "The models, precision, prompts or patterns aren't the recorded ones. A policy's promise holds only \
                            for those that scored the rows it was fitted on.";
             findings.push(Finding::warn("critics-changed", message));
@@ -295,15 +281,14 @@ pub(crate) fn user(choice: &str) -> Option<Critic> {
     choice.split_once('=')?.0.parse().ok()
 }
 
+fn model_name(choice: &str) -> &str {
+    choice.split_once('=').filter(|_| user(choice).is_some()).map_or(choice, |(_, name)| name)
+}
+
 /// A recorded choice spells out what the user may have left out: the critic, the owner and the commit.
 fn is_same_model(given: &str, saved: &str) -> bool {
-    let [given_name, saved_name] = [given, saved].map(|choice| {
-        choice.split_once('=').filter(|_| user(choice).is_some()).map_or(choice, |(_, name)| name)
-    });
-    let unpinned = saved_name.rsplit_once('@').map_or(saved_name, |(name, _)| name);
-    let is_same_name = [saved_name, unpinned].contains(&given_name)
-        || saved_name != unpinned && unpinned.split_once('/').is_some_and(|(_, name)| name == given_name);
-    is_same_name && user(given).is_none_or(|critic| user(saved) == Some(critic))
+    spec::names(model_name(given), model_name(saved))
+        && user(given).is_none_or(|own| user(saved) == Some(own))
 }
 
 fn path_beside(table: &Path) -> PathBuf {

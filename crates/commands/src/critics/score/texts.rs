@@ -68,7 +68,8 @@ impl Texts {
         rows.iter().filter_map(|&row| gaps.unless_unscored(row, self.item(row))).collect()
     }
 
-    fn item(&self, row: usize) -> Result<Item<'_>, Unscored> {
+    /// One row's texts, unless one is empty.
+    pub fn item(&self, row: usize) -> Result<Item<'_>, Unscored> {
         let source = self.source.as_ref().map(|column| column.prose(row));
         let question = self.question.as_ref().map(|column| column.text(row));
         let candidates: Vec<_> = self.candidates.iter().map(|column| column.text(row)).collect();
@@ -104,7 +105,7 @@ pub(crate) struct Gaps(BTreeMap<String, Gap>);
 impl Gaps {
     /// Passes a result on, or notes why there is none.
     pub fn unless_unscored<T>(&mut self, row: usize, result: Result<T, Unscored>) -> Option<T> {
-        let note = |Unscored { reason, detail }| {
+        let note = |Unscored { reason, detail, .. }| {
             let first = Gap { count: 0, first_row: row, first_line: None, first_detail: detail };
             self.0.entry(reason).or_insert(first).count += 1;
         };

@@ -22,6 +22,8 @@ pub struct CheckedAnswer {
     pub text: String,
     /// Its statements, in order.
     pub statements: Vec<CheckedStatement>,
+    /// Its place in its batch.
+    pub(crate) row: usize,
 }
 
 /// One statement of an answer.
@@ -46,7 +48,7 @@ impl CheckedAnswer {
 }
 
 /// Adds a batch to the worst answers so far, which stay in order, worst first.
-pub(super) fn add(worst: &mut Vec<CheckedAnswer>, judgements: Vec<Option<Judgement>>, candidates: &Column) {
+pub(crate) fn add(worst: &mut Vec<CheckedAnswer>, judgements: Vec<Option<Judgement>>, candidates: &Column) {
     let mut judged: Vec<_> =
         judgements.into_iter().enumerate().filter_map(|(row, own)| Some((row, own?))).collect();
     judged.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
@@ -58,7 +60,7 @@ pub(super) fn add(worst: &mut Vec<CheckedAnswer>, judgements: Vec<Option<Judgeme
             new_words: remark.new_words,
         });
         let (line, text) = (candidates.line(row), candidates.text(row).to_owned());
-        worst.push(CheckedAnswer { line, score, text, statements: statements.collect() });
+        worst.push(CheckedAnswer { line, score, text, statements: statements.collect(), row });
     }
     worst.sort_by(|a, b| b.score.total_cmp(&a.score));
     worst.truncate(MOST_SHOWN);

@@ -150,7 +150,7 @@ impl Parameter for Join {
     }
 }
 
-fn score_word(text: &str) -> Result<(String, Option<f64>), &'static str> {
+pub fn score_word(text: &str) -> Result<(String, Option<f64>), &'static str> {
     let pair = text.rsplit_once('=').and_then(|(word, score)| match score.trim() {
         none if none.eq_ignore_ascii_case("none") => Some((word.into(), None)),
         number => number

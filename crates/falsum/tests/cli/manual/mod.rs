@@ -16,8 +16,20 @@ use page::{Page, Shown};
 
 const WALK_THROUGHS: &str = "docs/walk-throughs";
 /// A command with one of these words needs a server, a card, another model or the checkout, or is a pattern.
-const ONLY_PARSED: [&str; 11] =
-    ["llm", "red", "--llm-url", "--llm-api", "--model", "cuda", "mcp", "study", "report", "…", "FILE"];
+const ONLY_PARSED: [&str; 12] = [
+    "llm",
+    "red",
+    "--llm-url",
+    "--llm-api",
+    "--model",
+    "cuda",
+    "mcp",
+    "serve",
+    "study",
+    "report",
+    "…",
+    "FILE",
+];
 
 /// Runs pages' commands, and keeps what went wrong.
 struct Reader {

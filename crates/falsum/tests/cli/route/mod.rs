@@ -2,6 +2,8 @@
 
 mod apply;
 mod fit;
+#[cfg(unix)]
+mod serve;
 
 use crate::calibrate::simulated;
 use crate::support::Scratch;

@@ -41,6 +41,8 @@ use product::{Floats, Product};
 const LARGEST_BATCH: usize = 768;
 /// Below this, reading the weights takes longer than using them.
 const SMALLEST_BATCH: usize = 64;
+/// A product is cut into no more parts than this, or waking the threads would outweigh their work.
+const MOST_SHARING: usize = 8;
 
 pub(super) struct Packed {
     model: Bert,
@@ -80,8 +82,16 @@ struct Buffers {
     keys: Panels,
     values: Panels,
     wide: Panels,
-    rounded: RoundedTokens,
+    products: Products,
     workspace: Workspace,
+}
+
+/// How a thread does its products.
+#[derive(Default)]
+struct Products {
+    rounded: RoundedTokens,
+    /// Whether it offers parts of each to threads that have no batch, as when there is one short text.
+    are_shared: bool,
 }
 
 impl Encoder for Packed {
@@ -97,10 +107,11 @@ impl Encoder for Packed {
         let threads = rayon::current_num_threads();
         let lengths: Vec<_> = sequences.iter().map(|sequence| sequence.len()).collect();
         let queue = Mutex::new(batches(&lengths, threads).into_iter());
-        let next = || queue.lock().ok()?.next();
+        let next = || queue.lock().ok().and_then(|mut queue| Some((queue.next()?, queue.len())));
         (0..threads).into_par_iter().with_max_len(1).try_for_each(|_| {
             let mut buffers = Buffers::default();
-            while let Some(batch) = next() {
+            while let Some((batch, left)) = next() {
+                buffers.products.are_shared = left < threads;
                 deliver(batch.clone(), self.forward(&sequences[batch], &mut buffers))
                     .inspect_err(|_| while next().is_some() {})?;
             }
@@ -188,14 +199,14 @@ impl Packed {
 
     /// Leaves in `queries` what each token takes from the others.
     fn attend(&self, layer: usize, spans: &mut [Span], buffers: &mut Buffers) {
-        let Buffers { states, first_states, queries, keys, values, rounded, workspace, .. } = buffers;
+        let Buffers { states, first_states, queries, keys, values, products, workspace, .. } = buffers;
         let mut project = |states: &Panels, outputs: &mut [(Part, &mut Panels)]| {
             for (_, output) in &mut *outputs {
                 output.reshape(self.model.hidden, states.tokens(), self.width);
             }
             for tokens in states.groups() {
                 let outputs = outputs.iter_mut().map(|(part, output)| (*part, output.group_mut(&tokens)));
-                self.multiply(layer, states.group(&tokens), rounded, outputs);
+                self.multiply(layer, states.group(&tokens), products, outputs);
             }
         };
         if self.pooling == Pooling::First && layer + 1 == self.model.layers.len() {
@@ -213,15 +224,15 @@ impl Packed {
 
     /// The rest of a layer needs no other token, so a group goes through all of it while it is in cache.
     fn finish_layer(&self, layer: usize, buffers: &mut Buffers) {
-        let Buffers { states, queries, wide, rounded, .. } = buffers;
+        let Buffers { states, queries, wide, products, .. } = buffers;
         let (Layer { attention_norm, widen, output_norm, .. }, width) =
             (&self.model.layers[layer], self.width);
         for tokens in states.groups() {
-            self.multiply(layer, queries.group(&tokens), rounded, [(Part::Mix, states.group_mut(&tokens))]);
+            self.multiply(layer, queries.group(&tokens), products, [(Part::Mix, states.group_mut(&tokens))]);
             LayerNorm { norm: attention_norm, panels: states.group_mut(&tokens), width }.dispatch();
             wide.reshape(widen.outputs(), tokens.len(), width);
-            self.multiply(layer, states.group(&tokens), rounded, [(Part::Widen, wide.values_mut())]);
-            self.multiply(layer, wide.whole(), rounded, [(Part::Narrow, states.group_mut(&tokens))]);
+            self.multiply(layer, states.group(&tokens), products, [(Part::Widen, wide.values_mut())]);
+            self.multiply(layer, wide.whole(), products, [(Part::Narrow, states.group_mut(&tokens))]);
             LayerNorm { norm: output_norm, panels: states.group_mut(&tokens), width }.dispatch();
         }
     }
@@ -231,10 +242,11 @@ impl Packed {
         &self,
         layer: usize,
         input: Group,
-        rounded: &mut RoundedTokens,
+        Products { rounded, are_shared }: &mut Products,
         outputs: impl IntoIterator<Item = (Part, &'a mut [f32])>,
     ) {
         let matrices = self.rounded.get(layer);
+        let threads = if *are_shared { rayon::current_num_threads().min(MOST_SHARING) } else { 1 };
         if matrices.is_some() {
             rounded.of(input).dispatch();
         }
@@ -253,7 +265,7 @@ impl Packed {
                 Some(matrices) => {
                     matrices[part as usize].times(rounded, Vnni::best(), output, finish).dispatch()
                 }
-                None => Product::new(Floats, linear.matrix(), input, output, finish).dispatch(),
+                None => Product::new(Floats, linear.matrix(), input, output, finish).dispatch_among(threads),
             }
         }
     }

@@ -3,6 +3,7 @@
 //! It is written once over rten-simd, which compiles it for AVX-512, AVX2 with FMA, Neon and plain
 //! code, and chooses among them at run time.
 
+use rayon::prelude::*;
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Tanh};
@@ -13,6 +14,8 @@ use crate::encoder::Activation;
 
 /// Floats in a cache line, and in the widest vector.
 pub(super) const LINE: usize = 16;
+/// This many rows are whole tiles on every processor.
+const WHOLE_TILES: usize = 24;
 
 /// A matrix stored row by row.
 #[derive(Clone, Copy)]
@@ -71,7 +74,8 @@ pub(super) struct Product<'a, K: Kernel> {
     kernel: K,
     matrix: Matrix<'a, K::Element>,
     input: Group<'a, K::Element>,
-    output: &'a mut [f32],
+    /// For each panel, the rows that the matrix gives.
+    output: Vec<&'a mut [f32]>,
     finish: Finish<'a>,
 }
 
@@ -116,12 +120,13 @@ impl<'a, K: Kernel> Product<'a, K> {
             output.len() * matrix.columns,
             "the shapes must agree"
         );
+        let output = output.chunks_exact_mut(matrix.rows() * input.width).collect();
         Self { kernel, matrix, input, output, finish }
     }
 
     #[inline(always)]
     fn in_tiles<I: Isa, const ROWS: usize, const VECTORS: usize>(self, isa: I) {
-        let Self { kernel, matrix, input, output, finish } = self;
+        let Self { kernel, matrix, input, mut output, finish } = self;
         let (rows, depth, lanes) = (matrix.rows(), matrix.columns, isa.f32().len());
         let width = VECTORS * lanes;
         let block = depth.div_ceil(depth.div_ceil(K::depth_block(lanes)));
@@ -140,7 +145,7 @@ impl<'a, K: Kernel> Product<'a, K> {
                     adds: finish.adds || start > 0,
                     activation: if end == depth { finish.activation } else { Activation::Identity },
                 };
-                for panel in 0..input.tokens.div_ceil(width) {
+                for (panel, output) in output.iter_mut().enumerate().take(input.tokens.div_ceil(width)) {
                     let factors = Factors {
                         weights,
                         input: &input.values[(panel * depth + start) * width..(panel * depth + end) * width],
@@ -149,7 +154,7 @@ impl<'a, K: Kernel> Product<'a, K> {
                         first_token: panel * width,
                         ahead: [row(last + 2 * panel), row(last + 2 * panel + 1)],
                     };
-                    let tile = &mut output[(panel * rows + first_row) * width..(panel * rows + last) * width];
+                    let tile = &mut output[first_row * width..last * width];
                     match (input.tokens - panel * width).div_ceil(lanes) {
                         1 => store(isa, &kernel.tile::<I, ROWS, 1>(isa, &factors), finish, tile, width),
                         2 => store(isa, &kernel.tile::<I, ROWS, 2>(isa, &factors), finish, tile, width),
@@ -159,6 +164,27 @@ impl<'a, K: Kernel> Product<'a, K> {
                 }
             }
         }
+    }
+}
+
+impl Product<'_, Floats> {
+    /// Shares the matrix's rows among threads. Each sum is still one thread's, so no bit changes.
+    pub fn dispatch_among(self, threads: usize) {
+        if threads == 1 {
+            return self.dispatch();
+        }
+        let Self { kernel, matrix, input, output, finish } = self;
+        let rows = matrix.rows().div_ceil(threads).next_multiple_of(WHOLE_TILES);
+        let mut panels: Vec<_> =
+            output.into_iter().map(|panel| panel.chunks_mut(rows * input.width)).collect();
+        let parts = matrix.values.chunks(rows * matrix.columns).enumerate().map(|(part, values)| Product {
+            kernel,
+            matrix: Matrix { values, ..matrix },
+            input,
+            output: panels.iter_mut().filter_map(Iterator::next).collect(),
+            finish: Finish { bias: finish.bias.map(|bias| &bias[part * rows..]), ..finish },
+        });
+        parts.collect::<Vec<_>>().into_par_iter().for_each(SimdOp::dispatch);
     }
 }
 

@@ -1,0 +1,41 @@
+//! All that changes a built-in critic's score.
+
+use serde::{Deserialize, Serialize};
+
+use crate::inputs::models::Precision;
+
+/// How one built-in critic is run. What that critic doesn't use is left empty.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CriticSpec {
+    /// Its model, with `@REVISION` where that is known. `None` is the critic's default.
+    pub model: Option<String>,
+    /// A local model's precision. `None` is f32.
+    pub precision: Option<Precision>,
+    /// What an NLI model's outputs mean, if its config doesn't say.
+    pub nli_labels: Vec<String>,
+    /// The user's own prompt or patterns.
+    pub definition: Option<String>,
+    /// An LLM's temperature.
+    pub temperature: Option<f64>,
+    /// Whether an LLM is given the question.
+    pub has_question: bool,
+}
+
+impl CriticSpec {
+    /// Whether both give a text the same score. One may spell out a model's owner and commit.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let models = self.model.as_deref().zip(other.model.as_deref());
+        let is_alias = models.is_some_and(|(ours, theirs)| names(ours, theirs) || names(theirs, ours));
+        *self == Self { model: if is_alias { &self.model } else { &other.model }.clone(), ..other.clone() }
+    }
+}
+
+/// Whether `given` is `saved`, perhaps without the owner and the commit that were recorded with it.
+pub(super) fn names(given: &str, saved: &str) -> bool {
+    let is_short_for = |(name, _): (&str, &str)| {
+        name == given || name.split_once('/').is_some_and(|(_, name)| name == given)
+    };
+    given == saved || saved.rsplit_once('@').is_some_and(is_short_for)
+}
