@@ -132,7 +132,7 @@ impl Apply {
         request.scoring = self.critics.options()?;
         request.scoring.explain = self.explain;
         (request.output, request.replace) = (self.output, self.replace);
-        request.keep_worst = context.common.html.is_some();
+        request.keep_worst = context.common.html.is_some() || self.explain;
         Work::making(move || route::apply(&request), |report| Product::of_table(&report.table))
     }
 }
