@@ -10,6 +10,7 @@ mod claims;
 mod critics;
 mod retrievers;
 
+pub mod cache;
 pub mod data;
 pub mod doctor;
 pub mod inputs;

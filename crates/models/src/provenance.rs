@@ -43,10 +43,3 @@ pub struct Work {
     /// The wall time of tokenising and running them, without loading the model.
     pub seconds: f64,
 }
-
-impl Work {
-    /// What one computed item cost, if any was computed.
-    pub fn seconds_per_item(&self) -> Option<f64> {
-        (self.computed > 0).then(|| self.seconds / self.computed as f64)
-    }
-}

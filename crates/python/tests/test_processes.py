@@ -97,7 +97,7 @@ def test_ctrl_c_stops_every_thread_and_writes_nothing(work, bench):
 @linux
 def test_ctrl_c_stops_a_model_and_keeps_what_it_has_cached(models):
     texts = [f"Passage {number} is about {'tides and ' * 100}" for number in range(100_000)]
-    cached = lambda _: sum(file.stat().st_size for file in Path(".cache").rglob("*") if file.is_file()) > 3000  # noqa: E731
+    cached = lambda _: sum(file.stat().st_size for file in Path(".cache").glob("*.sqlite")) > 30_000  # noqa: E731
     interrupt(lambda: falsum.embed(texts, text="text", output="vectors.npy"), cached)()
     assert os.listdir() == [".cache"]
 

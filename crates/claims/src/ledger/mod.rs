@@ -22,7 +22,7 @@ pub use certificate::{Audited, Certificate, Standing};
 pub use chain::{Chain, Fault, Flaw};
 pub use entry::{Entry, is_sealed, seal, typed};
 pub use history::{History, Record};
-pub use read::{Ledger, intact_entries};
+pub use read::Ledger;
 pub use registration::{KillDirection, KillThreshold, PreSealCheck, Registration};
 pub use retractions::retract;
 pub use witness::witness_entry;

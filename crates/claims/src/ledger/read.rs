@@ -134,11 +134,6 @@ impl Ledger {
     }
 }
 
-/// The entries of a ledger whose chain holds; none if there is no file. A broken chain is a drift error.
-pub fn intact_entries(path: &Path) -> Result<Vec<Entry>> {
-    Ok(Ledger::read_or_empty(path)?.unbroken()?.entries)
-}
-
 enum Line {
     Entry(Link, Option<Entry>),
     Flawed(Flaw),

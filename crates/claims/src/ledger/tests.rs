@@ -45,6 +45,10 @@ fn flaws(path: &Path) -> Vec<Flaw> {
     Ledger::read(path).unwrap().chain.faults.iter().map(|fault| fault.flaw).collect()
 }
 
+fn intact_entries(path: &std::path::Path) -> Vec<Entry> {
+    Ledger::read_or_empty(path).unwrap().unbroken().unwrap().entries
+}
+
 #[test]
 fn measurement_mirrors_seals_are_reproduced_byte_for_byte() {
     let Some(samples) = falsum_testkit::vectors("ledger-samples") else { return };
@@ -75,7 +79,7 @@ fn a_writer_that_stops_at_any_byte_loses_no_earlier_entry() {
         }
         assert_eq!(set_torn_line_aside(&path).unwrap().is_some(), is_torn);
         append(&path, registered("c", &[])).unwrap();
-        assert_eq!(intact_entries(&path).unwrap().len(), if is_torn || end == start { 3 } else { 4 });
+        assert_eq!(intact_entries(&path).len(), if is_torn || end == start { 3 } else { 4 });
     }
 }
 
@@ -92,7 +96,7 @@ fn zero_bytes_left_by_a_power_cut_are_a_torn_line() {
 #[test]
 fn no_change_to_one_byte_goes_unseen_unless_it_means_the_same() {
     let (_folder, path) = written();
-    let (whole, entries) = (std::fs::read(&path).unwrap(), intact_entries(&path).unwrap());
+    let (whole, entries) = (std::fs::read(&path).unwrap(), intact_entries(&path));
     for at in 0..whole.len() {
         let mut changed = whole.clone();
         changed[at] ^= 1;
@@ -106,7 +110,7 @@ fn an_entry_longer_than_the_first_look_at_the_tail_is_linked_to() {
     let (_folder, path) = written();
     append(&path, typed("note", "a").with("text", "x".repeat(100_000))).unwrap();
     append(&path, registered("c", &[])).unwrap();
-    assert_eq!(intact_entries(&path).unwrap().len(), 5);
+    assert_eq!(intact_entries(&path).len(), 5);
 }
 
 #[test]

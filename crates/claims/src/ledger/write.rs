@@ -53,11 +53,6 @@ impl Writer {
         }
     }
 
-    /// The whole ledger, which can't change before the next [`Self::append`].
-    pub fn read(&self) -> Result<Ledger> {
-        Ledger::from_bytes(&self.file.path, Some(self.file.read_from(0)?), |_| true)
-    }
-
     /// The entries near the end that may be about these claims, unchecked, and whether the whole
     /// ledger was searched. The search is bounded, so that it never slows an append.
     pub fn recent_entries(&self, claim_ids: &[&str]) -> Result<(Vec<Entry>, bool)> {

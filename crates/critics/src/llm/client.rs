@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use falsum_data::cache::{Cache, Kind};
 use falsum_evidence::interrupt::Interrupt;
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Result};
 use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 
-use super::cache::{self, Cache};
 use super::exchange::{Exchange, Failure};
 use super::identity::Identity;
 use super::record::{Key, Record};
@@ -77,12 +77,12 @@ impl Client {
         let keys: Vec<_> = queries.iter().map(|query| Key::new(self.provenance(), query)).collect();
         let recorded = |key: &Key| self.record.as_ref().and_then(|record| record.get(key));
         if self.cache.get().is_none() && keys.iter().any(|key| recorded(key).is_none()) {
-            self.meet_server()?;
+            self.meet_server();
         }
         let (mut answers, mut missing) = (HashMap::new(), Vec::new());
         for (key, query) in keys.iter().zip(queries) {
             answers.entry(key).or_insert_with(|| {
-                let cached = recorded(key).or_else(|| self.cache()?.get(key));
+                let cached = recorded(key).or_else(|| self.cached(key));
                 missing.extend(cached.is_none().then_some((key, query)));
                 cached.map(|reply| read(self.noted(key, &reply)))
             });
@@ -98,21 +98,24 @@ impl Client {
     }
 
     /// Finds out which protocol to speak and which cache holds this model's replies.
-    fn meet_server(&self) -> Result<()> {
+    fn meet_server(&self) {
         let server = self.exchange.given_server();
         let said = if self.replay_only { None } else { Identity::ask(&self.exchange) };
         let identity =
-            if self.uses_cache { cache::remember(server, said)? } else { said.unwrap_or_default() };
-        let cache = self.uses_cache.then(|| Cache::open(server, &identity)).transpose()?;
+            if self.uses_cache { Identity::remember(server, said) } else { said.unwrap_or_default() };
+        let cache = self.uses_cache.then(|| server.cache(Kind::Replies, &identity.digest));
         if identity.is_ollama {
             self.exchange.speak_to_ollama();
         }
         self.cache.get_or_init(|| cache);
-        Ok(())
     }
 
     fn cache(&self) -> Option<&Cache> {
         self.cache.get()?.as_ref()
+    }
+
+    fn cached(&self, key: &Key) -> Option<Reply> {
+        serde_json::from_slice(&self.cache()?.get(&[key.in_cache()]).pop()??).ok()
     }
 
     /// The requests wait on the network, so they get threads of their own, however few cores there are.
@@ -151,7 +154,10 @@ impl Client {
 
     fn fetch(&self, key: &Key, query: &Query, ended: &OnceLock<Error>) -> Result<Result<Reply, Unscored>> {
         let (failure, is_about_the_query) = match self.exchange.settle(query, key.fraction(), ended) {
-            Ok(reply) => return self.keep(key, &reply).map(|()| Ok(reply)),
+            Ok(reply) => {
+                self.keep(key, &reply);
+                return Ok(Ok(reply));
+            }
             Err(Failure::Fatal(error)) => return Err(error),
             Err(Failure::Rejected(failure)) => (failure, true),
             Err(Failure::Passing(failure)) => (Unscored { is_fault: true, ..failure }, false),
@@ -164,8 +170,8 @@ impl Client {
         if is_hopeless { Err(self.given_up(&failure)) } else { Ok(Err(failure)) }
     }
 
-    /// A cache that can't be written ends the run, since going on would risk paying for all of it again.
-    fn keep(&self, key: &Key, reply: &Reply) -> Result<()> {
+    /// Each reply is cached as it comes, so that a run can stop at any point and lose none that it paid for.
+    fn keep(&self, key: &Key, reply: &Reply) {
         self.tally(|tally| {
             tally.failures_in_a_row = 0;
             tally.spending.answered += 1;
@@ -174,7 +180,9 @@ impl Client {
                 *total = [total[0].saturating_add(read), total[1].saturating_add(written)];
             }
         });
-        self.cache().map_or(Ok(()), |cache| cache.put(key, reply))
+        if let Some(cache) = self.cache() {
+            cache.put(&[(key.in_cache(), serde_json::json!(reply).to_string().into_bytes())]);
+        }
     }
 
     fn noted<'a>(&self, key: &Key, reply: &'a Reply) -> &'a Reply {
@@ -188,7 +196,8 @@ impl Client {
 
     fn given_up(&self, failure: &Unscored) -> Error {
         let detail = failure.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-        let kept = if self.uses_cache { " The replies so far are kept." } else { "" };
+        let is_cached = self.cache().is_some_and(|cache| cache.finding().is_none());
+        let kept = if is_cached { " The replies so far are kept." } else { "" };
         let remedy = format!("Mend that, or raise --timeout or --retries, and run this again.{kept}");
         self.exchange.blocked(&format!("isn't giving replies: {}{detail}", failure.reason), remedy)
     }
@@ -215,6 +224,7 @@ impl Client {
             self.provenance(),
             counted(replies, "reply", "replies")
         );
-        Vec::from_iter((replies > 0).then(|| Finding::warn("temperature-refused", message)))
+        let refused = (replies > 0).then(|| Finding::warn("temperature-refused", message));
+        refused.into_iter().chain(self.cache().and_then(Cache::finding)).collect()
     }
 }

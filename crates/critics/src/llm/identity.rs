@@ -1,5 +1,6 @@
 //! What is behind an address and a model's name, by the server's own list of its models.
 
+use falsum_data::cache::{self, Kind};
 use falsum_evidence::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -7,6 +8,7 @@ use serde_json::{Value, json};
 use super::Api;
 use super::exchange::Exchange;
 use super::listing::{is_named, list_address};
+use super::server::Server;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Identity {
@@ -37,6 +39,20 @@ impl Identity {
             })
         };
         ask().ok()
+    }
+
+    /// Keeps what a server has said of its model, or where it said nothing, recalls what it last did.
+    pub fn remember(server: &Server, said: Option<Self>) -> Self {
+        let (cache, key) = (server.cache(Kind::Identity, ""), cache::Key::default());
+        let last: Option<Self> =
+            cache.get(&[key]).remove(0).and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        match (said, last.unwrap_or_default()) {
+            (Some(said), last) if said != last => {
+                cache.put(&[(key, json!(said).to_string().into_bytes())]);
+                said
+            }
+            (_, last) => last,
+        }
     }
 
     /// llama.cpp gives a list of this shape too, but without digests.

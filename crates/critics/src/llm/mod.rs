@@ -3,7 +3,6 @@
 //! `server` says where a request goes and `wire` what it looks like. `exchange` sends one until it is
 //! settled, and the [`Client`] runs several exchanges at a time behind the cache of replies.
 
-mod cache;
 mod client;
 mod exchange;
 mod identity;

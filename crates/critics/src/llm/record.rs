@@ -3,12 +3,11 @@
 //! It is JSON Lines, sorted by key. It holds no prompt, no address and no credential.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use falsum_data::{hash, input, output};
+use falsum_data::{cache, hash, input, output};
 use falsum_evidence::{Error, Result};
 use serde::{Deserialize, Serialize};
 
@@ -26,15 +25,13 @@ impl Key {
         Self(hash::sha256(&serde_json::to_vec(&asked).expect("strings and numbers are JSON")))
     }
 
+    pub fn in_cache(&self) -> cache::Key {
+        cache::key(["", &self.0])
+    }
+
     /// A number in [0, 1] that differs from key to key.
     pub fn fraction(&self) -> f64 {
         f64::from(u8::from_str_radix(&self.0[..2], 16).unwrap_or_default()) / 255.0
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }
 

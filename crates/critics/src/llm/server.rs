@@ -3,6 +3,8 @@
 use std::fmt;
 use std::net::IpAddr;
 
+use falsum_data::cache::{Cache, Kind, Shelf};
+use falsum_data::hash;
 use falsum_data::secrets::{self, STRUCK, Secrets};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
@@ -11,6 +13,9 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use serde::Serialize;
 
 use super::LlmOptions;
+
+/// Raise it when a [`Reply`](super::Reply) changes, so that those in the cache are left unread.
+const REPLIES_VERSION: u32 = 2;
 
 /// The model of the published study of critics, which is small enough for a laptop.
 const OLLAMA_MODEL: &str = "qwen2.5:3b";
@@ -124,6 +129,18 @@ pub(super) struct Server {
 }
 
 impl Server {
+    /// A shelf of the cache for this model. It goes by the whole address, whose query may choose a deployment,
+    /// and by the `digest` that tells apart two models behind one name.
+    pub fn cache(&self, kind: Kind, digest: &str) -> Cache {
+        let model = self.provenance.name.clone();
+        let asked = hash::sha256(format!("{} {model} {digest}", self.endpoint).as_bytes());
+        Cache::of_user(Shelf {
+            name: format!("v{REPLIES_VERSION}-{}-{asked}", <&str>::from(kind)),
+            kind,
+            model,
+        })
+    }
+
     /// The address that the options or the environment give, as opposed to the API's usual one.
     pub fn named_address(options: &LlmOptions, variable: impl Fn(&str) -> Option<String>) -> Option<String> {
         let from_environment = variable(options.api.unwrap_or(Api::Ollama).url_variable());

@@ -21,7 +21,7 @@ mod write;
 use std::path::Path;
 
 use falsum_evidence::{Finding, Result};
-use falsum_retrieval::{Qrels, Run};
+use falsum_retrieval::Qrels;
 
 pub use forms::{query_column, query_columns, system_column};
 pub use options::{Duplicates, Missing, NoAnswer, Options, Pairs, RankBy, ScorePrecision};
@@ -36,13 +36,4 @@ pub fn read_qrels(path: &Path, options: &Options, findings: &mut Vec<Finding>) -
     let qrels = reader.qrels(path)?;
     findings.extend(reader.finish()?);
     Ok(qrels)
-}
-
-/// Reads one run whole.
-pub fn read_run(path: &Path, options: &Options, findings: &mut Vec<Finding>) -> Result<Run> {
-    let mut reader = Reader::new(options)?;
-    let rows = reader.rows(path)?;
-    let (run, _) = reader.whole(&rows, &Qrels::default())?;
-    findings.extend(reader.finish()?);
-    Ok(run)
 }

@@ -1,6 +1,7 @@
 use std::fmt::Write;
 
 use falsum_evidence::Error;
+use falsum_retrieval::Run;
 
 use super::*;
 
@@ -106,7 +107,10 @@ fn a_written_run_reads_back_in_every_form() {
     {
         let path = folder.path().join(name);
         write_run(&path, &run, "my run").unwrap();
-        let read = read_run(&path, &Options::default(), &mut Vec::new()).unwrap();
+        let options = Options::default();
+        let mut reader = Reader::new(&options).unwrap();
+        let rows = reader.rows(&path).unwrap();
+        let (read, _) = reader.whole(&rows, &Qrels::default()).unwrap();
         assert_eq!(contents(&read), contents(&run), "{name}");
     }
 }

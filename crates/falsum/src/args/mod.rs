@@ -4,6 +4,7 @@
 //! gives. `prepare` then makes the [`Work`], which gives a [`Reply`]. `flags` has what commands share.
 
 mod audit;
+mod cache;
 mod calibrate;
 mod claim;
 mod compare;
@@ -85,6 +86,7 @@ pub enum Command {
     Audit(Box<audit::Args>),
     Evidence(Box<evidence::Args>),
     Data(Box<data::Args>),
+    Cache(Box<cache::Args>),
     Study(Box<study::Args>),
     Report(Box<report::Args>),
     Doctor(Box<doctor::Args>),
@@ -122,6 +124,7 @@ impl Command {
             Self::Audit(args) => args.prepare(context),
             Self::Evidence(args) => args.prepare(context),
             Self::Data(args) => args.prepare(context),
+            Self::Cache(args) => args.prepare(context),
             Self::Study(args) => args.prepare(context),
             Self::Report(args) => args.prepare(context),
             Self::Doctor(args) => args.prepare(context),

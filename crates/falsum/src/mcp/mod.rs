@@ -3,6 +3,7 @@
 //! `tools` offers commands through [`call`](crate::call), and `verdicts` the project's claims. Where files
 //! may be opened is enforced by [`falsum_data::root`].
 
+mod prompts;
 mod resources;
 mod schema;
 mod tools;
@@ -13,10 +14,10 @@ use std::time::Duration;
 
 use falsum_evidence::wording::{did_you_mean, quoted};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject,
-    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ResourceContents,
-    ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
+    GetPromptResponse, Implementation, JsonObject, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, ResourceContents, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -61,9 +62,11 @@ type Page = Option<PaginatedRequestParams>;
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().build())
-            .with_server_info(Implementation::new("falsum", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder().enable_prompts().enable_tools().enable_resources().build(),
+        )
+        .with_server_info(Implementation::new("falsum", env!("CARGO_PKG_VERSION")))
+        .with_instructions(INSTRUCTIONS)
     }
 
     async fn list_tools(&self, _: Page, _: Request) -> Result<ListToolsResult, ErrorData> {
@@ -93,6 +96,19 @@ impl ServerHandler for Server {
             }
         };
         Ok(result.into())
+    }
+
+    async fn list_prompts(&self, _: Page, _: Request) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::all()))
+    }
+
+    async fn get_prompt(
+        &self,
+        asked: GetPromptRequestParams,
+        _: Request,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let prompt = prompts::get(&asked.name, &asked.arguments.unwrap_or_default());
+        prompt.map(Into::into).map_err(|error| ErrorData::invalid_params(error.to_string(), None))
     }
 
     async fn list_resources(&self, _: Page, request: Request) -> Result<ListResourcesResult, ErrorData> {

@@ -91,7 +91,7 @@ fn a_second_run_computes_only_what_is_new() {
     let scratch = scratch();
     let run = |more: &str| computed(&scratch.run(&format!("{EMBED} --model tiny {more}")));
     assert_eq!(run("--no-cache"), 2);
-    assert!(!scratch.path(".cache/models").exists());
+    assert!(!scratch.path(".cache").exists());
     let uncached = matrix(&scratch);
     assert_eq!([run(""), run("--no-cache"), run("--threads 3")], [2, 2, 0]);
     assert_eq!(matrix(&scratch), uncached);
@@ -118,11 +118,7 @@ fn a_killed_run_leaves_no_output_and_resumes() {
         .stdout(Stdio::null())
         .spawn()
         .unwrap();
-    let has_results = || {
-        let mut folders = std::fs::read_dir(scratch.path(".cache/models")).into_iter().flatten().flatten();
-        folders.any(|folder| folder.path().join("index").metadata().is_ok_and(|index| index.len() > 0))
-    };
-    while !has_results() && child.try_wait().unwrap().is_none() {
+    while crate::cache::items(&scratch) == 0 && child.try_wait().unwrap().is_none() {
         std::thread::sleep(std::time::Duration::from_millis(1));
     }
     child.kill().unwrap();

@@ -2,6 +2,7 @@
 
 mod action;
 mod audit;
+mod cache;
 mod calibrate;
 mod claim;
 mod compare;
@@ -16,6 +17,7 @@ mod estimate;
 mod eval;
 mod evidence;
 mod gate;
+mod gate_oracle;
 mod hub;
 mod judge;
 mod ledger;

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
+use falsum_data::cache::{self, Key};
 use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use super::cache::{self, Key};
 use super::{Engine, Fit, Item, Output, Task};
 use crate::progress;
 use crate::text::Sequence;
@@ -91,20 +91,25 @@ impl<'a> Chunks<'a> {
     /// Takes the next chunk, with whatever the cache has for it.
     fn look_up(&mut self) -> Chunk<'a> {
         let (mut chunk, mut seen, mut bytes) = (Chunk::default(), HashMap::new(), 0);
-        let state = self.engine.state();
         while self.next < self.items.len() && chunk.order.len() < CHUNK_ITEMS && bytes < CHUNK_BYTES {
             let item = self.items[self.next];
             let key = cache::key(item);
             let entry = *seen.entry(key).or_insert_with(|| {
-                let cached = state.cache.as_ref().and_then(|cache| Output::from_bytes(&cache.get(&key)?));
-                let is_cached = cached.is_some();
-                let output = cached.unwrap_or(Output { fit: Fit::Whole, values: Vec::new() });
+                let output = Output { fit: Fit::Whole, values: Vec::new() };
                 bytes += item[0].len() + item[1].len();
-                chunk.distinct.push(Entry { item, key, is_cached, output, sequences: Vec::new() });
+                chunk.distinct.push(Entry { item, key, is_cached: false, output, sequences: Vec::new() });
                 chunk.distinct.len() - 1
             });
             chunk.order.push(entry);
             self.next += 1;
+        }
+        if let Some(cache) = &self.engine.cache {
+            let keys: Vec<_> = chunk.distinct.iter().map(|entry| entry.key).collect();
+            for (entry, found) in chunk.distinct.iter_mut().zip(cache.get(&keys)) {
+                if let Some(output) = found.as_deref().and_then(Output::from_bytes) {
+                    (entry.output, entry.is_cached) = (output, true);
+                }
+            }
         }
         chunk
     }
@@ -148,8 +153,10 @@ impl<'a> Chunks<'a> {
     }
 
     fn record(&self, finished: &[(Key, Vec<u8>)], tokens: usize) {
+        if let Some(cache) = &self.engine.cache {
+            cache.put(finished);
+        }
         let mut state = self.engine.state();
-        state.with_cache(|cache| cache.put(finished));
         state.work.computed += finished.len();
         state.work.tokens += tokens;
         self.bar.inc(finished.len() as u64);

@@ -1,10 +1,10 @@
 //! What every model does with its items: skip the cached and the repeated, run the rest, keep count.
 
-mod cache;
 mod chunks;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use falsum_data::cache::{Cache, Kind, Shelf};
 use falsum_data::hash;
 use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Error, ErrorKind, Finding, Result};
@@ -17,9 +17,8 @@ use crate::files::{Config, Files, Weights};
 use crate::runtime::Placement;
 use crate::text::{Sequence, Tokenizer};
 use crate::{Device, Precision, Provenance, Runtime, Work};
-use cache::Cache;
 
-/// Part of every cache's name. Raise it when the cache's layout changes, or an item's result would.
+/// Part of the name of every shelf in the cache. Raise it when an item's result would change.
 const RESULTS_VERSION: u32 = 2;
 
 /// A prompt and a text, or a pair of texts.
@@ -63,13 +62,12 @@ pub(crate) struct Engine {
     pub device: candle_core::Device,
     encoder: Box<dyn Encoder>,
     head: Head,
+    cache: Option<Cache>,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    cache: Option<Cache>,
-    cache_fault: Option<String>,
     work: Work,
     cut: usize,
 }
@@ -127,31 +125,18 @@ impl Found {
             device_reason: reason,
             precision,
         };
-        let mut state = State::default();
-        if self.runtime.cache {
-            match open_cache(task, &provenance) {
-                Ok(cache) => state.cache = Some(cache),
-                Err(fault) => state.cache_fault = Some(fault),
-            }
-        }
-        Ok(Engine { tokenizer, provenance, device, encoder, head, state: Mutex::new(state) })
+        let cache = self.runtime.cache.then(|| Cache::of_user(shelf(task, &provenance)));
+        Ok(Engine { tokenizer, provenance, device, encoder, head, cache, state: Mutex::default() })
     }
 }
 
-fn open_cache(task: &str, provenance: &Provenance) -> Result<Cache, String> {
-    let Provenance { revision, device, precision, .. } = provenance;
+fn shelf(task: &str, provenance: &Provenance) -> Shelf {
+    let Provenance { name, revision, device, precision, .. } = provenance;
     let model = &hash::sha256(revision.as_bytes())[..24];
-    let folder = falsum_data::cache::folder("models").map_err(|error| error.cause().to_owned())?;
-    let folder = folder.join(format!("v{RESULTS_VERSION}-{task}-{model}-{device}-{precision}"));
-    Cache::open(&folder).map_err(|error| format!("{}: {error}", folder.display()))
-}
-
-impl State {
-    /// A cache that fails costs time, not results, so the work goes on without it.
-    fn with_cache(&mut self, action: impl FnOnce(&mut Cache) -> std::io::Result<()>) {
-        if let Some(Err(error)) = self.cache.as_mut().map(action) {
-            (self.cache, self.cache_fault) = (None, Some(error.to_string()));
-        }
+    Shelf {
+        name: format!("v{RESULTS_VERSION}-{task}-{model}-{device}-{precision}"),
+        kind: if task == "embed" { Kind::Embeddings } else { Kind::Scores },
+        model: name.clone(),
     }
 }
 
@@ -185,13 +170,7 @@ impl Engine {
             );
             Finding::warn("truncated-texts", message)
         });
-        let fault = state.cache_fault.as_ref().map(|fault| {
-            let message = format!(
-                "The cache can't be used ({fault}), so the next run will compute everything again. \
-                 Set FALSUM_CACHE to a folder that you may write to."
-            );
-            Finding::warn("cache-unusable", message)
-        });
+        let fault = self.cache.as_ref().and_then(Cache::finding);
         let slow = (self.provenance.precision == Precision::Int8 && !Vnni::best().is_present()).then(|| {
             let message = "This processor has no VNNI instructions, so int8 is slower here than f32, as well as \
                            less exact. Leave --precision out.";

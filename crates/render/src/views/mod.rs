@@ -1,6 +1,7 @@
 //! How each command's report is laid out: one module a command.
 
 mod audit;
+mod cache;
 mod calibrate;
 mod claim;
 mod compare;

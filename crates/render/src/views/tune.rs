@@ -89,7 +89,9 @@ fn fate(report: &Report, step: &Step) -> Cell {
             Cell::text("chosen").toned(Tone::Good).strong()
         }
         Fate::Accepted => Cell::text("accepted"),
-        Fate::Refused if step.goodhart_event => Cell::text("refused: Goodhart event").toned(Tone::Doubtful),
+        Fate::Refused if step.goodhart_event => {
+            Cell::text("refused: Goodhart event (nearly all in one class)").toned(Tone::Doubtful)
+        }
         Fate::Refused => Cell::text("refused"),
         _ => Cell::text("no better"),
     }

@@ -1,6 +1,6 @@
 claim: The classifier is right on more than 80% of the test set.
 falsification:
-  failure_criteria:
+  failure_criteria:   # despite the name, what has to hold for a PASS
     - {metric: accuracy, direction: above, threshold: 0.80}
   minimum_sample_size: 200
   stopping_rule: Every labelled item, once.

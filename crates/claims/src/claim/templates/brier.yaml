@@ -1,6 +1,6 @@
 claim: The model's probabilities have a Brier score under 0.15.
 falsification:
-  failure_criteria:
+  failure_criteria:   # despite the name, what has to hold for a PASS
     - {metric: brier, direction: below, threshold: 0.15}
   minimum_sample_size: 200
   stopping_rule: Every labelled item, once.

@@ -1,6 +1,6 @@
 claim: The critic can decide most items alone, with an error rate certified under 10%.
 falsification:
-  failure_criteria:
+  failure_criteria:   # despite the name, what has to hold for a PASS
     - {metric: certified, direction: equals, threshold: true}
     - {metric: coverage, direction: above, threshold: 0.5}
   minimum_sample_size: 200

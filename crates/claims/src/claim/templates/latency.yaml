@@ -1,6 +1,6 @@
 claim: The 95th percentile of a request's latency is under 200 ms.
 falsification:
-  failure_criteria:
+  failure_criteria:   # despite the name, what has to hold for a PASS
     - {metric: p95_ms, direction: below, threshold: 200}
   minimum_sample_size: 100
   stopping_rule: 100 requests, one after another.

@@ -1,6 +1,6 @@
 claim: The LLM judge agrees with the reference labels at a kappa above 0.6.
 falsification:
-  failure_criteria:
+  failure_criteria:   # despite the name, what has to hold for a PASS
     # The lower end of the interval, so that luck in the sample doesn't pass.
     - {metric: ci.kappa.low, direction: above, threshold: 0.6}
     - {metric: unscored, direction: at_most, threshold: 10}

@@ -100,7 +100,7 @@ pub struct Score {
     /// The score that is good enough
     #[arg(long, default_value_t = ScoreRequest::default().threshold)]
     threshold: f64,
-    /// Count the specs of this kind, or all
+    /// Count the specs with this `kind`, or `all`; `dogfood` is the kind of a spec that names none
     #[arg(long, value_name = "KIND", default_value_t = ScoreRequest::default().scope)]
     scope: String,
     /// Exit 10 on any score below the threshold

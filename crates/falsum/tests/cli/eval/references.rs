@@ -143,3 +143,26 @@ fn random_runs_with_ties_and_negative_grades_equal_pytrec_eval() {
     scratch.write("qrels.txt", qrels).write("run.txt", run);
     assert_equals_pytrec_eval(&scratch.path("qrels.txt"), &scratch.path("run.txt"), 1);
 }
+
+/// Shaped like TREC's tracks, so that every cutoff up to 1,000 is tested where there is no public data.
+#[test]
+fn deep_seeded_runs_equal_pytrec_eval_at_every_level() {
+    let (scratch, mut rng) = (Scratch::new(), falsum_stats::Rng::new(15));
+    let (mut qrels, mut run) = (String::new(), String::new());
+    for query in 0..30 {
+        let (judged, retrieved) = (1 + rng.below(400), 1 + rng.below(1200));
+        let mut grades = [0; 1500];
+        for document in rng.sample(grades.len(), judged) {
+            grades[document] = rng.below(4) * usize::from(rng.chance(0.5));
+            qrels += &format!("q{query} 0 d{document} {}\n", grades[document]);
+        }
+        for document in rng.sample(grades.len(), retrieved) {
+            let score = (rng.below(2000) + 300 * grades[document]) as f64 / 100.0;
+            run += &format!("q{query} Q0 d{document} 1 {score} tag\n");
+        }
+    }
+    scratch.write("qrels.txt", qrels).write("run.txt", run);
+    for level in 1..=3 {
+        assert_equals_pytrec_eval(&scratch.path("qrels.txt"), &scratch.path("run.txt"), level);
+    }
+}

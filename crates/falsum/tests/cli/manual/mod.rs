@@ -67,7 +67,9 @@ impl Reader {
     fn run(&mut self, page: &Page, shown: &Shown, folder: &Scratch) -> bool {
         let line = &shown.line;
         let words: Vec<_> = line.split(" #").next().unwrap_or(line).split([' ', ',', '=']).collect();
-        if line.contains("judge run") || ONLY_PARSED.iter().any(|word| words.contains(word)) {
+        let needs_more = line.contains("judge run") || ONLY_PARSED.iter().any(|word| words.contains(word));
+        // Output that a page shows is always checked.
+        if needs_more && shown.output.is_empty() {
             self.faults.extend(refusal(line, false).map(|refusal| format!("{}: {refusal}", page.name())));
             return true;
         }

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod prompts;
 mod root;
 mod tools;
 mod verdicts;

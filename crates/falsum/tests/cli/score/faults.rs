@@ -22,7 +22,7 @@ fn numbered(count: usize) -> Scratch {
 fn all_text_under(path: &Path) -> String {
     match std::fs::read_dir(path) {
         Ok(entries) => entries.map(|entry| all_text_under(&entry.unwrap().path())).collect(),
-        Err(_) => std::fs::read_to_string(path).unwrap(),
+        Err(_) => String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned(),
     }
 }
 
@@ -158,14 +158,18 @@ fn the_key_shows_nowhere_even_when_the_server_repeats_it() {
 fn a_damaged_cache_is_asked_for_again() {
     let (server, scratch) = (Server::chat(|_| Answer::saying("reject")), numbered(1));
     server.ask(&scratch, SCORE_LLM).exits(0);
-    let mut file = scratch.path(".cache");
-    while file.is_dir() {
-        let mut entries = file.read_dir().unwrap().map(|entry| entry.unwrap().path());
-        file = entries.find(|path| !path.ends_with("identity.json")).unwrap();
-    }
-    std::fs::write(file, "{\"text\":").unwrap();
+    let cache = rusqlite::Connection::open(scratch.path(".cache/results-1.sqlite")).unwrap();
+    cache.execute("UPDATE results SET value = CAST(replace(value, 'reject', 'accept') AS BLOB)", []).unwrap();
     server.ask(&scratch, SCORE_LLM).exits(0);
     assert_eq!((scores(&scratch, "llm"), server.asked().len()), (vec![Some(0.95)], 2));
+}
+
+#[test]
+fn replies_that_cannot_be_cached_are_still_used() {
+    let (server, scratch) = (Server::chat(|_| Answer::saying("reject")), numbered(1));
+    let ran = server.ask(scratch.write(".cache", "a file where the folder should be"), SCORE_LLM);
+    assert!(ran.exits(0).finding("cache-unusable").is_some());
+    assert_eq!(scores(&scratch, "llm"), [Some(0.95)]);
 }
 
 #[test]
