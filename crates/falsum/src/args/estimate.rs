@@ -4,7 +4,7 @@ use crate::args::flags::labels::LabelFlags;
 use crate::args::flags::tables::TableFlags;
 use crate::args::prelude::*;
 
-/// Estimate the true stop rate from many critic scores and a few labels
+/// Estimate the share of items that should be stopped, from many critic scores and a few labels
 #[derive(FromNamed, clap::Args)]
 #[command(
     after_help = "Example:\n  falsum estimate traffic.csv --label verdict --stop-label bad --critic unsupported"
