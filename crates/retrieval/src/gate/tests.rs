@@ -221,3 +221,65 @@ fn a_label_is_one_gold_whatever_its_grade() {
     assert_close(ruling.null_means.uniform, 0.5, 1e-15);
     assert_close(ruling.null_means.marginal, 0.75, 1e-15);
 }
+
+/// One query's ruling, for a reranker that returns `reranked` from `given`. Document n has the grade `grades[n]`.
+fn judge_reranking(grades: &[i32], given: &[usize], reranked: &[usize], measure: &GateMeasure) -> Reranking {
+    let qrels =
+        crate::Qrels::from_grades(grades.iter().enumerate().map(|(id, &grade)| ("q", id.to_string(), grade)));
+    let run = |ids: &[usize]| crate::Run::from_rankings([("q", ids.iter().map(usize::to_string))]).unwrap();
+    let qrels = qrels.unwrap();
+    let bench = Bench::of_run(&qrels, &run(reranked), &[0]);
+    let candidates = Candidates::of_run(&bench, &qrels, &run(given), &[0]).unwrap();
+    quick(4000).judge_reranker(&bench, &candidates, measure, &Pool::Size(100)).unwrap().candidates.unwrap()
+}
+
+fn every_order(items: &[usize]) -> Vec<Vec<usize>> {
+    if items.is_empty() {
+        return vec![Vec::new()];
+    }
+    let starting_with = |first: usize| {
+        let rest = [&items[..first], &items[first + 1..]].concat();
+        every_order(&rest).into_iter().map(move |order| [vec![items[first]], order].concat())
+    };
+    (0..items.len()).flat_map(starting_with).collect()
+}
+
+#[test]
+fn null_e_agrees_with_scoring_every_order_of_the_candidates() {
+    let mut rng = Rng::new(14);
+    for case in 0..24 {
+        let grades: Vec<_> = (0..10).map(|_| rng.below(7).saturating_sub(3) as i32).collect();
+        let gold: Vec<_> =
+            grades.iter().zip(0..).map(|(&grade, id)| crate::Judgement::new(id, grade.into())).collect();
+        let (given, depth, length) = (rng.sample(10, 8), 2 + case % 4, 1 + rng.below(8));
+        let mut reranked = given.clone();
+        reranked.swap(0, depth - 1);
+        for parsed in Measure::parse_list([MEASURES, "ERR@5"]).unwrap() {
+            let score = |order: &[usize]| {
+                let ranking = order.iter().chain(&given[depth..]).take(length).map(|&id| id as u32);
+                brute_score(&parsed, &ranking.collect::<Vec<_>>(), &gold)
+            };
+            let scores: Vec<_> = every_order(&given[..depth]).iter().map(|order| score(order)).collect();
+            let real = score(&reranked[..depth]);
+            let as_high = scores.iter().filter(|&&score| score >= real - 1e-12).count();
+
+            let found = judge_reranking(&grades, &given, &reranked[..length], &parsed.into());
+            assert_eq!((found.depth, found.is_exact), (depth, !parsed.to_string().starts_with("ERR")));
+            let tolerance = if found.is_exact { 1e-12 } else { 0.02 };
+            assert_close(found.shuffled_mean, falsum_stats::mean(&scores).unwrap(), tolerance);
+            assert_close(found.p_value, as_high as f64 / scores.len() as f64, 0.035);
+            assert_close(found.own_order_mean, score(&given[..depth]), 1e-12);
+        }
+    }
+}
+
+#[test]
+fn a_callers_own_measure_gates_a_reranker_as_the_built_in_one_does() {
+    let first_is_relevant = |ranking: &[&str], gold: &[(&str, crate::Grade)]| {
+        f64::from(u8::from(gold.iter().any(|(id, _)| ranking.first() == Some(id))))
+    };
+    let own = OwnMeasure::new("own", Some(1), first_is_relevant).into();
+    let found = judge_reranking(&[0, 0, 0, 1], &[0, 1, 2, 3], &[3, 2, 1, 0], &own);
+    assert_eq!((found.is_exact, found.gain, found.best_order_mean), (false, 1.0, 1.0));
+    assert_close(found.shuffled_mean, 0.25, 0.03);
+}
