@@ -23,6 +23,7 @@ mod intervals;
 pub mod judge;
 mod kappa;
 mod panel;
+mod rate;
 pub mod recalibration;
 mod reliability;
 pub mod route;

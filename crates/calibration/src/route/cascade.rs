@@ -1,7 +1,10 @@
 //! A cascade, and the count of what it does with labelled rows.
 
+use falsum_stats::{Clusters, Rng, derive_seed};
+
 use super::Trial;
 use crate::VOTE_THRESHOLD;
+use crate::rate::{Clustering, Rate};
 
 /// Labelled rows, by column.
 #[derive(Debug, Clone)]
@@ -10,9 +13,16 @@ pub struct Rows {
     pub stops: Vec<bool>,
     /// Each critic's P(stop). NaN is unscored, since it is neither above nor below any threshold.
     pub scores: Vec<Vec<f64>>,
+    /// The groups of related rows, unless every row is independent of the others.
+    pub clusters: Option<Clusters>,
 }
 
 impl Rows {
+    /// Independent rows.
+    pub fn new(stops: Vec<bool>, scores: Vec<Vec<f64>>) -> Self {
+        Self { stops, scores, clusters: None }
+    }
+
     /// How many rows there are.
     pub fn len(&self) -> usize {
         self.stops.len()
@@ -27,7 +37,32 @@ impl Rows {
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
         let scores = self.scores.iter().map(|scores| rows.iter().map(|&row| scores[row]).collect());
-        Self { stops: rows.iter().map(|&row| self.stops[row]).collect(), scores: scores.collect() }
+        let clusters = self.clusters.as_ref().map(|clusters| {
+            let mut cluster_of = vec![0; self.len()];
+            for (cluster, members) in clusters.iter().enumerate() {
+                members.iter().for_each(|&row| cluster_of[row] = cluster);
+            }
+            Clusters::from_labels(rows.iter().map(|&row| cluster_of[row]))
+        });
+        Self { stops: rows.iter().map(|&row| self.stops[row]).collect(), scores: scores.collect(), clusters }
+    }
+
+    /// About `count` rows at random, and the others. A cluster stays whole, and one at least is among the others.
+    pub(super) fn split(&self, count: usize, seed: u64) -> [Self; 2] {
+        let units = self.clusters.clone().unwrap_or_else(|| Clusters::singletons(self.len()));
+        let mut order: Vec<_> = (0..units.count()).collect();
+        Rng::new(derive_seed(seed, "routing split")).shuffle(&mut order);
+        // The number of clusters is fixed beforehand, so that those left are as random a sample as the whole.
+        let taken = (count * units.count()).div_ceil(self.len()).min(units.count() - 1);
+        let (first, others) = order.split_at(taken);
+        [first, others].map(|side| {
+            self.select(&side.iter().flat_map(|&unit| units.members(unit)).copied().collect::<Vec<_>>())
+        })
+    }
+
+    /// How many independent rows or clusters there are.
+    pub fn units(&self) -> usize {
+        self.clusters.as_ref().map_or(self.len(), Clusters::count)
     }
 }
 
@@ -108,7 +143,7 @@ impl StageTally {
 }
 
 /// What a cascade did.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Tally {
     /// How many rows there were.
     pub rows: usize,
@@ -116,9 +151,22 @@ pub struct Tally {
     pub bad: usize,
     /// What each stage did.
     pub stages: Vec<StageTally>,
+    /// Of the three [`rates`](Self::rates).
+    clustering: [Option<Clustering>; 3],
 }
 
 impl Tally {
+    /// The rows that are decided, the decisions that are wrong, and the bad rows that pass.
+    pub fn rates(&self) -> [Rate; 3] {
+        let counts =
+            [[self.decided(), self.rows], [self.errors(), self.decided()], [self.missed(), self.bad]];
+        [0, 1, 2].map(|at| Rate {
+            hits: counts[at][0],
+            trials: counts[at][1],
+            clustering: self.clustering[at],
+        })
+    }
+
     /// The rows that weren't deferred.
     pub fn decided(&self) -> usize {
         self.stages.iter().map(StageTally::decided).sum()
@@ -172,6 +220,25 @@ impl Cascade {
         };
         let stages = self.stages.iter().map(run).collect();
         let bad = rows.stops.iter().filter(|&&is_bad| is_bad).count();
-        Trial { cascade: self, tally: Tally { rows: rows.len(), bad, stages } }
+        let clustering = rows.clusters.as_ref().map_or([None; 3], |clusters| self.clustering(rows, clusters));
+        Trial { cascade: self, tally: Tally { rows: rows.len(), bad, stages, clustering } }
+    }
+
+    fn clustering(&self, rows: &Rows, clusters: &Clusters) -> [Option<Clustering>; 3] {
+        let count = |members: &[usize]| {
+            let [mut decided, mut errors, mut missed, mut bad] = [0; 4];
+            for &row in members {
+                let decision =
+                    self.stages.iter().find_map(|stage| stage.decide(rows.scores[stage.critic][row]));
+                let (is_bad, passes) = (rows.stops[row], decision == Some(Decision::Pass));
+                decided += usize::from(decision.is_some());
+                errors += usize::from(decision.is_some() && passes == is_bad);
+                missed += usize::from(passes && is_bad);
+                bad += usize::from(is_bad);
+            }
+            [[decided, members.len()], [errors, decided], [missed, bad]]
+        };
+        let counts: Vec<_> = clusters.iter().map(count).collect();
+        [0, 1, 2].map(|at| Clustering::of(counts.iter().map(|rates| rates[at])))
     }
 }

@@ -2,9 +2,11 @@
 //!
 //! A fit has two halves. First a sequence of ever bolder cascades is laid out, without a look at the
 //! labels that will test it: from the scores alone (`symmetric`), or from rows set aside (`learned`).
-//! Then exact binomial tests walk along it and stop at the first failure (`promise`). This is Learn
+//! Then binomial tests walk along it and stop at the first failure (`promise`). This is Learn
 //! then Test (Angelopoulos et al. 2021), ordered as in Pareto testing (Laufer-Goldshtein et al. 2023).
+//! The tests are exact for independent rows. Clusters count as the independent rows that they are worth ([`Rate`]).
 
+mod advice;
 mod cascade;
 mod drift;
 mod guide;
@@ -14,9 +16,10 @@ mod symmetric;
 #[cfg(test)]
 mod tests;
 
-use falsum_stats::{Rng, derive_seed};
 use rayon::prelude::*;
 
+pub use crate::rate::Rate;
+pub use advice::Advice;
 pub use cascade::{Cascade, Decision, Rows, Stage, StageTally, Tally};
 pub use drift::Profile;
 pub use promise::Promise;
@@ -27,6 +30,8 @@ const LEARN_SHARE: f64 = 0.3;
 const MOST_ROWS_LEARNED_FROM: usize = 5_000;
 /// From this many rows, even a lone critic gains more from learned thresholds than the split costs.
 const PLENTY_OF_ROWS: usize = 4_000;
+/// A critic with coarse scores learns its thresholds from this many times the rows that a test needs.
+const ROOM_TO_LEARN: usize = 4;
 
 /// What a fit is asked for. Critics are known by their place in [`Rows::scores`].
 #[derive(Debug, Clone)]
@@ -41,6 +46,8 @@ pub struct Problem {
     pub defer_cost: Option<f64>,
     /// The share of rows to learn from, in place of the usual one. Zero needs a lone critic.
     pub learn_share: Option<f64>,
+    /// Which fit on a growing sample this is, counted from 1. See [`Promise::at_attempt`].
+    pub attempt: Option<usize>,
     /// The seed of the split.
     pub seed: u64,
 }
@@ -74,17 +81,20 @@ struct Sequence {
 }
 
 impl Problem {
-    /// Finds the boldest cascade that can be shown to keep the promise. Rows must be independent.
+    /// Finds the boldest cascade that can be shown to keep the promise.
     pub fn fit(&self, rows: &Rows) -> Fit {
-        let learned_from = self.rows_to_learn_from(rows.len());
-        if learned_from == 0 {
-            return self.test(symmetric::sequence(self, rows), rows, 0, Vec::new());
+        let (tested, to_learn_from) = (self.tested(), self.rows_to_learn_from(rows));
+        if to_learn_from == 0 || rows.units() < 2 {
+            return tested.test(symmetric::sequence(&tested, rows), rows, 0, Vec::new());
         }
-        let mut order: Vec<_> = (0..rows.len()).collect();
-        Rng::new(derive_seed(self.seed, "routing split")).shuffle(&mut order);
-        let (learning, testing) = order.split_at(learned_from);
-        let (sequence, alternatives) = learned::sequence(self, &rows.select(learning), testing.len());
-        self.test(sequence, &rows.select(testing), learned_from, alternatives)
+        let [learning, testing] = rows.split(to_learn_from, self.seed);
+        let (sequence, alternatives) = learned::sequence(&tested, &learning, testing.len());
+        tested.test(sequence, &testing, learning.len(), alternatives)
+    }
+
+    /// The same problem, at the confidence that this attempt's tests must reach.
+    pub fn tested(&self) -> Self {
+        Self { promise: self.promise.at_attempt(self.attempt), attempt: None, ..self.clone() }
     }
 
     /// The mean cost of the critics that an item meets.
@@ -121,8 +131,14 @@ impl Problem {
     }
 
     /// This reads no label, so it spends no confidence.
-    fn rows_to_learn_from(&self, rows: usize) -> usize {
-        let is_plain = self.costs.len() == 1 && self.promise.max_missed.is_none();
+    fn rows_to_learn_from(&self, rows: &Rows) -> usize {
+        let has_room = rows.units() / ROOM_TO_LEARN >= self.promise.fewest_trials(self.promise.max_error);
+        // Taking the critic at its word has already failed, by a second attempt.
+        let is_plain = self.costs.len() == 1
+            && self.promise.max_missed.is_none()
+            && self.attempt.is_none_or(|attempt| attempt == 1)
+            && !(has_room && symmetric::is_coarse(&rows.scores[0]));
+        let rows = rows.len();
         match self.learn_share {
             Some(share) => ((share * rows as f64).ceil() as usize).min(rows - 1),
             None if is_plain && rows < PLENTY_OF_ROWS => 0,
@@ -143,22 +159,5 @@ impl Fit {
     /// The boldest cascade that was certified, if any was.
     pub fn policy(&self) -> Option<&Trial> {
         self.sequence[self.certified.clone()].last()
-    }
-
-    /// How many labelled rows in all would probably do, if the rates stay as they were seen. `None` when
-    /// the rows are enough for a test and no cascade of the sequence is inside the bounds.
-    pub fn labels_needed(&self, promise: &Promise) -> Option<usize> {
-        let boldest = &self.sequence.last()?.tally;
-        let fewest_with = |unseen_faults| {
-            let needs =
-                self.sequence.iter().filter_map(|trial| promise.rows_needed(&trial.tally, unseen_faults));
-            // A cascade that would have passed but was never reached says nothing about the sample's size.
-            needs.filter(|&needed| needed > boldest.rows).min()
-        };
-        // The cascade that looks best is one that ends just short of an error, so it is charged for half.
-        let cautious = fewest_with(if boldest.errors() > 0 { 0.5 } else { 0.0 });
-        let floor = Some(promise.fewest_trials(promise.max_error)).filter(|&floor| floor > boldest.rows);
-        let tested = cautious.or_else(|| fewest_with(0.0)).or(floor)?;
-        Some(tested.checked_mul(boldest.rows + self.learned_from)?.div_ceil(boldest.rows))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! No label is read here, so all of them are left for the tests.
 
-use super::{Problem, Promise, Rows, Sequence, Stage};
+use super::{Cascade, Problem, Promise, Rows, Sequence, Stage};
 use crate::sample::doubt;
 
 /// Testing starts at this coverage. Much lower, too few items are decided for any test to pass.
@@ -11,6 +11,18 @@ const FIRST_COVERAGE: f64 = 0.2;
 const MOST_STEPS: usize = 200;
 /// Below the first test, a cascade is laid out at each this-many-th of the rows, for the report alone.
 const UNTESTED_STEPS: usize = 20;
+/// Votes and ratings, up to 0 to 10, have at most this many values.
+const MOST_COARSE_VALUES: usize = 11;
+
+/// Whether ties leave this sequence too few steps. A yes/no judge has one, which is to decide everything,
+/// though it may be reliable on only one side.
+pub(super) fn is_coarse(scores: &[f64]) -> bool {
+    let mut scores: Vec<_> = scores.iter().copied().filter(|p| !p.is_nan()).collect();
+    scores.sort_unstable_by(f64::total_cmp);
+    let mut ties: Vec<_> = scores.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
+    ties.sort_unstable();
+    ties.len() <= MOST_COARSE_VALUES || 2 * ties.iter().rev().take(2).sum::<usize>() > scores.len()
+}
 
 pub(super) fn sequence(problem: &Problem, rows: &Rows) -> Sequence {
     let critic = problem.candidates()[0];
@@ -26,8 +38,15 @@ pub(super) fn sequence(problem: &Problem, rows: &Rows) -> Sequence {
     let counts = counts_to_test(&problem.promise, doubts.len());
     let stride = doubts.len().div_ceil(UNTESTED_STEPS).max(1);
     let mut cascades: Vec<_> = (stride..counts[0]).step_by(stride).map(deciding).collect();
-    let start = cascades.len();
+    let mut start = cascades.len();
     cascades.extend(counts.into_iter().map(deciding));
+    if rows.clusters.is_some() {
+        // The counts are of rows, and a test on too few clusters would fail whatever their labels.
+        let fewest = problem.promise.fewest_trials(problem.promise.max_error) as f64;
+        let could_pass =
+            |cascade: &Cascade| cascade.clone().on(rows).tally.rates()[1].faultless_trials() >= fewest;
+        start = (start..cascades.len()).find(|&at| could_pass(&cascades[at])).unwrap_or(cascades.len() - 1);
+    }
     Sequence { cascades, start }
 }
 

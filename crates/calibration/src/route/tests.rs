@@ -1,6 +1,6 @@
 //! The promise itself is measured by the `routing-promise` study, over 1,000 fits of each kind.
 
-use falsum_stats::Rng;
+use falsum_stats::{Clusters, Rng, derive_seed};
 
 use super::*;
 
@@ -12,12 +12,21 @@ fn simulate(seed: u64, rows: usize, stop_rate: f64, skills: &[f64]) -> Rows {
         let score = |&stop: &bool| 1.0 / (1.0 + (skill * (0.5 - f64::from(stop)) + rng.normal()).exp());
         stops.iter().map(score).collect()
     };
-    Rows { scores: skills.iter().map(&mut column).collect(), stops }
+    let scores = skills.iter().map(&mut column).collect();
+    Rows::new(stops, scores)
 }
 
 fn problem(max_error: f64, costs: &[f64]) -> Problem {
     let promise = Promise::new(max_error);
-    Problem { promise, costs: costs.to_vec(), fallback: None, defer_cost: None, learn_share: None, seed: 1 }
+    Problem {
+        promise,
+        costs: costs.to_vec(),
+        fallback: None,
+        defer_cost: None,
+        learn_share: None,
+        attempt: None,
+        seed: 1,
+    }
 }
 
 fn critics(fit: &Fit) -> Vec<usize> {
@@ -31,7 +40,8 @@ fn five_percent_at_95_takes_59_faultless_items() {
     assert_eq!(fit(59).policy().unwrap().tally.coverage(), 1.0);
     for rows in [1, 20, 58] {
         assert!(fit(rows).policy().is_none());
-        assert_eq!(fit(rows).labels_needed(&problem.promise), Some(59));
+        let advice = problem.advice(&simulate(1, rows, 0.5, &[30.0]), &fit(rows));
+        assert_eq!(advice, Some(Advice { labels: 59, attempt: None }));
     }
 }
 
@@ -39,11 +49,18 @@ fn five_percent_at_95_takes_59_faultless_items() {
 fn the_labels_said_to_be_needed_are_usually_enough() {
     for (skills, costs) in [(&[2.5][..], &[1.0][..]), (&[2.0, 3.0], &[1.0, 5.0])] {
         let problem = problem(0.05, costs);
-        let fit = |seed, rows| problem.fit(&simulate(seed, rows, 0.5, skills));
-        let needs: Vec<_> =
-            (0..60).filter_map(|seed| fit(seed, 50).labels_needed(&problem.promise)).collect();
-        let certified =
-            (100..).zip(&needs).filter(|&(seed, &rows)| fit(seed, rows).policy().is_some()).count();
+        let advice = |seed| {
+            let rows = simulate(seed, 50, 0.5, skills);
+            problem.advice(&rows, &problem.fit(&rows))
+        };
+        let needs: Vec<_> = (0..60).filter_map(advice).collect();
+        let is_certified = |&(seed, &Advice { labels, attempt }): &(u64, &Advice)| {
+            Problem { attempt, ..problem.clone() }
+                .fit(&simulate(seed, labels, 0.5, skills))
+                .policy()
+                .is_some()
+        };
+        let certified = (100..).zip(&needs).filter(is_certified).count();
         assert!(needs.len() >= 55 && certified * 2 > needs.len(), "{certified} of {needs:?}");
     }
 }
@@ -51,8 +68,9 @@ fn the_labels_said_to_be_needed_are_usually_enough() {
 #[test]
 fn no_number_of_labels_helps_a_blind_critic() {
     let problem = problem(0.05, &[1.0]);
-    let fit = problem.fit(&simulate(2, 2_000, 0.5, &[0.0]));
-    assert!(fit.policy().is_none() && fit.labels_needed(&problem.promise).is_none());
+    let rows = simulate(2, 2_000, 0.5, &[0.0]);
+    let fit = problem.fit(&rows);
+    assert!(fit.policy().is_none() && problem.advice(&rows, &fit).is_none());
 }
 
 #[test]
@@ -107,7 +125,7 @@ fn labels_of_the_test_rows_never_change_the_sequence() {
     let before = laid_out(problem.fit(&rows));
     let mut order: Vec<_> = (0..600).collect();
     Rng::new(derive_seed(problem.seed, "routing split")).shuffle(&mut order);
-    order[problem.rows_to_learn_from(600)..].iter().for_each(|&row| rows.stops[row] ^= true);
+    order[problem.rows_to_learn_from(&rows)..].iter().for_each(|&row| rows.stops[row] ^= true);
     assert_eq!(laid_out(problem.fit(&rows)), before);
 }
 
@@ -121,9 +139,13 @@ fn odd_small_tables_fit_and_their_tallies_match_deciding_row_by_row() {
         for score in rows.scores.iter_mut().flatten() {
             *score = if rng.chance(gaps) { f64::NAN } else { (*score * levels).round() / levels };
         }
+        rows.clusters = rng
+            .chance(0.5)
+            .then(|| Clusters::from_labels((0..rows.len()).map(|_| rng.below(1 + seed as usize % 9))));
         let problem = Problem { learn_share: Some(0.0), ..problem(0.3, &[1.0, 2.0][..rows.scores.len()]) };
         let learned =
             Problem { learn_share: None, fallback: (rows.scores.len() > 1).then_some(1), ..problem.clone() };
+        assert!(learned.advice(&rows, &learned.fit(&rows)).is_none_or(|advice| advice.labels > rows.len()));
         for trial in [problem.fit(&rows), learned.fit(&rows)].into_iter().flat_map(|fit| fit.sequence) {
             let Trial { cascade, tally } = trial.cascade.on(&rows);
             let decide = |row: usize| {
@@ -148,4 +170,32 @@ fn a_shift_in_the_scores_is_noticed_and_chance_seldom_is() {
     assert!(alarms(0.5) <= 4 && alarms(0.75) >= 195, "{} {}", alarms(0.5), alarms(0.75));
     let half_unscored = [scores(1, 0.5), vec![f64::NAN; 500]].concat();
     assert!(Profile::of(&scores(1, 0.5)).shift(&half_unscored, 0.01).is_some());
+}
+
+#[test]
+fn clusters_of_copies_count_once_and_clusters_of_one_change_nothing() {
+    let (rows, problem) = (simulate(11, 300, 0.5, &[3.0]), problem(0.1, &[1.0]));
+    let voting = |rows: &Rows| Cascade { stages: vec![Stage::voting(0)] }.on(rows).tally.rates()[1];
+    let alone = Rows { clusters: Some(Clusters::singletons(300)), ..rows.clone() };
+    let copies = alone.select(&Vec::from_iter((0..1_500).map(|row| row / 5)));
+    for clustered in [&alone, &copies] {
+        assert_eq!(voting(clustered).upper_bound(0.05), voting(&rows).upper_bound(0.05));
+    }
+    assert_eq!(problem.fit(&alone).policy().unwrap().cascade, problem.fit(&rows).policy().unwrap().cascade);
+}
+
+#[test]
+fn a_split_keeps_clusters_whole() {
+    let mut rows = simulate(12, 200, 0.5, &[3.0]);
+    rows.scores[0] = (0..200).map(|row| f64::from(row % 40)).collect();
+    rows.clusters = Some(Clusters::from_labels((0..200).map(|row| row % 40)));
+    let [learning, testing] = rows.split(60, 1);
+    assert_eq!([learning.len(), learning.units(), testing.len(), testing.units()], [60, 12, 140, 28]);
+    assert!(learning.scores[0].iter().all(|cluster| !testing.scores[0].contains(cluster)));
+}
+
+#[test]
+fn numbered_attempts_together_spend_no_more_than_the_doubt() {
+    let spent: f64 = (1..10_000).map(|attempt| Promise::new(0.1).at_attempt(Some(attempt)).doubt()).sum();
+    assert!((0.0499..=0.05).contains(&spent), "{spent}");
 }

@@ -61,9 +61,9 @@ pub struct Objective {
 type Matrix = [[f64; 2]; 2];
 
 /// What each cell adds to a ratio's numerator and to its denominator.
-struct Ratio {
-    above: Matrix,
-    below: Matrix,
+pub(super) struct Ratio {
+    pub above: Matrix,
+    pub below: Matrix,
 }
 
 fn total(weights: &Matrix, counts: &Counts) -> f64 {
@@ -119,10 +119,17 @@ impl Objective {
         Some(influence)
     }
 
-    /// How many rows the least supported ratio rests on.
-    pub(super) fn rows_behind(self, counts: &Counts) -> usize {
-        let rows =
-            |ratio: Ratio| total(&ratio.below.map(|row| row.map(|weight| weight.min(1.0))), counts) as usize;
-        self.ratios().into_iter().map(rows).min().unwrap_or(0)
+    /// The ratios with each row counted once, so that they are binomial.
+    pub(super) fn shares(self) -> Vec<Ratio> {
+        let once = |weights: Matrix| weights.map(|row| row.map(|weight| weight.min(1.0)));
+        self.ratios()
+            .into_iter()
+            .map(|ratio| Ratio { above: once(ratio.above), below: once(ratio.below) })
+            .collect()
+    }
+
+    /// The metric, from the mean of its [`shares`](Self::shares). F1's share is Jaccard's index.
+    pub(super) fn of_share(self, share: f64) -> f64 {
+        if self.metric == Metric::F1 { 2.0 * share / (1.0 + share) } else { share }
     }
 }

@@ -4,11 +4,12 @@
 //! [`search`] refuses a threshold that puts nearly every item in one class, however well it scores.
 //! It sees only the rows that [`hold_out`] leaves it, and [`validate`] scores its choice on the rest.
 
+mod held_out;
 mod metric;
 mod split;
 
-use crate::intervals::Sampling;
 use crate::{Counts, Estimate, Sample};
+use held_out::HeldOut;
 pub use metric::{Class, Metric, Objective};
 pub use split::hold_out;
 
@@ -126,20 +127,10 @@ pub fn validate(
 ) -> Option<Validation> {
     let (objective, tally) = (search.objective, Tally::new(held_out));
     let [start, chosen] = [0, search.chosen()?].map(|position| search.trials[position].cut);
-    let sampling = Sampling::new(held_out.items.iter().map(|item| item.row), clusters, alpha);
-    let measured = |cut: f64| {
-        let counts = tally.at(cut);
-        let influence = objective.influence(&counts)?;
-        let terms = held_out
-            .items
-            .iter()
-            .map(move |item| influence[usize::from(item.p_stop >= cut)][usize::from(item.stop)]);
-        Some((objective.value(&counts)?, objective.rows_behind(&counts), terms))
-    };
-    let estimate = |cut| measured(cut).map(|(value, rows, terms)| sampling.bounded(value, rows, terms));
-    let gain = measured(start).zip(measured(chosen)).map(|((before, _, old), (after, _, new))| {
-        sampling.signed(after - before, new.zip(old).map(|(new, old)| new - old))
-    });
+    let rows = HeldOut::new(objective, held_out, clusters, alpha);
+    let counts = [start, chosen].map(|cut| tally.at(cut));
+    let (before, after) = (rows.estimate(start, &counts[0]), rows.estimate(chosen, &counts[1]));
+    let gain = before.zip(after).and_then(|estimates| rows.gain([start, chosen], &counts, estimates.into()));
 
     let steps = search
         .trials
@@ -148,8 +139,8 @@ pub fn validate(
         .filter(|(position, trial)| *position == 0 || trial.fate == Fate::Accepted);
     let path: Vec<_> = steps.map(|(_, trial)| objective.value(&tally.at(trial.cut))).collect();
     Some(Validation {
-        before: estimate(start),
-        after: estimate(chosen),
+        before,
+        after,
         gain,
         regressions: path.windows(2).filter(|step| step[1] < step[0]).count(),
         collapses: collapses(&tally.at(chosen)),

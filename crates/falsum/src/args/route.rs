@@ -51,12 +51,15 @@ struct Fit {
     /// A judge that votes on whatever the critics leave; its errors count too
     #[arg(long, value_name = "COLUMN")]
     fallback: Option<String>,
-    /// The column that groups related rows; one row of each group is used
+    /// The column that groups related rows, such as the answers to one question
     #[arg(long, value_name = "COLUMN")]
     cluster: Option<String>,
     /// The share of rows that choose the thresholds [default: 0.3, or 0 for a lone critic on few rows]
     #[arg(long, value_name = "SHARE", value_parser = share)]
     learn_share: Option<f64>,
+    /// Which fit on a growing sample this is; a refusal says what to give next
+    #[arg(long, value_name = "N")]
+    attempt: Option<usize>,
     /// Where to write the policy
     #[arg(short, long, value_name = "POLICY")]
     output: Option<PathBuf>,
@@ -118,6 +121,7 @@ impl Fit {
         request.promise.confidence = self.confidence.unwrap_or(1.0 - request.settings.alpha);
         (request.costs, request.defer_cost, request.fallback) = (self.cost, self.defer_cost, self.fallback);
         (request.cluster, request.learn_share) = (self.cluster, self.learn_share);
+        request.attempt = self.attempt;
         (request.scoring, request.output) = (Some(self.critics.options()?), self.output);
         Work::of(move || route::fit(&request))
     }

@@ -9,8 +9,16 @@ use super::{Argument, Call, Command, Given, Kind, catalogue};
 
 /// The version of each command's method, where it isn't 1. Raise it with any change that moves the
 /// command's figures, so that a replay says so rather than failing.
-const METHODS: &[(&str, u32)] =
-    &[("audit", 2), ("calibrate", 2), ("compare", 2), ("judge agree", 2), ("judge check", 2)];
+const METHODS: &[(&str, u32)] = &[
+    ("audit", 2),
+    ("calibrate", 2),
+    ("compare", 2),
+    ("gate", 2),
+    ("judge agree", 2),
+    ("judge check", 2),
+    ("route fit", 2),
+    ("tune", 2),
+];
 /// These keep records or files, or look at the machine, and give no figure.
 const WITHOUT_FIGURES: [&str; 10] =
     ["claim", "ledger", "lock", "data", "report", "doctor", "cache", "demo", "embed", "sample"];

@@ -137,7 +137,8 @@ def calibrate_apply(
 def route_fit(
     table: Data, *, max_error: float, max_missed: float | None = ..., confidence: float | None = ...,
     cost: Named[Text] | None = ..., defer_cost: float | None = ..., fallback: Text | None = ...,
-    cluster: Text | None = ..., learn_share: float | None = ..., output: FilePath | None = ...,
+    cluster: Text | None = ..., learn_share: float | None = ..., attempt: int | None = ...,
+    output: FilePath | None = ...,
     label: Text = ..., stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
     label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
     where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,

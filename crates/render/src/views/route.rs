@@ -1,6 +1,6 @@
 //! The reports of `falsum route`.
 
-use falsum_commands::route::{ApplyReport, Candidate, Decision, FitReport, Policy};
+use falsum_commands::route::{ApplyReport, Candidate, Decision, FitReport, OwnScale, Policy, PolicyStage};
 use falsum_evidence::Verdict;
 use falsum_evidence::wording::counted;
 
@@ -57,8 +57,17 @@ fn headline(report: &FitReport) -> String {
 
 fn refusal(report: &FitReport) -> String {
     let rows = counted(report.learned_from + report.tested_on, "label", "labels");
-    let needed = report.labels_needed.map(|needed| format!(" About {needed} would do."));
-    format!("{rows} can't certify any policy, so none was written.{}", needed.unwrap_or_default())
+    let within = |clusters: Option<usize>| {
+        clusters.map(|count| format!(" in {}", counted(count, "cluster", "clusters"))).unwrap_or_default()
+    };
+    let needed = report
+        .labels_needed
+        .map(|needed| format!(" About {needed}{} would do.", within(report.clusters_needed)));
+    format!(
+        "{rows}{} can't certify any policy, so none was written.{}",
+        within(report.clusters),
+        needed.unwrap_or_default()
+    )
 }
 
 fn stages(report: &FitReport, policy: &Policy) -> Table {
@@ -72,25 +81,51 @@ fn stages(report: &FitReport, policy: &Policy) -> Table {
         );
     }
     let learned = format!(" Another {} chose the critics and their thresholds.", report.learned_from);
+    let scales: String = policy
+        .stages
+        .iter()
+        .zip(&report.stages)
+        .filter_map(|(stage, work)| on_own_scale(stage, work.own_scale))
+        .collect();
     table.note(format!(
-        "Thresholds are on P(stop). Counts are of the {} rows that tested the policy.{}",
+        "Thresholds are on P(stop).{scales} Counts are of the {} rows that tested the policy.{}",
         report.tested_on,
         if report.learned_from > 0 { &learned } else { "" }
     ));
     table
 }
 
+/// A sentence for a critic whose scores aren't P(stop) already.
+fn on_own_scale(stage: &PolicyStage, OwnScale { pass, stop, .. }: OwnScale) -> Option<String> {
+    let (beyond, better, worse) =
+        if stage.reading.higher_is_better { ("above", "more", "less") } else { ("under", "less", "more") };
+    let shown = |score: f64| Cell::small(score).shown();
+    let passes = match pass {
+        None => "never passes".into(),
+        Some(score) if pass == stop => format!("passes {beyond} {}", shown(score)),
+        Some(score) => format!("passes at {} or {better}", shown(score)),
+    };
+    let stops = stop.map_or("never stops".into(), |score| format!("stops at {} or {worse}", shown(score)));
+    let is_converted = stage.reading.higher_is_better || stage.reading.scale.is_some();
+    is_converted.then(|| format!(" On its own scale, {} {passes} and {stops}.", stage.critic))
+}
+
 fn rates(report: &FitReport) -> Table {
-    let mut table = Table::new(["share", "on the test rows", "promised"]);
-    let (promise, ci) = (report.promise, report.ci);
-    for (name, rate, ci, bound) in [
-        ("items decided", report.coverage, ci.coverage, None),
-        ("decisions that are wrong", report.error_rate, ci.error_rate, Some(promise.max_error)),
-        ("bad items that pass", report.miss_rate, ci.miss_rate, promise.max_missed),
+    let mut table = Table::new(["share", "on the test rows", "at most", "promised"]);
+    table.row([Cell::text("items decided"), Cell::percent(report.coverage).within(report.ci.coverage)]);
+    let (promise, bounds) = (report.promise, report.bounds);
+    for (name, rate, bound, promised) in [
+        ("decisions that are wrong", report.error_rate, bounds.error_rate, Some(promise.max_error)),
+        ("bad items that pass", report.miss_rate, bounds.miss_rate, promise.max_missed),
     ] {
-        let bound = bound.map_or_else(|| Cell::text(""), Cell::percent);
-        table.row([Cell::text(name), Cell::percent(rate).within(ci), bound]);
+        let promised = promised.map_or_else(|| Cell::text(""), Cell::percent);
+        table.row([Cell::text(name), Cell::percent(rate), Cell::percent(bound), promised]);
     }
+    let clusters = report.clusters.map(|count| format!(" It allows for the rows' {count} clusters."));
+    table.note(format!(
+        "“At most” is the one-sided bound that was tested against the promise.{}",
+        clusters.unwrap_or_default()
+    ));
     table
 }
 

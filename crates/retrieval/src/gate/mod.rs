@@ -20,6 +20,7 @@
 mod bench;
 mod candidates;
 pub mod controls;
+mod copies;
 mod golds;
 mod matrix;
 mod nulls;
@@ -49,7 +50,7 @@ use self::golds::Golds;
 use self::matrix::Matrix;
 use self::own_measure::OwnCells;
 use self::random_retrieval::RandomRetrieval;
-use self::ruling::Figures;
+use self::ruling::{Figures, share_as_high};
 use self::sampling::{Cells, Sampler, Spread};
 use crate::{Aggregation, Measure, Qrels};
 
@@ -178,7 +179,12 @@ impl Gate {
     fn judge_built_in(&self, bench: &Bench, measure: &Measure, random: RandomRetrieval) -> Ruling {
         let golds = Golds::new(bench, |grade| measure.is_relevant(grade));
         let matrix = Matrix::new(&bench.rankings, &golds, measure);
-        let sampler = Sampler { golds: &golds, random, seed: self.seed };
+        let sampler = Sampler {
+            golds: &golds,
+            random,
+            seed: self.seed,
+            copies: copies::count(&bench.rankings, &golds),
+        };
         let closed_form = random.expectation(measure, &golds);
         let trials = self.trials.or(closed_form.is_none().then_some(TRIALS_FOR_C));
         let nulls = ByNull::from_fn(|null| match (self.trials, null, closed_form) {
@@ -211,7 +217,12 @@ impl Gate {
         let (pool, perfect_rankings) = (pool.names(bench), golds.perfect_rankings());
         let cells = OwnCells::new(measure, bench, &bench.rankings, &golds, &pool);
         let perfect = OwnCells::new(measure, bench, &perfect_rankings, &golds, &pool);
-        let sampler = Sampler { golds: &golds, random, seed: self.seed };
+        let sampler = Sampler {
+            golds: &golds,
+            random,
+            seed: self.seed,
+            copies: copies::count(&bench.rankings, &golds),
+        };
         let trials = self.trials.unwrap_or(PUBLISHED_TRIALS);
         let nulls = ByNull::from_fn(|null| sampler.null(&cells, null, trials));
         let ruling = self.rule_on(self.figures(&sampler, &cells, nulls, Some(trials)), || {
@@ -231,14 +242,23 @@ impl Gate {
         let queries = sampler.golds.of_query.len();
         let shuffles = self.shuffles.unwrap_or(if queries > MANY_QUERIES { 999 } else { 9999 });
         let real_mean = sampler.real_mean(cells);
+        let mut shuffled = sampler.shuffled_means(cells, shuffles);
+        if sampler.copies.is_some() {
+            // Renaming the golds keeps copies together. The system must pass both tests, so the harder stands.
+            let renamed = sampler.null_means(cells, Null::Permuted, shuffles);
+            if share_as_high(&renamed, real_mean) > share_as_high(&shuffled, real_mean) {
+                shuffled = renamed;
+            }
+        }
         Figures {
             queries,
+            copies: sampler.copies,
             distinct_golds: sampler.golds.labels.count(),
             random: sampler.random,
             real_mean,
             nulls,
             trials,
-            shuffled: sampler.shuffled_means(cells, shuffles),
+            shuffled,
         }
     }
 }

@@ -73,6 +73,9 @@ pub struct Ruling {
     pub p_value: f64,
     /// How many shuffles there were.
     pub shuffles: usize,
+    /// How many queries look like copies of others, where enough do that the test also shuffled them as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copies: Option<usize>,
     /// The nulls whose means are sampled, and so not exact.
     pub sampled_nulls: Vec<Null>,
     /// The trials of each sampled null.
@@ -105,6 +108,7 @@ fn is_all_none(values: &ByNull<Option<f64>>) -> bool {
 
 pub(super) struct Figures {
     pub queries: usize,
+    pub copies: Option<usize>,
     pub distinct_golds: usize,
     pub random: RandomRetrieval,
     pub real_mean: f64,
@@ -136,6 +140,7 @@ impl Gate {
             failed_nulls,
             p_value,
             shuffles: shuffled.len(),
+            copies: figures.copies,
             sampled_nulls: Null::ALL.into_iter().filter(|&null| nulls[null].is_sampled).collect(),
             trials: figures.trials,
             null_spreads: ByNull::from_fn(|null| nulls[null].deviation),

@@ -38,6 +38,8 @@ pub(super) struct Sampler<'a> {
     pub golds: &'a Golds,
     pub random: RandomRetrieval,
     pub seed: u64,
+    /// How many queries look like copies of others, if enough do to matter.
+    pub copies: Option<usize>,
 }
 
 impl Sampler<'_> {
@@ -58,12 +60,18 @@ impl Sampler<'_> {
     }
 
     pub fn null(&self, cells: &impl Cells, null: Null, trials: usize) -> Spread {
+        let means = self.null_means(cells, null, trials);
+        Spread { mean: mean(&means).unwrap_or(0.0), is_sampled: true, deviation: standard_deviation(&means) }
+    }
+
+    /// The mean in each trial of a null.
+    pub fn null_means(&self, cells: &impl Cells, null: Null, trials: usize) -> Vec<f64> {
         let Golds { of_query, labels, .. } = self.golds;
         let gold_of_label = |label: usize, rng: &mut Rng| {
             let queries = labels.members(label);
             of_query[queries[rng.below(queries.len())]]
         };
-        let means = self.means(&null.to_string(), trials, |golds, rng| {
+        self.means(&null.to_string(), trials, |golds, rng| {
             match null {
                 Null::Permuted => {
                     let mut renamed: Vec<_> = (0..labels.count()).collect();
@@ -79,8 +87,7 @@ impl Sampler<'_> {
                 }
             }
             cells.total(golds)
-        });
-        Spread { mean: mean(&means).unwrap_or(0.0), is_sampled: true, deviation: standard_deviation(&means) }
+        })
     }
 
     /// `count` means, each from its own stream. `total` is lent room for one gold a query.

@@ -283,3 +283,19 @@ fn a_callers_own_measure_gates_a_reranker_as_the_built_in_one_does() {
     assert_eq!((found.is_exact, found.gain, found.best_order_mean), (false, 1.0, 1.0));
     assert_close(found.shuffled_mean, 0.25, 0.03);
 }
+
+#[test]
+fn copies_of_a_few_lucky_queries_do_not_pass_and_a_system_that_reads_them_does() {
+    let judge = |right: usize| {
+        let mut bench = Bench::default();
+        for query in (0..8).cycle().take(160) {
+            let first = if query < right { query } else { (query + 1) % 8 };
+            bench
+                .add([first, 10 + query, 20 + query].map(|id| id.to_string()), [query.to_string()], 1)
+                .unwrap();
+        }
+        quick(999).judge(&bench, &measure("P@1"), &Pool::Size(100)).unwrap()
+    };
+    assert_eq!((judge(2).copies, judge(2).reason), (Some(152), Reason::CouldBeLuck));
+    assert_eq!(judge(6).verdict, Verdict::Pass);
+}

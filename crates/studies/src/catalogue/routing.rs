@@ -53,14 +53,22 @@ const BEGIN_COSTS: [f64; 2] = [1.0, 4.0];
 
 pub(super) fn problem(max_error: f64, costs: &[f64]) -> Problem {
     let promise = Promise::new(max_error);
-    Problem { promise, costs: costs.to_vec(), fallback: None, defer_cost: None, learn_share: None, seed: 0 }
+    Problem {
+        promise,
+        costs: costs.to_vec(),
+        fallback: None,
+        defer_cost: None,
+        learn_share: None,
+        attempt: None,
+        seed: 0,
+    }
 }
 
 pub(super) fn certified(problem: &Problem, rows: &Rows, rng: &mut Rng) -> Option<Cascade> {
     Some(Problem { seed: rng.bits(), ..problem.clone() }.fit(rows).policy()?.cascade.clone())
 }
 
-fn breaks(promise: &Promise, tally: &Tally) -> bool {
+pub(super) fn breaks(promise: &Promise, tally: &Tally) -> bool {
     let misses = tally.miss_rate().zip(promise.max_missed);
     tally.error_rate().is_some_and(|rate| rate > promise.max_error)
         || misses.is_some_and(|(rate, most)| rate > most)
@@ -107,7 +115,7 @@ fn promise(sheet: &mut Sheet) {
 }
 
 /// Each critic sets the classes `skill` deviations apart. Half the noise is shared, so they err together.
-fn population(stop_rate: f64, skills: &[f64]) -> Rows {
+pub(super) fn population(stop_rate: f64, skills: &[f64]) -> Rows {
     let mut rng = Rng::new(derive_seed(Settings::default().seed, "routing population"));
     let items: Vec<_> = (0..POPULATION).map(|_| (rng.chance(stop_rate), rng.normal())).collect();
     let column = |&skill: &f64| {
@@ -118,15 +126,15 @@ fn population(stop_rate: f64, skills: &[f64]) -> Rows {
         };
         items.iter().map(score).collect()
     };
-    Rows { scores: skills.iter().map(column).collect(), stops: items.iter().map(|item| item.0).collect() }
+    Rows::new(items.iter().map(|item| item.0).collect(), skills.iter().map(column).collect())
 }
 
 /// The wrong votes are spread evenly through the scores, so every policy breaks the bound.
-fn just_too_poor() -> Rows {
+pub(super) fn just_too_poor() -> Rows {
     let scores: Vec<_> = (0..POPULATION).map(|row| (row as f64 + 0.5) / POPULATION as f64).collect();
     let stops =
         scores.iter().enumerate().map(|(row, &score)| (score >= 0.5) ^ (row * 102 % 1000 < 102)).collect();
-    Rows { stops, scores: vec![scores] }
+    Rows::new(stops, vec![scores])
 }
 
 fn begin(lab: &Lab, sheet: &mut Sheet) -> Result<()> {
@@ -135,8 +143,8 @@ fn begin(lab: &Lab, sheet: &mut Sheet) -> Result<()> {
     let critics = [Critic::Distance, Critic::Unsupported];
     let report = score_with(TableInput::from_table(table), &critics, BEGIN_TEST.options(lab), sheet)?;
     let scores = critics.iter().map(|&critic| every_score(&report, critic)).collect::<Result<_>>()?;
-    let both = Rows { stops, scores };
-    let alone = Rows { stops: both.stops.clone(), scores: both.scores[1..].to_vec() };
+    let both = Rows::new(stops, scores);
+    let alone = Rows::new(both.stops.clone(), both.scores[1..].to_vec());
 
     for (max_error, published) in [(0.1, 0.84), (0.05, 0.34)] {
         let (one, two) = (problem(max_error, &BEGIN_COSTS[1..]), problem(max_error, &BEGIN_COSTS));

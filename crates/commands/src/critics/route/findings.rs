@@ -10,7 +10,7 @@ use super::{FALSE_ALARMS, FitReport, Promise};
 use crate::inputs::labels::{Labelled, Scores};
 
 pub(super) fn of_fit(fitted: &Fitted, report: &FitReport) -> Vec<Finding> {
-    let verdict = if report.certified { certified(report) } else { refused(report) };
+    let verdict = if report.certified { certified(report) } else { refused(fitted, report) };
     let others = [
         older_policy(fitted, report),
         rare_class(fitted),
@@ -35,7 +35,8 @@ pub(super) fn not_random(data: &Labelled, labelled: &Rows) -> Option<Finding> {
         (0..others.len()).filter(|&critic| others[critic].len() == most).find_map(|critic| {
             let scored: Vec<_> =
                 labelled.scores[critic].iter().copied().filter(|score| !score.is_nan()).collect();
-            Some((critic, Profile::of(&others[critic]).shift(&scored, FALSE_ALARMS / others.len() as f64)?))
+            let profile = Profile::of(&others[critic]).in_clusters(labelled.clusters.as_ref());
+            Some((critic, profile.shift(&scored, FALSE_ALARMS / others.len() as f64)?))
         })?;
     let message = format!(
         "The labelled rows don't look like a random sample: their scores from {} differ from the other rows' \
@@ -69,7 +70,7 @@ fn certified(report: &FitReport) -> Finding {
     Finding::ok("certified", message)
 }
 
-fn refused(report: &FitReport) -> Finding {
+fn refused(fitted: &Fitted, report: &FitReport) -> Finding {
     let (promise, labelled) = (report.promise, report.learned_from + report.tested_on);
     let Some(needed) = report.labels_needed else {
         let message = format!(
@@ -78,19 +79,24 @@ fn refused(report: &FitReport) -> Finding {
         );
         return Finding::warn("out-of-reach", message);
     };
-    let at_least = |limit| format!("{} takes at least {}", percent(limit), promise.fewest_trials(limit));
-    let misses =
-        promise.max_missed.map(|limit| format!(", and {} bad items without a miss", at_least(limit)));
-    let split = format!(", apart from the {} rows learned from", report.learned_from);
-    let message = format!(
-        "The {needed} labels needed assume that the rates seen hold. At {} confidence, {} decided items without \
-         an error{}{}.",
-        percent(promise.confidence),
-        at_least(promise.max_error),
-        misses.unwrap_or_default(),
-        if report.learned_from > 0 { &split } else { "" },
-    );
-    Finding::warn("too-few-labels", message)
+    let advice = match (report.next_attempt, report.next_attempt == report.attempt) {
+        (Some(attempt), false) => format!(
+            "Label random items up to {needed} in all, then fit again with `--attempt {attempt}`{}. That holds the \
+             new fit to a stricter test, since trying again is another chance to be certified by luck. The number \
+             allows for it, and assumes that the rates seen hold.",
+            if fitted.request.learn_share == Some(0.0) { " and without `--learn-share`" } else { "" }
+        ),
+        _ => format!(
+            "At {} confidence, {} takes at least {} decided {} without an error. There is none so far: label \
+             random items up to {needed} in all, and fit again in the same way.",
+            percent(promise.confidence),
+            percent(promise.max_error),
+            fitted.problem.tested().promise.fewest_trials(promise.max_error),
+            if report.clusters.is_some() { "clusters" } else { "items" },
+        ),
+    };
+    let clusters = report.clusters.map(|_| " Add new clusters: more rows of the same ones tell less.");
+    Finding::warn("too-few-labels", advice + clusters.unwrap_or_default())
 }
 
 fn older_policy(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
@@ -111,8 +117,8 @@ fn off_centre(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
     let is_lopsided = 2 * stopped < bad || 2 * (rows - stopped) < rows - bad;
     let message = format!(
         "{} was taken at its word, with 0.5 between pass and stop, but it puts {stopped} of {rows} rows at 0.5 \
-         or more where {bad} are bad. --learn-share 0.3 learns its thresholds instead. Choose one way and keep \
-         to it: the confidence is that of one fit, not of the better of two.",
+         or more where {bad} are bad. --learn-share 0.3 learns its thresholds instead. Give `--attempt 2` with \
+         it, since the confidence is that of one fit, not of the better of two.",
         quoted(fitted.name(0))
     );
     (is_lopsided && report.learned_from == 0 && report.coverage != Some(1.0))

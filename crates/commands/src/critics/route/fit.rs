@@ -5,10 +5,13 @@ use falsum_calibration::route::{Fit, Problem, Profile, Rows, Stage, StageTally, 
 use falsum_data::table::Table;
 use falsum_evidence::wording::{listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
-use falsum_stats::{Rng, derive_seed, wilson};
+use falsum_stats::Clusters;
 use rayon::prelude::*;
 
-use super::{Candidate, FitIntervals, FitReport, FitRequest, Policy, PolicyStage, StageReport, findings};
+use super::{
+    Candidate, FitBounds, FitIntervals, FitReport, FitRequest, OwnScale, Policy, PolicyStage, StageReport,
+    findings,
+};
 use crate::FORMAT;
 use crate::inputs::labels::{Groups, Labelled, Reading, Scores};
 use crate::score::setup::Setup;
@@ -25,7 +28,7 @@ pub fn fit(request: &FitRequest) -> Result<FitReport> {
     check_critics(&data)?;
     let mut noticed: Vec<_> = data.findings.iter().cloned().chain(data.unlabelled()).collect();
     let scoring = setup(request, &data.table, &mut noticed)?;
-    let rows = independent_rows(&data, clusters.as_ref(), request.settings.seed, &mut noticed);
+    let rows = labelled_rows(&data, clusters.as_ref());
     noticed.extend(findings::not_random(&data, &rows));
 
     let fitted = Fitted { request, fit: problem.fit(&rows), problem, rows };
@@ -66,6 +69,15 @@ fn taken_as_given(policy: &Policy) -> Option<Finding> {
     (!names.is_empty()).then(|| Finding::info("scores-taken-as-given", message))
 }
 
+fn own_scale(stage: &Stage, reading: Reading) -> OwnScale {
+    let [low, high] = reading.range();
+    let score = |p_stop: f64| match reading.higher_is_better {
+        true => high - p_stop * (high - low),
+        false => low + p_stop * (high - low),
+    };
+    OwnScale { pass: stage.pass_up_to.map(score), stop: stage.stop_from.map(score) }
+}
+
 fn check_critics(data: &Labelled) -> Result<()> {
     let fault = |scores: &Scores| {
         let sample = Sample::new(&data.labels, &scores.p_stop);
@@ -80,27 +92,12 @@ fn check_critics(data: &Labelled) -> Result<()> {
         .map_or(Ok(()), |error| Err(error.in_file(data.table.name())))
 }
 
-/// The labelled rows. The tests are exact only for independent ones, so a cluster gives one, at random.
-fn independent_rows(
-    data: &Labelled,
-    clusters: Option<&Groups>,
-    seed: u64,
-    noticed: &mut Vec<Finding>,
-) -> Rows {
-    let mut rows: Vec<_> = (0..data.labels.len()).filter(|&row| data.labels[row].is_some()).collect();
-    if let Some(clusters) = clusters {
-        let (labelled, mut is_taken) = (rows.len(), vec![false; clusters.names.len()]);
-        Rng::new(derive_seed(seed, "one row a cluster")).shuffle(&mut rows);
-        rows.retain(|&row| !std::mem::replace(&mut is_taken[clusters.of_row[row] as usize], true));
-        let message = format!(
-            "One row was drawn from each cluster: {} of {labelled}. The promise weighs each cluster equally.",
-            rows.len()
-        );
-        noticed.push(Finding::info("one-row-a-cluster", message));
-    }
+fn labelled_rows(data: &Labelled, clusters: Option<&Groups>) -> Rows {
+    let rows: Vec<_> = (0..data.labels.len()).filter(|&row| data.labels[row].is_some()).collect();
+    let clusters = clusters.map(|groups| Clusters::from_labels(rows.iter().map(|&row| groups.of_row[row])));
     let column = |scores: &Scores| rows.iter().map(|&row| scores.p_stop[row].unwrap_or(f64::NAN)).collect();
     let stops = rows.iter().map(|&row| data.labels[row] == Some(true)).collect();
-    Rows { stops, scores: data.critics.iter().map(column).collect() }
+    Rows { stops, scores: data.critics.iter().map(column).collect(), clusters }
 }
 
 /// A finished fit, with all that went into it.
@@ -121,7 +118,8 @@ impl Fitted<'_> {
         let describe = |stage: &Stage| {
             let (column, scores) =
                 (&self.request.input.critics[stage.critic], &self.rows.scores[stage.critic]);
-            let fitted_scores = Profile::of(&open.iter().map(|&row| scores[row]).collect::<Vec<_>>());
+            let fitted_scores = Profile::of(&open.iter().map(|&row| scores[row]).collect::<Vec<_>>())
+                .in_clusters(self.rows.clusters.as_ref());
             open.retain(|&row| stage.decide(scores[row]).is_none());
             // Another tool's column may have a built-in critic's name, but not its direction and scale too.
             let is_ours = column.joined.is_none() && column.reading == Reading::default();
@@ -160,6 +158,11 @@ impl Fitted<'_> {
             .collect();
         let outcome = |step: &Candidate| (step.coverage, step.error_rate, step.cost_per_item, step.certified);
         frontier.dedup_by_key(|step| outcome(step));
+        let advice = if chosen.is_some() { None } else { problem.advice(&self.rows, &self.fit) };
+        let clusters = self.rows.clusters.as_ref().map(Clusters::count);
+        let in_clusters = |labels: usize, count: usize| {
+            (labels as f64 * count as f64 / self.rows.len() as f64).ceil() as usize
+        };
         FitReport {
             format: FORMAT,
             certified: chosen.is_some(),
@@ -167,9 +170,14 @@ impl Fitted<'_> {
             error_rate: tally.and_then(Tally::error_rate),
             miss_rate: tally.and_then(Tally::miss_rate),
             ci: tally.map(|tally| self.intervals(tally)).unwrap_or_default(),
+            bounds: tally.map(|tally| self.bounds(tally)).unwrap_or_default(),
             cost_per_item: chosen.map(|trial| problem.cost(trial)),
             saving: chosen.filter(|_| dearest > 0.0).map(|trial| 1.0 - problem.critic_cost(trial) / dearest),
-            labels_needed: if chosen.is_some() { None } else { self.fit.labels_needed(&problem.promise) },
+            labels_needed: advice.map(|advice| advice.labels),
+            clusters_needed: advice.zip(clusters).map(|(advice, count)| in_clusters(advice.labels, count)),
+            next_attempt: advice.and_then(|advice| advice.attempt),
+            attempt: problem.attempt,
+            clusters,
             promise: problem.promise,
             defer_cost: problem.defer_cost,
             labels: self.request.input.provenance(),
@@ -187,17 +195,21 @@ impl Fitted<'_> {
     }
 
     fn intervals(&self, tally: &Tally) -> FitIntervals {
-        let of = |count, trials| (trials > 0).then(|| wilson(count, trials, self.request.settings.alpha));
-        FitIntervals {
-            coverage: of(tally.decided(), tally.rows),
-            error_rate: of(tally.errors(), tally.decided()),
-            miss_rate: of(tally.missed(), tally.bad),
-        }
+        let [coverage, error_rate, miss_rate] =
+            tally.rates().map(|rate| rate.interval(self.request.settings.alpha));
+        FitIntervals { coverage, error_rate, miss_rate }
+    }
+
+    fn bounds(&self, tally: &Tally) -> FitBounds {
+        let doubt = self.problem.tested().promise.doubt();
+        let [_, error_rate, miss_rate] = tally.rates().map(|rate| rate.upper_bound(doubt));
+        FitBounds { error_rate, miss_rate }
     }
 
     fn stages(&self, trial: &Trial) -> Vec<StageReport> {
         let describe = |(stage, tally): (&Stage, &StageTally)| StageReport {
             critic: self.name(stage.critic).to_owned(),
+            own_scale: own_scale(stage, self.request.input.critics[stage.critic].reading),
             reached: tally.reached,
             passed: tally.passed,
             stopped: tally.stopped,

@@ -31,7 +31,7 @@ pub use apply::{ApplyReport, ApplyRequest, Decision, StageWork, apply};
 pub use falsum_calibration::route::Promise;
 pub use fit::fit;
 pub use policy::{Policy, PolicyInput, PolicyStage};
-pub use report::{Candidate, FitIntervals, FitReport, StageReport};
+pub use report::{Candidate, FitBounds, FitIntervals, FitReport, OwnScale, StageReport};
 pub use request::FitRequest;
 pub use router::{Router, RouterOptions};
 pub use row::{Opinion, Routed, Row, Task};

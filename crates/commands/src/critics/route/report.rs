@@ -21,14 +21,24 @@ pub struct FitReport {
     pub error_rate: Option<f64>,
     /// The share of bad items that it passes.
     pub miss_rate: Option<f64>,
-    /// The intervals of those three.
+    /// The two-sided intervals of those three. They describe the test rows, and decide nothing.
     pub ci: FitIntervals,
+    /// The one-sided bounds that the tests compared with the promise.
+    pub bounds: FitBounds,
     /// The mean cost of an item, with deferrals where they have a price.
     pub cost_per_item: Option<f64>,
     /// The share that its critics' cost saves against sending everything to the dearest critic.
     pub saving: Option<f64>,
     /// After a refusal, how many labelled rows in all would probably do, if any number would.
     pub labels_needed: Option<usize>,
+    /// How many clusters those rows would be in.
+    pub clusters_needed: Option<usize>,
+    /// The `attempt` to give the fit on those rows.
+    pub next_attempt: Option<usize>,
+    /// Which fit on a growing sample this was said to be.
+    pub attempt: Option<usize>,
+    /// How many clusters the labelled rows are in, if they are in any.
+    pub clusters: Option<usize>,
     /// What was asked for.
     pub promise: Promise,
     /// The cost of a deferral.
@@ -69,12 +79,34 @@ pub struct FitIntervals {
     pub miss_rate: Option<[f64; 2]>,
 }
 
+/// The highest that a policy's rates are likely to be.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[non_exhaustive]
+pub struct FitBounds {
+    /// Its error rate's.
+    pub error_rate: Option<f64>,
+    /// Its miss rate's.
+    pub miss_rate: Option<f64>,
+}
+
+/// A stage's thresholds as the critic's own scores. Where they meet, stop wins.
+#[derive(Debug, Clone, Copy, Serialize)]
+#[non_exhaustive]
+pub struct OwnScale {
+    /// The worst score that passes, if any does.
+    pub pass: Option<f64>,
+    /// The best score that stops, if any does.
+    pub stop: Option<f64>,
+}
+
 /// What one stage did with the test rows.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct StageReport {
     /// Its critic.
     pub critic: String,
+    /// Its thresholds, on the critic's own scale.
+    pub own_scale: OwnScale,
     /// The rows that reached it.
     pub reached: usize,
     /// Those that it passed.

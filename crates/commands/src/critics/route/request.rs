@@ -15,6 +15,7 @@ use crate::score::CriticOptions;
 const MOST_CRITICS: usize = 10;
 /// Far above any price, and low enough that no sum of costs overflows.
 const HIGHEST_COST: f64 = 1e15;
+const MOST_ATTEMPTS: f64 = 1e3;
 
 /// The labels, the critics and the promise to fit a policy for.
 #[derive(Debug, Clone)]
@@ -30,10 +31,13 @@ pub struct FitRequest {
     pub defer_cost: Option<f64>,
     /// The critic of `input` that votes on whatever the others leave.
     pub fallback: Option<String>,
-    /// The column that groups related rows. One row of each group is used.
+    /// The column that groups related rows. Every row is used, and the promise is still about items.
     pub cluster: Option<String>,
     /// The share of rows to learn thresholds from, in place of the usual one. Zero needs a lone critic.
     pub learn_share: Option<f64>,
+    /// Which fit on a growing sample this is, counted from 1. A later one is tested more strictly, so that
+    /// labelling more after a refusal doesn't buy further chances of a false promise.
+    pub attempt: Option<usize>,
     /// How the built-in critics' columns were made, for the policy to remember. Without it, or the record
     /// that `score` leaves beside a file, the policy takes those columns as given.
     pub scoring: Option<CriticOptions>,
@@ -54,6 +58,7 @@ impl FitRequest {
             fallback: None,
             cluster: None,
             learn_share: None,
+            attempt: None,
             scoring: None,
             output: None,
             settings: Settings::default(),
@@ -78,7 +83,15 @@ impl FitRequest {
         }
         let (promise, defer_cost, learn_share) = (self.promise, self.defer_cost, self.learn_share);
         let costs = self.costs_in_order(fallback)?;
-        Ok(Problem { promise, costs, fallback, defer_cost, learn_share, seed: self.settings.seed })
+        Ok(Problem {
+            promise,
+            costs,
+            fallback,
+            defer_cost,
+            learn_share,
+            attempt: self.attempt,
+            seed: self.settings.seed,
+        })
     }
 
     fn check_numbers(&self) -> Result<()> {
@@ -103,6 +116,13 @@ impl FitRequest {
             "a value above 0.5 and below 1: 0.95 means 95%",
         )?;
         check("--learn-share", self.learn_share, &|value| value == 0.0 || is_rate(value), "a share below 1")?;
+        let is_attempt = |value| (1.0..=MOST_ATTEMPTS).contains(&value);
+        check(
+            "--attempt",
+            self.attempt.map(|attempt| attempt as f64),
+            &is_attempt,
+            "a number from 1 to 1000",
+        )?;
         check("--defer-cost", self.defer_cost, &is_cost, cost)?;
         self.costs.iter().try_for_each(|(_, value)| check("--cost", Some(*value), &is_cost, cost))
     }

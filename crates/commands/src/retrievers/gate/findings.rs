@@ -9,6 +9,7 @@ pub(super) fn of(ruling: &Ruling, gate: &Gate, measure: &GateMeasure, bench: &Be
     let findings = [
         nothing_relevant(measure, bench),
         one_gold(ruling),
+        copies(ruling),
         sampled(ruling, gate, measure),
         too_few_shuffles(ruling, gate),
         published_rule(ruling, gate),
@@ -38,6 +39,15 @@ fn one_gold(ruling: &Ruling) -> Option<Finding> {
     let message = "Every query has the same gold, so a constant answer is perfect and no system can show that \
                    it reads the query. Add queries with other answers.";
     (ruling.distinct_golds == 1).then(|| Finding::warn("one-gold", message))
+}
+
+fn copies(ruling: &Ruling) -> Option<Finding> {
+    let message = format!(
+        "{} queries have the gold and the top documents of another, as copies of a query do. So the golds were \
+         also shuffled with such queries kept together, and p is the larger of the two.",
+        ruling.copies?
+    );
+    Some(Finding::info("copied-queries", message))
 }
 
 fn sampled(ruling: &Ruling, gate: &Gate, measure: &GateMeasure) -> Option<Finding> {

@@ -101,10 +101,45 @@ fn copies_of_a_row_certify_nothing_once_they_are_clustered() {
     let rows: String = (0..200).map(|row| format!("q{},{1},{1}\n", row % 20, row % 2)).collect();
     scratch.write("t.csv", format!("id,stop,judge\n{rows}"));
     assert!(scratch.run(&format!("{FIT} --critic judge --json")).finding("repeated-ids").is_some());
-    assert_eq!(
-        scratch.run(&format!("{FIT} --critic judge --cluster id --json")).exits(2).json()["tested_on"],
-        20
-    );
+    let refused = scratch.run(&format!("{FIT} --critic judge --cluster id"));
+    refused.exits(2).prints("200 labels in 20 clusters can't certify");
+    let report = scratch.run(&format!("{FIT} --critic judge --cluster id --json")).json();
+    assert_eq!([&report["labels_needed"], &report["clusters_needed"]], [590, 59]);
+}
+
+#[test]
+fn a_refusals_advice_is_the_same_for_any_seed_and_following_it_meets_a_stricter_test() {
+    let scratch = labelled(70, 0.5);
+    let fit = |flags: &str| scratch.run(&format!("{FIT} --critic cheap,dear --json {flags}"));
+    let refused = fit("");
+    assert!(refused.exits(2).finding("too-few-labels").unwrap().contains("`--attempt 2`"));
+    let needed = number(&refused.json(), "/labels_needed");
+    for seed in 1..5 {
+        assert_eq!(number(&fit(&format!("--seed {seed}")).json(), "/labels_needed"), needed);
+    }
+    assert_eq!(fit("--attempt 2").json()["next_attempt"], 3);
+    fit("--attempt 0").is_refused(&["--attempt"]);
+
+    scratch.write("t.csv", simulated(1, needed as usize, 0.5, &super::CRITICS));
+    let report = fit("--attempt 2").exits(0).json();
+    let stages = report["stages"].as_array().unwrap();
+    let total = |field: &str| stages.iter().map(|stage| number(stage, field) as usize).sum::<usize>();
+    let bound =
+        falsum_stats::binomial::upper_bound(total("/errors"), total("/passed") + total("/stopped"), 0.005);
+    falsum_testkit::assert_close(number(&report, "/bounds/error_rate"), bound, 1e-9);
+    assert!(bound <= 0.05 && report["promise"]["confidence"] == 0.95);
+}
+
+#[test]
+fn a_rating_that_is_reliable_on_one_side_is_certified_there_on_its_own_scale() {
+    let scratch = Scratch::new();
+    let rows = ["0,5\n".repeat(60), "1,5\n".into(), "0,1\n".repeat(15), "1,1\n".repeat(24)].concat();
+    scratch.write("t.csv", format!("stop,rating\n{}", rows.repeat(10)));
+    let fit = format!("{FIT} --critic rating --higher-is-better rating --scale rating=1..5");
+    scratch.run(&fit).exits(0).prints("rating passes at 3.0000 or more");
+    let report = scratch.run(&format!("{fit} --json")).json();
+    assert_eq!(report["stages"][0]["own_scale"], json!({"pass": 3.0, "stop": null}));
+    assert!(number(&report, "/coverage") > 0.55);
 }
 
 #[test]

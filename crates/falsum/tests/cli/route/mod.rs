@@ -1,6 +1,7 @@
 //! `falsum route`.
 
 mod apply;
+mod error_rates;
 mod fit;
 #[cfg(unix)]
 mod serve;

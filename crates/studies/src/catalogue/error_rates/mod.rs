@@ -1,7 +1,10 @@
 //! Every interval, test and guarantee that Falsum states, on awkward data: its error beside its power.
 
 mod critics;
+mod gates;
 mod retrievers;
+mod routes;
+mod tuning;
 
 use super::prelude::*;
 
@@ -17,7 +20,8 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
         retrievers::FAMILIES,
         retrievers::TREC_PAIRS,
         // Gates
-
+        gates::RETRIEVERS,
+        gates::RERANKERS,
         // Suites and judgements
 
         // Critics and judges
@@ -33,7 +37,10 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
         critics::JUDGE_CHECKS,
         critics::AUDIT_PROBES,
         // Routing
-
+        routes::USUAL,
+        routes::GRID,
+        routes::AGAIN,
+        tuning::INTERVALS,
         // Labels
     ],
 };

@@ -179,7 +179,7 @@ fn route(lab: &Lab, sheet: &mut Sheet) -> Result<()> {
     for bound in [0.1, 0.15, 0.2] {
         for (policy, critics) in [("novel", 0..1), ("ungrounded", 1..2), ("novel, then ungrounded", 0..2)] {
             let scores = GROUNDING[critics.clone()].iter().map(|&critic| every_score(&scored, critic));
-            let rows = Rows { stops: stops.clone(), scores: scores.collect::<Result<_>>()? };
+            let rows = Rows::new(stops.clone(), scores.collect::<Result<_>>()?);
             let (row, problem) =
                 (format!("{:.0}%, {policy}", 100.0 * bound), problem(bound, &COSTS[critics]));
             splits(sheet, &row, &problem, &rows, |rows, rng| certified(&problem, rows, rng));
