@@ -34,12 +34,16 @@ impl Clustering {
     ///
     /// The sample's own design effect (Korn and Graubard 1998) misses clusters that go wrong together but
     /// seldom, and is 0 / 0 without a hit. So one such cluster, of a row's usual size, is imagined.
-    pub fn of(clusters: impl Iterator<Item = [usize; 2]> + Clone) -> Option<Self> {
-        let clusters = clusters.map(|counts| counts.map(|count| count as f64));
-        let total = |term: &dyn Fn([f64; 2]) -> f64| clusters.clone().map(term).sum::<f64>();
-        let rows = total(&|[_, trials]| trials);
-        let (rate, size) = (total(&|[hits, _]| hits) / rows, total(&|[_, trials]| trials * trials) / rows);
-        let squares = total(&|[hits, trials]| (hits - rate * trials).powi(2));
+    pub fn of(clusters: impl Iterator<Item = [usize; 2]>) -> Option<Self> {
+        let add = |sums: [u64; 5], counts: [usize; 2]| {
+            let [hits, trials] = counts.map(|count| count as u64);
+            let terms = [hits, trials, hits * hits, hits * trials, trials * trials];
+            std::array::from_fn(|at| sums[at] + terms[at])
+        };
+        let [hits, rows, hits_squared, products, sizes_squared] =
+            clusters.fold([0; 5], add).map(|sum| sum as f64);
+        let (rate, size) = (hits / rows, sizes_squared / rows);
+        let squares = hits_squared - 2.0 * rate * products + rate * rate * sizes_squared;
         let design_effect = (squares + size * size) / (rows * rate * (1.0 - rate) + size);
         (rows > 0.0).then(|| Self { size, design_effect: design_effect.max(1.0) })
     }

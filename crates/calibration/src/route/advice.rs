@@ -5,8 +5,6 @@ use rayon::prelude::*;
 
 use super::{Cascade, Fit, MOST_ROWS_LEARNED_FROM, Problem, Rows, Stage, learned};
 
-/// The faults that a cascade is charged for having been picked on the rows that it is counted on.
-const UNSEEN_FAULTS: f64 = 1.0;
 /// A further attempt is worth making only with this many times the labels.
 const LEAST_GROWTH: f64 = 1.5;
 
@@ -47,7 +45,7 @@ impl Problem {
         let learning = rows.select(&(0..rows.len()).step_by(stride).collect::<Vec<_>>());
         let cascades = learned::sequence(&tested, &learning, rows.len()).0.cascades;
         let tallies: Vec<_> = cascades.into_par_iter().map(|cascade| cascade.on(rows).tally).collect();
-        let needs = tallies.iter().filter_map(|tally| tested.promise.rows_needed(tally, UNSEEN_FAULTS));
+        let needs = tallies.iter().filter_map(|tally| tested.promise.rows_needed(tally));
         next.with_test_rows(needs.min()?, rows)
     }
 

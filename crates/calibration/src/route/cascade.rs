@@ -225,15 +225,22 @@ impl Cascade {
     }
 
     fn clustering(&self, rows: &Rows, clusters: &Clusters) -> [Option<Clustering>; 3] {
+        let mut outcomes = vec![(false, false); rows.len()];
+        for stage in &self.stages {
+            let rule = stage.rule();
+            for ((stopped, passed), &p_stop) in outcomes.iter_mut().zip(&rows.scores[stage.critic]) {
+                let ((stops, passes), is_open) = (rule(p_stop), !(*stopped | *passed));
+                *stopped |= stops & is_open;
+                *passed |= passes & is_open;
+            }
+        }
         let count = |members: &[usize]| {
             let [mut decided, mut errors, mut missed, mut bad] = [0; 4];
             for &row in members {
-                let decision =
-                    self.stages.iter().find_map(|stage| stage.decide(rows.scores[stage.critic][row]));
-                let (is_bad, passes) = (rows.stops[row], decision == Some(Decision::Pass));
-                decided += usize::from(decision.is_some());
-                errors += usize::from(decision.is_some() && passes == is_bad);
-                missed += usize::from(passes && is_bad);
+                let ((stopped, passed), is_bad) = (outcomes[row], rows.stops[row]);
+                decided += usize::from(stopped | passed);
+                errors += usize::from((stopped & !is_bad) | (passed & is_bad));
+                missed += usize::from(passed & is_bad);
                 bad += usize::from(is_bad);
             }
             [[decided, members.len()], [errors, decided], [missed, bad]]

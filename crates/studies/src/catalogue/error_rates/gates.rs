@@ -18,7 +18,7 @@ pub(super) const RETRIEVERS: PartPlan = PartPlan {
              system that ranks at random. Power is the share of passes for one that also puts the gold first for a \
              third of the queries. A copy of a query has its gold and its ranking; a near copy has two neighbours \
              swapped.",
-    work: Work::Pure,
+    work: Work::FullSize,
     measure: retrievers,
 };
 

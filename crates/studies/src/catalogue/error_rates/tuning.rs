@@ -14,7 +14,7 @@ pub(super) const INTERVALS: PartPlan = PartPlan {
     method: "1,000 seeded tables a row, each split in half as `tune` splits it. The truth is the metric of the \
              starting and the chosen threshold on the whole population. A table that `tune` refuses, for lack of a \
              class, is drawn again. Clusters have geometric sizes, and their rows are near copies.",
-    work: Work::Pure,
+    work: Work::FullSize,
     measure: |_, sheet| {
         for data in &DATA {
             for metric in METRICS {
