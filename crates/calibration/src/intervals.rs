@@ -141,7 +141,8 @@ impl Sampling {
         Estimate { value: mean, ci: self.critical.map(|critical| modified_wilson(mean, trials, critical)) }
     }
 
-    /// [`Self::bounded`], where rows that the sample may lack add `unseen` to the terms' sum of squares.
+    /// A figure in [0, 1], with Wilson's interval at the number of trials that would give a rate the same
+    /// standard error. Rows that the sample may lack add `unseen` to the terms' sum of squares.
     pub fn bounded_with_unseen(
         &self,
         value: f64,
@@ -167,12 +168,6 @@ impl Sampling {
         at(error * error + unseen * row * row).max(floor)
     }
 
-    /// A figure in [0, 1], with Wilson's interval at the number of trials that would give a rate the
-    /// same standard error. Where the terms don't vary, `count` rows stand behind it.
-    pub fn bounded(&self, value: f64, count: usize, terms: impl Iterator<Item = f64>) -> Estimate {
-        self.wilson(value, self.effective_trials(value, count, terms))
-    }
-
     /// `hits` out of `count`. `outcomes` says whether each row is a hit, if it is counted at all.
     pub fn rate(
         &self,
@@ -189,12 +184,6 @@ impl Sampling {
         }
         let interval = |critical| modified_wilson(rate, trials, critical);
         (count > 0).then(|| Estimate { value: rate, ci: self.critical.map(interval) })
-    }
-
-    /// A figure in [−1, 1].
-    pub fn signed(&self, value: f64, terms: impl Iterator<Item = f64>) -> Estimate {
-        let halved = self.bounded((value + 1.0) / 2.0, self.rows, terms.map(|term| term / 2.0));
-        Estimate { value, ..halved.map(|share| 2.0 * share - 1.0) }
     }
 
     fn effective_trials(&self, value: f64, count: usize, terms: impl Iterator<Item = f64>) -> f64 {

@@ -22,7 +22,7 @@ impl Problem {
     /// on. `None` when no cascade is inside the bounds. It reads all the rows, so the seed doesn't move it.
     pub fn advice(&self, rows: &Rows, refused: &Fit) -> Option<Advice> {
         self.finishing(rows, refused)
-            .or_else(|| self.starting_again(rows))
+            .or_else(|| self.starting_again(rows, refused))
             .or_else(|| self.too_few_to_tell(rows))
     }
 
@@ -39,14 +39,19 @@ impl Problem {
         Self { attempt, learn_share: self.learn_share.filter(|&share| share > 0.0), ..self.clone() }
     }
 
-    fn starting_again(&self, rows: &Rows) -> Option<Advice> {
+    fn starting_again(&self, rows: &Rows, refused: &Fit) -> Option<Advice> {
         let next = self.next_attempt();
         let (tested, stride) = (next.tested(), rows.len().div_ceil(MOST_ROWS_LEARNED_FROM));
         let learning = rows.select(&(0..rows.len()).step_by(stride).collect::<Vec<_>>());
         let cascades = learned::sequence(&tested, &learning, rows.len()).0.cascades;
         let tallies: Vec<_> = cascades.into_par_iter().map(|cascade| cascade.on(rows).tally).collect();
         let needs = tallies.iter().filter_map(|tally| tested.promise.rows_needed(tally));
-        next.with_test_rows(needs.min()?, rows)
+        let labels = next.labels_for(needs.min()?);
+        // Learned thresholds may succeed on the very rows where the critic's own word failed.
+        match refused.learned_from == 0 && labels <= rows.len() as f64 {
+            true => Some(Advice { labels: rows.len(), attempt: next.attempt }),
+            false => next.on_more_labels(labels, rows),
+        }
     }
 
     /// With fewer rows than any test needs, even one charged fault can put every cascade outside the bounds.
@@ -60,14 +65,18 @@ impl Problem {
             let trials = power::trials_needed(limit, limit / 2.0, 2.0 * promise.doubt(), power::USUAL_POWER)?;
             power::whole(trials as f64 * rows.len() as f64 / units.max(1) as f64)
         };
-        next.with_test_rows(bounds.into_iter().filter_map(rows_for).max()?, rows)
+        next.on_more_labels(next.labels_for(bounds.into_iter().filter_map(rows_for).max()?), rows)
     }
 
-    /// Adds the rows that would be set aside, and rounds up to two digits, since the estimate has no more.
-    fn with_test_rows(&self, tested: usize, rows: &Rows) -> Option<Advice> {
+    /// Adds the rows that would be set aside.
+    fn labels_for(&self, tested: usize) -> f64 {
         let share = self.learn_share.unwrap_or(super::LEARN_SHARE);
         let most = if self.learn_share.is_some() { f64::INFINITY } else { MOST_ROWS_LEARNED_FROM as f64 };
-        let labels = tested as f64 + (tested as f64 * share / (1.0 - share)).min(most);
+        tested as f64 + (tested as f64 * share / (1.0 - share)).min(most)
+    }
+
+    /// Rounds up to two digits, since the estimate has no more.
+    fn on_more_labels(&self, labels: f64, rows: &Rows) -> Option<Advice> {
         let labels = power::whole(labels.max(LEAST_GROWTH * rows.len() as f64))?;
         let unit = 10usize.pow(labels.ilog10().saturating_sub(1));
         Some(Advice { labels: labels.next_multiple_of(unit), attempt: self.attempt })

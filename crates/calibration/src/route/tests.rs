@@ -145,7 +145,7 @@ fn odd_small_tables_fit_and_their_tallies_match_deciding_row_by_row() {
         let problem = Problem { learn_share: Some(0.0), ..problem(0.3, &[1.0, 2.0][..rows.scores.len()]) };
         let learned =
             Problem { learn_share: None, fallback: (rows.scores.len() > 1).then_some(1), ..problem.clone() };
-        assert!(learned.advice(&rows, &learned.fit(&rows)).is_none_or(|advice| advice.labels > rows.len()));
+        assert!(learned.advice(&rows, &learned.fit(&rows)).is_none_or(|advice| advice.labels >= rows.len()));
         for trial in [problem.fit(&rows), learned.fit(&rows)].into_iter().flat_map(|fit| fit.sequence) {
             let Trial { cascade, tally } = trial.cascade.on(&rows);
             let decide = |row: usize| {

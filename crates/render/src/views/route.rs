@@ -60,9 +60,10 @@ fn refusal(report: &FitReport) -> String {
     let within = |clusters: Option<usize>| {
         clusters.map(|count| format!(" in {}", counted(count, "cluster", "clusters"))).unwrap_or_default()
     };
-    let needed = report
-        .labels_needed
-        .map(|needed| format!(" About {needed}{} would do.", within(report.clusters_needed)));
+    let needed = report.labels_needed.map(|needed| match needed == report.learned_from + report.tested_on {
+        true => " A second attempt on the same labels would probably do.".into(),
+        false => format!(" About {needed}{} would do.", within(report.clusters_needed)),
+    });
     format!(
         "{rows}{} can't certify any policy, so none was written.{}",
         within(report.clusters),

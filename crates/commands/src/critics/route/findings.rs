@@ -79,12 +79,19 @@ fn refused(fitted: &Fitted, report: &FitReport) -> Finding {
         );
         return Finding::warn("out-of-reach", message);
     };
+    let unforced = if fitted.request.learn_share == Some(0.0) { " and without `--learn-share`" } else { "" };
+    if let Some(attempt) = report.next_attempt.filter(|_| needed == labelled) {
+        let message = format!(
+            "The critic was taken at its word, with 0.5 between pass and stop. Fit again with `--attempt \
+             {attempt}`{unforced}, which learns its thresholds and meets a stricter test."
+        );
+        return Finding::warn("thresholds-not-learned", message);
+    }
     let advice = match (report.next_attempt, report.next_attempt == report.attempt) {
         (Some(attempt), false) => format!(
-            "Label random items up to {needed} in all, then fit again with `--attempt {attempt}`{}. That holds the \
+            "Label random items up to {needed} in all, then fit again with `--attempt {attempt}`{unforced}. That holds the \
              new fit to a stricter test, since trying again is another chance to be certified by luck. The number \
-             allows for it, and assumes that the rates seen hold.",
-            if fitted.request.learn_share == Some(0.0) { " and without `--learn-share`" } else { "" }
+             allows for it, and assumes that the rates seen hold."
         ),
         _ => format!(
             "At {} confidence, {} takes at least {} decided {} without an error. There is none so far: label \
@@ -114,6 +121,7 @@ fn off_centre(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
     let scored = || scores.iter().zip(stops).filter(|(score, _)| !score.is_nan());
     let (rows, bad) = (scored().count(), scored().filter(|(_, stop)| **stop).count());
     let stopped = scored().filter(|(score, _)| **score >= VOTE_THRESHOLD).count();
+    let is_advised = report.labels_needed == Some(report.tested_on);
     let is_lopsided = 2 * stopped < bad || 2 * (rows - stopped) < rows - bad;
     let message = format!(
         "{} was taken at its word, with 0.5 between pass and stop, but it puts {stopped} of {rows} rows at 0.5 \
@@ -121,7 +129,7 @@ fn off_centre(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
          it, since the confidence is that of one fit, not of the better of two.",
         quoted(fitted.name(0))
     );
-    (is_lopsided && report.learned_from == 0 && report.coverage != Some(1.0))
+    (is_lopsided && report.learned_from == 0 && !is_advised && report.coverage != Some(1.0))
         .then(|| Finding::info("critic-off-centre", message))
 }
 

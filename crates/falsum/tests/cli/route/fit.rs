@@ -213,3 +213,14 @@ fn a_share_may_be_a_percentage_and_a_missing_critic_gets_the_columns() {
     );
     fit("--max-error 7%").is_refused(&["--critic", "`cheap`"]);
 }
+
+#[test]
+fn a_critic_that_fails_at_its_word_is_told_to_learn_thresholds_from_the_same_labels() {
+    let scratch = Scratch::new();
+    let row = |row: usize| format!("{},{}\n", usize::from(row >= 100), row as f64 / 4000.0);
+    scratch.write("t.csv", format!("stop,low\n{}", (0..1000).map(row).collect::<String>()));
+    let fit = format!("{FIT} --critic low");
+    scratch.run(&fit).exits(2).prints("A second attempt on the same");
+    assert_eq!(scratch.run(&format!("{fit} --json")).json()["next_attempt"], 2);
+    assert!(number(&scratch.run(&format!("{fit} --attempt 2 --json")).exits(0).json(), "/coverage") > 0.95);
+}

@@ -1,6 +1,6 @@
 //! `route fit`'s promise, its bounds and its advice.
 
-use falsum_calibration::route::{Problem, Rows, Tally, Trial};
+use falsum_calibration::route::{Advice, Problem, Rows, Tally, Trial};
 use falsum_stats::{Clusters, Rng, derive_seed, quantile};
 use rayon::prelude::*;
 
@@ -269,7 +269,8 @@ fn follow(
         fits += 1;
         let truth = fit.policy().map(|policy| population.truth(policy));
         let advice = if truth.is_some() { None } else { problem.advice(&rows, &fit) };
-        let Some(advice) = advice.filter(|advice| advice.labels <= MOST_LABELS) else {
+        let is_new = |advice: &Advice| is_numbered || advice.labels > rows.len();
+        let Some(advice) = advice.filter(|advice| advice.labels <= MOST_LABELS && is_new(advice)) else {
             return Journey { truth, fits, labels: rows.len() };
         };
         units = (advice.labels * units).div_ceil(rows.len());
