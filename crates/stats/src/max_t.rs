@@ -14,6 +14,10 @@ use crate::{Clusters, MeanEstimate, Rng, derive_seed, sampled_p_value, sum};
 /// A resample's variance counts as at least this share of the sample's. Without that, one comparison
 /// whose spread is all in one row would set the bar for every other, whenever that row isn't drawn.
 const LEAST_VARIANCE: f64 = 0.04;
+/// With fewer clusters that differ, a resample often holds hardly any of them.
+const MANY_MOVED: usize = 10;
+/// Differences lean one way when their mean accounts for over this share of their squares.
+const ONE_SIDED: f64 = 0.3;
 /// A resample that ties with the data counts, whatever order its terms were added in.
 const SLACK: f64 = 1e-9;
 /// The most comparisons, and the most resamples, in one matrix product.
@@ -69,13 +73,20 @@ fn squared_t(values: &[f64], clusters: &Clusters) -> f64 {
     estimate.map_or(0.0, |estimate| (estimate.mean / estimate.standard_error).powi(2))
 }
 
-/// Each cluster's total, as it would be if the true mean were zero. Ties stay ties: shifting them
-/// would make a steady difference out of none, and an endless t of a resample that drew only those.
+/// Each cluster's total, as it would be if the true mean were zero.
+///
+/// Ties stay ties: shifting them would make a steady difference out of none, and a huge t of a resample
+/// that drew little else. But where many clusters moved one way, shifting only those would leave all
+/// the spread to the few that didn't, so there the ties shift too.
 fn residuals(values: &[f64], clusters: &Clusters) -> Vec<f64> {
     let totals = clusters.totals(values);
-    let moved_rows = |(&total, rows): (&f64, &[usize])| if total == 0.0 { 0.0 } else { rows.len() as f64 };
-    let sizes: Vec<_> = totals.iter().zip(clusters.iter()).map(moved_rows).collect();
-    let shift = sum(totals.iter().copied()) / sum(sizes.iter().copied()).max(1.0);
+    let moved = totals.iter().filter(|&&total| total != 0.0).count();
+    let (total, squares) = (sum(totals.iter().copied()), sum(totals.iter().map(|total| total * total)));
+    let keeps_ties = moved < MANY_MOVED || total * total / moved as f64 <= ONE_SIDED * squares;
+    let shifted_rows =
+        |(&total, rows): (&f64, &[usize])| if keeps_ties && total == 0.0 { 0.0 } else { rows.len() as f64 };
+    let sizes: Vec<_> = totals.iter().zip(clusters.iter()).map(shifted_rows).collect();
+    let shift = total / sum(sizes.iter().copied()).max(1.0);
     let residual = |(total, size): (&f64, f64)| {
         let residual = total - shift * size;
         if residual.abs() <= ROUNDING * total.abs() { 0.0 } else { residual }
@@ -163,6 +174,12 @@ mod tests {
         assert_close(found[1], 1.0 - 0.99f64.powi(3), 0.006);
         assert_close(found[0], 1.0 - 0.95f64.powi(2), 0.01);
         assert_eq!([found[2], found[3]], [1.0, 1.0 / 10_001.0]);
+    }
+
+    #[test]
+    fn many_wins_and_two_losses_are_a_clear_difference() {
+        let tosses = [vec![1.0; 30], vec![-1.0; 2], vec![0.0; ROWS - 32]].concat();
+        assert!(adjusted(&[tosses, with_t(0.5, 1)])[0] < 0.002);
     }
 
     #[test]

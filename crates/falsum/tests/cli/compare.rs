@@ -230,6 +230,15 @@ fn runs_that_never_differ_have_an_interval_with_some_width() {
 }
 
 #[test]
+fn many_wins_and_two_losses_are_a_hit_among_three_runs() {
+    let rows = [("0,1,0\n", 25), ("1,0,1\n", 2), ("1,1,0\n", 8), ("0,0,1\n", 7), ("1,1,1\n", 58)];
+    let scratch = Scratch::new();
+    scratch
+        .write("t.csv", "old,new,other\n".to_owned() + &rows.map(|(row, times)| row.repeat(times)).concat());
+    assert_eq!(each(&scratch.run("compare --scores t.csv --json").json(), "verdict"), ["HIT", "MISS"]);
+}
+
+#[test]
 fn a_gain_between_near_copies_is_found_beside_unrelated_systems() {
     let mut rng = Rng::new(5);
     let row = |_| {
