@@ -22,6 +22,7 @@ mod influence;
 mod intervals;
 pub mod judge;
 mod kappa;
+pub mod labelling;
 mod panel;
 mod rate;
 pub mod recalibration;

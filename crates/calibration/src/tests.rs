@@ -91,10 +91,18 @@ fn a_few_clusters_of_any_sizes_keep_the_coverage() {
             let scores = vec![Some(0.9); labels.len()];
             let assessed =
                 Sample::new(&labels, &scores).assess(&Method { clusters: Some(&clusters), ..METHOD }).ci;
-            let estimated =
-                crate::estimate::estimate(&labels, &scores, Some(&clusters), METHOD.alpha).unwrap();
-            [(assessed.accuracy, 0.5), (assessed.brier, 0.41), (estimated.combined.ci, 0.5)]
-                .map(|(ci, truth)| ci.is_some_and(|[low, high]| (low..=high).contains(&truth)))
+            let numbers: Vec<_> = labels.iter().map(|label| label.map(f64::from)).collect();
+            let (arm, groups) = (
+                falsum_stats::assisted::Arm::new(&numbers, &scores),
+                falsum_stats::Clusters::from_labels(&clusters),
+            );
+            let estimated = crate::estimate::Estimation::of_rate(arm, Some(&groups)).unwrap();
+            [
+                (assessed.accuracy, 0.5),
+                (assessed.brier, 0.41),
+                (estimated.combined.interval(METHOD.alpha), 0.5),
+            ]
+            .map(|(ci, truth)| ci.is_some_and(|[low, high]| (low..=high).contains(&truth)))
         };
         let covered: Vec<_> = (0..TRIALS).into_par_iter().map(covers).collect();
         let counts = [0, 1, 2].map(|figure| covered.iter().filter(|trial| trial[figure]).count());

@@ -1,4 +1,5 @@
-use falsum_stats::{Rng, binomial, wilson};
+use falsum_evidence::Verdict;
+use falsum_stats::{Rng, binomial, sum, wilson};
 use falsum_testkit::assert_close;
 use rayon::prelude::*;
 
@@ -29,20 +30,24 @@ fn draw(
     rows: usize,
     critic: Critic,
     rng: &mut Rng,
-) -> (Vec<Option<bool>>, Vec<Option<f64>>) {
+) -> (Vec<Option<f64>>, Vec<Option<f64>>) {
     let row = |row| {
         let stop = rng.chance(rate);
-        ((row < labelled).then_some(stop), Some(critic(stop, rng)))
+        ((row < labelled).then_some(f64::from(stop)), Some(critic(stop, rng)))
     };
     (0..rows).map(row).unzip()
 }
 
-fn covers(rate: &Rate, truth: f64) -> bool {
-    rate.ci.is_some_and(|[low, high]| low <= truth && truth <= high)
+fn estimate(labels: &[Option<f64>], scores: &[Option<f64>], clusters: Option<&[u32]>) -> Estimation {
+    Estimation::of_rate(Arm::new(labels, scores), clusters.map(Clusters::from_labels).as_ref()).unwrap()
 }
 
-fn width(rate: &Rate) -> f64 {
-    rate.ci.map_or(1.0, |[low, high]| high - low)
+fn covers(rate: &AssistedMean, truth: f64) -> bool {
+    rate.interval(ALPHA).is_some_and(|[low, high]| low <= truth && truth <= high)
+}
+
+fn width(rate: &AssistedMean) -> f64 {
+    rate.interval(ALPHA).map_or(1.0, |[low, high]| high - low)
 }
 
 /// Fails if so few hits would come by chance once in a thousand times at the nominal coverage.
@@ -60,16 +65,12 @@ fn the_interval_covers_with_a_biased_critic_at_every_stop_rate() {
         for rate in [0.02, 0.05, 0.1, 0.2, 0.5] {
             let trial = |trial| {
                 let (labels, scores) = draw(rate, 100, 1100, critic, &mut Rng::stream(2026, trial as u64));
-                estimate(&labels, &scores, None, ALPHA).unwrap()
+                estimate(&labels, &scores, None)
             };
             let results: Vec<_> = (0..TRIALS).into_par_iter().map(trial).collect();
             let hits = results.iter().filter(|result| covers(&result.combined, rate)).count();
             let narrowing = sum(results.iter().map(|result| width(&result.combined)))
                 / sum(results.iter().map(|result| width(&result.labels_only)));
-            println!(
-                "{name}, stop rate {rate}: coverage {:.3}, width {narrowing:.2} of the labels' own",
-                hits as f64 / TRIALS as f64
-            );
             assert_nominal(hits, TRIALS, &format!("{name} at {rate}"));
             assert!(narrowing < 1.0);
         }
@@ -85,36 +86,22 @@ fn clusters_keep_the_coverage_when_rows_are_copies() {
         let of: Vec<u32> = (0..1000).map(|row| row / 5).collect();
         let (labels, scores): (Vec<_>, Vec<_>) =
             of.iter().map(|&item| (labels[item as usize], scores[item as usize])).unzip();
-        with += usize::from(covers(&estimate(&labels, &scores, Some(&of), ALPHA).unwrap().combined, 0.3));
-        without += usize::from(covers(&estimate(&labels, &scores, None, ALPHA).unwrap().combined, 0.3));
+        with += usize::from(covers(&estimate(&labels, &scores, Some(&of)).combined, 0.3));
+        without += usize::from(covers(&estimate(&labels, &scores, None).combined, 0.3));
     }
     assert_nominal(with, TRIALS, "clustered");
     assert!(without < TRIALS * 3 / 4);
 }
 
 #[test]
-fn the_estimate_is_the_papers_formula() {
-    let (labels, scores) = draw(0.3, 80, 500, lenient, &mut Rng::new(1));
-    let result = estimate(&labels, &scores, None, ALPHA).unwrap();
-    let script = "import sys, json, numpy as np\n\
-        y, f = map(json.loads, sys.argv[1:]); y, f = np.array(y[:80], float), np.array(f)\n\
-        weight = np.cov(y, f[:80], bias=True)[0, 1] / ((1 + 80 / 420) * f.var(ddof=1))\n\
-        print(weight, (weight * f[80:]).mean() + (y - weight * f[:80]).mean())";
-    let json = [serde_json::json!(labels).to_string(), serde_json::json!(scores).to_string()];
-    let Some(printed) = falsum_testkit::python(["-c", script, &json[0], &json[1]]) else { return };
-    let (weight, value) = printed.trim().split_once(' ').unwrap();
-    assert_close(result.weight, weight.parse().unwrap(), 1e-12);
-    assert_close(result.combined.value, value.parse().unwrap(), 1e-12);
-}
-
-#[test]
 fn a_critic_that_says_nothing_leaves_the_wilson_interval() {
     let (labels, _) = draw(0.4, 60, 300, lenient, &mut Rng::new(2));
-    let reversed: Vec<_> = labels.iter().map(|label| Some(1.0 - f64::from(label.unwrap_or(false)))).collect();
+    let reversed: Vec<_> = labels.iter().map(|label| Some(1.0 - label.unwrap_or(0.0))).collect();
     for scores in [vec![Some(0.7); 300], vec![None; 300], reversed] {
-        let result = estimate(&labels, &scores, None, ALPHA).unwrap();
-        assert_eq!((result.weight, result.combined), (0.0, result.labels_only));
-        for (end, expected) in result.combined.ci.unwrap().into_iter().zip(wilson(result.stops, 60, ALPHA)) {
+        let result = estimate(&labels, &scores, None);
+        assert_eq!(result.combined, result.labels_only);
+        let expected = wilson(sum(labels.iter().flatten().copied()) as usize, 60, ALPHA);
+        for (end, expected) in result.combined.interval(ALPHA).unwrap().into_iter().zip(expected) {
             assert_close(end, expected, 1e-12);
         }
     }
@@ -126,18 +113,36 @@ fn rows_that_the_critic_fails_on_stay_in_the_estimate() {
     let crashing: Critic = |stop, rng| if stop && rng.chance(0.5) { f64::NAN } else { lenient(stop, rng) };
     let (labels, scores) = draw(0.5, 2000, 20_000, crashing, &mut Rng::new(3));
     let scores: Vec<_> = scores.into_iter().map(|score| score.filter(|score| !score.is_nan())).collect();
-    assert_close(estimate(&labels, &scores, None, ALPHA).unwrap().combined.value, 0.5, 0.03);
+    assert_close(estimate(&labels, &scores, None).combined.mean, 0.5, 0.03);
 }
 
 #[test]
-fn labels_on_doubtful_items_only_are_noticed_and_random_ones_seldom_are() {
-    let mut alarms = 0;
-    for trial in 0..300 {
-        let (labels, scores) = draw(0.2, 100, 1000, alarmist, &mut Rng::stream(4, trial));
-        alarms += usize::from(selection_gap(&labels, &scores).is_some());
-        let deferred: Vec<_> =
-            scores.iter().map(|score| (0.4..0.6).contains(&score.unwrap()).then_some(true)).collect();
-        assert!(selection_gap(&deferred, &scores).is_some());
+fn labels_without_a_critic_are_worth_their_number() {
+    for rate in [0.0, 0.03, 0.4, 1.0] {
+        let (labels, _) = draw(rate, 60, 300, lenient, &mut Rng::new(4));
+        assert_close(effective_labels(&estimate(&labels, &[], None).combined, ALPHA).unwrap(), 60.0, 1e-4);
     }
-    assert!(alarms <= 9, "{alarms}");
+}
+
+#[test]
+fn all_the_rounds_together_spend_alpha() {
+    for bar in [Bar::on_interval, Bar::on_bounds].map(|bar| bar([0.0, 1.0], ALPHA)) {
+        assert_close(sum((1..=60).map(|round| bar.alpha_in(round) / 2.0)), ALPHA, 1e-12);
+    }
+    assert_eq!(Bar::on_interval([0.0, 1.0], ALPHA).alpha_in(1), ALPHA);
+}
+
+#[test]
+fn the_labels_that_a_ruling_asks_for_usually_settle_it() {
+    let bar = Bar::on_interval([f64::NEG_INFINITY, 0.25], ALPHA);
+    let first: Vec<_> = (0..5000).map(|row| (row < 100).then_some(f64::from(row < 20))).collect();
+    let ruling = bar.rule(&estimate(&first, &[], None), 1);
+    assert_eq!(ruling.verdict, Verdict::Inconclusive);
+    let labels = 100 + ruling.more_labels.unwrap();
+    let passes = |&trial: &u64| {
+        let (labels, _) = draw(0.2, labels, labels, lenient, &mut Rng::stream(5, trial));
+        bar.rule(&estimate(&labels, &[], None), 2).verdict == Verdict::Pass
+    };
+    let passed = (0..500).filter(passes).count();
+    assert!((380..470).contains(&passed), "{passed} of 500 with {labels} labels");
 }

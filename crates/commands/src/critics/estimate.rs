@@ -1,12 +1,16 @@
 //! `falsum estimate`: the true stop rate, from many critic scores and a few labels.
 
-use falsum_calibration::estimate::{self, Estimation, FEWEST_FOR_WEIGHT, SCARCE};
+use falsum_calibration::estimate::{Bar, Estimation, effective_labels};
 use falsum_calibration::{Sample, VOTE_THRESHOLD};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Error, Finding, Outcome, Result, Verdict};
+use falsum_stats::Clusters;
+use falsum_stats::assisted::{Arm, FEWEST_FOR_JUDGE, SCARCE};
 use serde::Serialize;
 
-use crate::inputs::labels::{LabelSource, LabelledTable};
+use crate::inputs::labels::versions::{Aligned, pick};
+use crate::inputs::labels::weighing::{chosen_round, selection_warning};
+use crate::inputs::labels::{LabelSource, LabelledTable, Versions};
 use crate::inputs::{SliceKey, slices};
 use crate::{FORMAT, Settings};
 
@@ -20,6 +24,10 @@ pub struct Request {
     pub by: Vec<String>,
     /// The column that groups related rows.
     pub cluster: Option<String>,
+    /// The rate that the true one must be shown to be under.
+    pub max: Option<f64>,
+    /// How many times labels have been added and `max` asked, this one included. By default the sheet says.
+    pub round: Option<u32>,
     /// Intervals have confidence 1 − α. Nothing here is random, so the seed plays no part.
     pub settings: Settings,
 }
@@ -27,7 +35,16 @@ pub struct Request {
 impl Request {
     /// A request for the rate over all rows.
     pub fn new(input: LabelledTable) -> Self {
-        Self { input, by: Vec::new(), cluster: None, settings: Settings::default() }
+        Self { input, by: Vec::new(), cluster: None, max: None, round: None, settings: Settings::default() }
+    }
+
+    fn check(&self) -> Result<()> {
+        self.settings.check()?;
+        if let Some(max) = self.max.filter(|&max| !(0.0 < max && max < 1.0)) {
+            let remedy = "Give `--max` a share between 0 and 1, such as 0.1 for 10%.";
+            return Err(Error::usage(format!("the highest rate allowed is {max}"), remedy));
+        }
+        self.input.check_one_critic()
     }
 }
 
@@ -37,6 +54,18 @@ impl Request {
 pub struct Report {
     /// The version of this report's layout.
     pub format: u32,
+    /// Whether the rate is under `max`. Labels that aren't a random sample are INCONCLUSIVE even without one.
+    pub verdict: Option<Verdict>,
+    /// The rate that the true one had to be under.
+    pub max: Option<f64>,
+    /// The round of labels, from 1.
+    pub round: u8,
+    /// That of the intervals. With `max` it rises in each round, so that asking again is safe.
+    pub confidence: f64,
+    /// About how many more labels would settle an INCONCLUSIVE, unless the table has too few rows for that.
+    pub more_labels: Option<usize>,
+    /// Whether `sample` drew the labelled rows.
+    pub is_drawn: bool,
     /// Where the labels came from.
     pub labels: LabelSource,
     /// The critic's name.
@@ -54,7 +83,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-/// What some rows say about the stop rate. Without a label among them, the estimates are `None`.
+/// What some rows say about the stop rate. Without a random label among them, the estimates are `None`.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Figures {
@@ -62,7 +91,7 @@ pub struct Figures {
     pub estimate: Option<f64>,
     /// Its interval.
     pub ci: Option<[f64; 2]>,
-    /// The share of the labels that say stop.
+    /// The share of the labels that say stop, weighed by their design.
     pub labels_only: Option<f64>,
     /// Its interval.
     pub labels_only_ci: Option<[f64; 2]>,
@@ -98,39 +127,66 @@ impl crate::Report for Report {
     fn findings(&self) -> &[Finding] {
         &self.findings
     }
+
+    fn sample_size(&self) -> Option<u64> {
+        Some(self.overall.labelled as u64)
+    }
+
+    fn outcome(&self) -> Outcome {
+        self.verdict.map_or(Outcome::Done, Outcome::from)
+    }
 }
 
 /// Estimates the stop rate by PPI++.
 pub fn run(request: &Request) -> Result<Report> {
-    request.settings.check()?;
+    request.check()?;
     let others: Vec<_> = request.by.iter().chain(&request.cluster).map(String::as_str).collect();
-    let (mut labelled, critic) = request.input.read_one_critic(&others)?;
-    let clusters = labelled.clusters(request.cluster.as_deref())?.map(|groups| groups.of_row);
-    let rows = Rows { labels: labelled.labels, p_stop: critic.p_stop.clone(), clusters };
-    let (overall, estimation) = rows.figures(request.settings.alpha);
-    let estimation = estimation.ok_or_else(|| {
+    let Aligned { mut versions, mut findings, round, .. } =
+        Versions::from(request.input.clone()).read(&others)?;
+    let mut version = versions.remove(0);
+    let groups = version.data.clusters(request.cluster.as_deref())?.map(|groups| groups.of_row);
+    let clusters = groups.as_deref().map(Clusters::from_labels);
+    findings.append(&mut version.data.findings);
+    let (arm, critic) = (version.arm(), &version.data.critics[0]);
+    let estimation = Estimation::of_rate(arm, clusters.as_ref()).ok_or_else(|| {
         let remedy =
-            "Label a random sample of the rows: without labels, the critic's bias can't be measured.";
-        Error::input("no row has a label", remedy).in_file(labelled.table.name())
+            "Label the rows that `falsum sample` draws: without labels, the critic's bias can't be measured.";
+        Error::input("no row has a label", remedy).in_file(version.data.table.name())
     })?;
+    let selection = selection_warning(&[arm], clusters.as_ref()).filter(|_| !version.data.is_drawn);
+    let estimation = Some(estimation).filter(|_| selection.is_none());
+    findings.extend(selection);
 
-    let mut findings = labelled.findings;
-    findings.extend(rows.selection_warning());
-    let reversal = critic.reversal(&Sample::new(&rows.labels, &rows.p_stop));
+    let round = chosen_round(request.round, round)?;
+    let bar = request.max.map(|max| Bar::on_interval([f64::NEG_INFINITY, max], request.settings.alpha));
+    let alpha = bar.map_or(request.settings.alpha, |bar| bar.alpha_in(round));
+    let ruling = bar.zip(estimation.as_ref()).map(|(bar, estimation)| bar.rule(estimation, round));
+    let overall = Figures::new(arm, estimation.as_ref(), alpha);
+    let reversal = critic.reversal(&Sample::new(&version.data.labels, &critic.p_stop));
     findings.extend(reversal.map(|error| Finding::warn("critic-reversed", error.to_string())));
-    findings.extend(caveats(&critic.name, &overall, &estimation));
 
-    let slice = |(key, members): (SliceKey, Vec<usize>)| Slice {
-        key,
-        figures: rows.only(&members).figures(request.settings.alpha).0,
+    let slice = |(key, rows): (SliceKey, Vec<usize>)| {
+        let part = version.part(&rows);
+        let clusters = groups.as_deref().map(|groups| Clusters::from_labels(pick(groups, &rows)));
+        let own = estimation.as_ref().and_then(|_| Estimation::of_rate(part.arm(), clusters.as_ref()));
+        Slice { key, figures: Figures::new(part.arm(), own.as_ref(), alpha) }
     };
     let slices: Vec<_> =
-        slices::of(&labelled.table, &request.by, &mut findings)?.into_iter().map(slice).collect();
-    findings.extend(undefined_slices(&slices));
+        slices::of(&version.data.table, &request.by, &mut findings)?.into_iter().map(slice).collect();
+    if let Some(estimation) = &estimation {
+        findings.extend(caveats(&critic.name, arm, &overall, estimation));
+        findings.extend(undefined_slices(&slices));
+    }
     Ok(Report {
         format: FORMAT,
+        verdict: estimation.as_ref().map_or(Some(Verdict::Inconclusive), |_| Some(ruling?.verdict)),
+        max: request.max,
+        round,
+        confidence: 1.0 - alpha,
+        more_labels: ruling.and_then(|ruling| ruling.more_labels),
+        is_drawn: version.data.is_drawn,
         labels: request.input.provenance(),
-        critic: critic.name,
+        critic: critic.name.clone(),
         cluster: request.cluster.clone(),
         settings: request.settings,
         overall,
@@ -139,72 +195,46 @@ pub fn run(request: &Request) -> Result<Report> {
     })
 }
 
-struct Rows {
-    labels: Vec<Option<bool>>,
-    p_stop: Vec<Option<f64>>,
-    clusters: Option<Vec<u32>>,
-}
-
-impl Rows {
-    fn figures(&self, alpha: f64) -> (Figures, Option<Estimation>) {
-        let estimation = estimate::estimate(&self.labels, &self.p_stop, self.clusters.as_deref(), alpha);
-        let (combined, labels_only) =
-            estimation.as_ref().map(|found| (found.combined, found.labels_only)).unzip();
-        let scores: Vec<_> = self.p_stop.iter().flatten().copied().collect();
+impl Figures {
+    pub(crate) fn new(arm: Arm<'_>, estimation: Option<&Estimation>, alpha: f64) -> Self {
+        let (combined, labels_only) = estimation.map(|found| (&found.combined, &found.labels_only)).unzip();
+        let scores: Vec<_> = arm.scores.iter().flatten().copied().collect();
         let votes: Vec<_> = scores.iter().map(|&score| f64::from(score >= VOTE_THRESHOLD)).collect();
-        let labelled = self.labels.iter().flatten().count();
-        let figures = Figures {
-            estimate: combined.map(|rate| rate.value),
-            ci: combined.and_then(|rate| rate.ci),
-            labels_only: labels_only.map(|rate| rate.value),
-            labels_only_ci: labels_only.and_then(|rate| rate.ci),
+        let (rows, labelled) = (arm.labels.len(), arm.labels.iter().flatten().count());
+        let unlabelled = rows - labelled;
+        Self {
+            estimate: combined.map(|rate| rate.mean),
+            ci: combined.and_then(|rate| rate.interval(alpha)),
+            labels_only: labels_only.map(|rate| rate.mean),
+            labels_only_ci: labels_only.and_then(|rate| rate.interval(alpha)),
             critic_mean: falsum_stats::mean(&scores),
             critic_rate: falsum_stats::mean(&votes),
-            weight: estimation.as_ref().map(|found| found.weight),
-            effective_labels: combined.map(|rate| rate.effective_labels),
+            weight: combined.map(|rate| (rate.coefficients[0] * unlabelled as f64 / rows as f64).min(1.0)),
+            effective_labels: combined.map(|rate| effective_labels(rate, alpha).unwrap_or(1.0)),
             labelled,
-            unlabelled: self.labels.len() - labelled,
-            unscored: self.p_stop.len() - scores.len(),
-        };
-        (figures, estimation)
-    }
-
-    fn only(&self, rows: &[usize]) -> Self {
-        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().map(|&row| values[row]).collect()
+            unlabelled,
+            unscored: rows - scores.len(),
         }
-        let clusters = self.clusters.as_deref().map(|clusters| pick(clusters, rows));
-        Self { labels: pick(&self.labels, rows), p_stop: pick(&self.p_stop, rows), clusters }
-    }
-
-    fn selection_warning(&self) -> Option<Finding> {
-        let message = format!(
-            "The labelled rows don't look like a random sample: their scores differ from the other rows' by up \
-             to {:.0} points of cumulative share, as they do when only flagged or deferred items get labels. \
-             Neither interval can then be trusted. Label rows drawn at random.",
-            100.0 * estimate::selection_gap(&self.labels, &self.p_stop)?
-        );
-        Some(Finding::warn("labels-not-random", message))
     }
 }
 
-fn caveats(critic: &str, figures: &Figures, estimation: &Estimation) -> Vec<Finding> {
+fn caveats(critic: &str, arm: Arm<'_>, figures: &Figures, estimation: &Estimation) -> Vec<Finding> {
     let mut findings = Vec::new();
-    if estimation.is_scarce() {
+    if estimation.combined.is_scarce() {
         let message = format!(
             "{} of {} say stop. With under {SCARCE} in a class the usual interval covers too seldom, so a wider \
              one is given. More labels would narrow it.",
-            estimation.stops,
+            arm.labels.iter().filter(|&&label| label == Some(1.0)).count(),
             counted(estimation.labelled, "label", "labels"),
         );
         findings.push(Finding::info("scarce-class", message));
     }
-    if estimation.weight == 0.0 {
+    if figures.weight == Some(0.0) {
         let reason = match figures {
             Figures { unlabelled: 0, .. } => "every row has a label".into(),
             Figures { critic_mean: None, .. } => "it scored no row".into(),
-            Figures { labelled: 0..FEWEST_FOR_WEIGHT, .. } => {
-                format!("weighing it takes {FEWEST_FOR_WEIGHT} labels")
+            Figures { labelled: 0..FEWEST_FOR_JUDGE, .. } => {
+                format!("weighing it takes {FEWEST_FOR_JUDGE} labels")
             }
             _ => "its scores aren't higher on the rows labelled stop".into(),
         };

@@ -6,7 +6,7 @@ use super::runs::RunOptions;
 use super::tables::TableInput;
 
 /// Refuses an option that is set and isn't `usable` with `input`: ignoring it would be a silent misread.
-pub(crate) fn refuse_all_but(usable: &[&str], options: &RunOptions, input: &str, remedy: &str) -> Result<()> {
+pub fn refuse_all_but(usable: &[&str], options: &RunOptions, input: &str, remedy: &str) -> Result<()> {
     if options.depth == Some(0) {
         return Err(Error::usage("the depth is 0", "Give --depth a number from 1 up."));
     }
@@ -23,7 +23,7 @@ pub(crate) fn refuse_all_but(usable: &[&str], options: &RunOptions, input: &str,
 }
 
 /// The table, with the options' choice of rows and sheet where it has none of its own.
-pub(crate) fn located(table: &TableInput, options: &RunOptions) -> TableInput {
+pub fn located(table: &TableInput, options: &RunOptions) -> TableInput {
     let mut table = table.clone();
     table.rows = table.rows.or_else(|| options.rows.clone());
     table.sheet = table.sheet.or_else(|| options.sheet.clone());

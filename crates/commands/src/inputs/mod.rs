@@ -2,7 +2,8 @@
 
 pub(crate) mod chosen_rows;
 pub(crate) mod few_clusters;
-pub(crate) mod foreign_options;
+#[doc(hidden)]
+pub mod foreign_options;
 pub mod labels;
 pub mod llm;
 pub mod models;

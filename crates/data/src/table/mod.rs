@@ -32,7 +32,7 @@ pub use lists::nested as nested_value;
 pub(crate) use lists::prints_several;
 pub(crate) use numbers::has_decimal_commas;
 pub use read::{Batches, MOST_COLUMNS, ReadOptions, batches};
-pub use write::{Appender, check_output};
+pub use write::{Appender, Form, check_output};
 
 /// Named columns of equal length. A clone shares the cells.
 #[derive(Debug, Clone)]

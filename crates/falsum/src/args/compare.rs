@@ -1,27 +1,29 @@
 use falsum_commands::compare::{self, Correction, Request, Requirement, Test};
 use falsum_commands::inputs::runs::Measure;
 
+use crate::args::answers::AnswerFlags;
 use crate::args::flags::runs::{GroupFlags, RunFlags};
 use crate::args::prelude::*;
 
 /// Test whether runs are better than a baseline, and say what could overturn that
 #[derive(FromNamed, clap::Args)]
 #[command(
-    override_usage = "falsum compare [OPTIONS] <QRELS> <BASELINE> <RUN>...\n       falsum compare [OPTIONS] --scores <TABLE>",
+    override_usage = "falsum compare [OPTIONS] <QRELS> <BASELINE> <RUN>...\n       falsum compare [OPTIONS] --scores <TABLE>\n       falsum compare [OPTIONS] --answers <OLD> <NEW>... --critic <COLUMN>",
     after_help = "\
 With --require, exits 0 when the requirement is shown, 10 when the opposite is, and 2 when the data can't
 tell. Otherwise exits 0.
 
 Examples:
   falsum compare --scores per_query.csv --require not-worse --margin 0.01
-  falsum compare qrels.txt bm25.run dense.run hybrid.run -m nDCG@10 -m AP --format latex"
+  falsum compare qrels.txt bm25.run dense.run hybrid.run -m nDCG@10 -m AP --format latex
+  falsum compare --answers old.csv new.csv --id id --critic ungrounded --labels pairs.xlsx --require better"
 )]
 pub struct Args {
     /// The judgements: TREC or BEIR qrels, JSON, or a golden set in a table
-    #[arg(required_unless_present = "scores", conflicts_with = "scores")]
+    #[arg(required_unless_present_any = ["scores", "answers"], conflicts_with = "scores")]
     qrels: Option<QrelsInput>,
     /// The baseline and then each run, as PATH or NAME=PATH
-    #[arg(required_unless_present = "scores", value_name = "RUN")]
+    #[arg(required_unless_present_any = ["scores", "answers"], value_name = "RUN")]
     runs: Vec<RunInput>,
     /// In place of those: a table with one row a query and one column a system, or one row for each system and query; the first system is the baseline
     #[arg(long, value_name = "TABLE")]
@@ -60,10 +62,19 @@ pub struct Args {
     groups: GroupFlags,
     #[command(flatten)]
     reading: RunFlags,
+    #[command(flatten)]
+    answers: AnswerFlags,
 }
 
 impl Args {
     pub fn prepare(self, context: &Context) -> Result<Work> {
+        if let Some(mut request) =
+            self.answers.request(&self.reading.options(), &self.groups.groups(&self.reading))?
+        {
+            (request.require, request.margin, request.settings) =
+                (self.require, self.margin, context.settings());
+            return Work::of(move || falsum_commands::answers::run(&request));
+        }
         let mut request = match self.scores {
             Some(mut table) => {
                 table.header = (self.header || self.no_header).then_some(self.header);

@@ -3,6 +3,7 @@
 //! clap fills an `Args` from a command line, and [`named`] from the values that Python, MCP or a claim
 //! gives. `prepare` then makes the [`Work`], which gives a [`Reply`]. `flags` has what commands share.
 
+mod answers;
 mod audit;
 mod cache;
 mod calibrate;
@@ -22,6 +23,7 @@ mod lock;
 mod report;
 mod retrieve;
 mod route;
+mod sample;
 mod score;
 pub mod serve;
 mod study;
@@ -77,6 +79,7 @@ pub enum Command {
     Score(Box<score::Args>),
     Calibrate(Box<calibrate::Args>),
     Route(Box<route::Args>),
+    Sample(Box<sample::Args>),
     Estimate(Box<estimate::Args>),
     Tune(Box<tune::Args>),
     Judge(Box<judge::Args>),
@@ -115,6 +118,7 @@ impl Command {
             Self::Score(args) => args.prepare(context),
             Self::Calibrate(args) => args.prepare(context),
             Self::Route(args) => args.prepare(context),
+            Self::Sample(args) => args.prepare(context),
             Self::Estimate(args) => args.prepare(context),
             Self::Tune(args) => args.prepare(context),
             Self::Judge(args) => args.prepare(context),

@@ -24,7 +24,7 @@ pub struct Reply {
 /// What a command writes to its `output`.
 #[derive(Debug, Clone)]
 pub enum Product {
-    /// From `score`, `route apply`, `calibrate apply` and `judge run`.
+    /// From `score`, `sample`, `route apply`, `calibrate apply` and `judge run`.
     Table(Table),
     /// What the command line prints in place of the report.
     Text(String),

@@ -13,6 +13,7 @@ const METHODS: &[(&str, u32)] = &[
     ("audit", 2),
     ("calibrate", 2),
     ("compare", 2),
+    ("estimate", 2),
     ("gate", 2),
     ("judge agree", 2),
     ("judge check", 2),

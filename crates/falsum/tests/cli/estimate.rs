@@ -44,9 +44,58 @@ fn the_critic_narrows_the_interval_without_lending_its_bias() {
 }
 
 #[test]
-fn labels_on_deferred_items_only_get_a_warning() {
+fn labels_on_deferred_items_only_are_inconclusive() {
     let ran = traffic(|_, score| (0.5..0.7).contains(&score)).run("estimate t.csv --critic judge --json");
     assert!(ran.finding("labels-not-random").unwrap().contains("at random"));
+    let report = ran.exits(2).json();
+    assert!(report["verdict"] == "INCONCLUSIVE" && report["estimate"].is_null() && report["ci"].is_null());
+}
+
+#[test]
+fn a_design_of_ones_own_is_weighed_and_checked() {
+    let scratch = traffic(|row, score| row % if score > 0.6 { 3 } else { 30 } == 0);
+    let line = |line: &str| match line.split(',').nth(1).unwrap().parse::<f64>() {
+        Ok(score) => format!("{line},{}\n", if score > 0.6 { "3,0.333" } else { "30,0.0333" }),
+        Err(_) => format!("{line},weight,chance\n"),
+    };
+    scratch.write("t.csv", scratch.read("t.csv").lines().map(line).collect::<String>());
+    let report = scratch.run("estimate t.csv --critic judge --weight weight --json").exits(0).json();
+    assert!(number(&report, "/ci/0") < 0.2 && 0.2 < number(&report, "/ci/1"), "{report}");
+    scratch.run("estimate t.csv --critic judge").exits(2).prints("INCONCLUSIVE");
+    scratch.run("estimate t.csv --critic judge --weight chance").exits(2).prints("INCONCLUSIVE");
+    scratch.run("estimate t.csv --critic judge --weight day").is_refused(&["positive weight"]);
+}
+
+#[test]
+fn labels_in_a_table_of_their_own_give_the_same_figures() {
+    let scratch = traffic(|row, _| row < 200);
+    let numbered = scratch
+        .read("t.csv")
+        .lines()
+        .zip(0..)
+        .map(|(line, row)| match row {
+            0 => format!("id,{line}\n"),
+            _ => format!("r{row},{line}\n"),
+        })
+        .collect::<Vec<_>>();
+    scratch.write("all.csv", numbered.concat().replacen("stop", "unread", 1));
+    scratch.write("labels.csv", numbered[..=200].concat() + "gone,1,0.5,web,0\n");
+    let joined = scratch.run("estimate all.csv --critic judge --labels labels.csv --json");
+    assert_eq!(joined.json()["ci"], scratch.run("estimate t.csv --critic judge --json").json()["ci"]);
+    assert!(joined.finding("unmatched-rows").unwrap().contains("gone"));
+}
+
+#[test]
+fn a_bar_is_decided_by_the_interval() {
+    let scratch = traffic(|row, _| row < 200);
+    let run = |more: &str| scratch.run(&format!("estimate t.csv --critic judge {more}"));
+    let report = run("--json").json();
+    let [low, high] = ["/ci/0", "/ci/1"].map(|pointer| number(&report, pointer));
+    run(&format!("--max {}", high + 1e-6)).exits(0).prints("PASS");
+    run(&format!("--max {}", low - 1e-6)).exits(10).prints("FAIL");
+    run(&format!("--max {}", high - 1e-6)).exits(2).prints("--round");
+    run(&format!("--max {} --round 2", high + 1e-6)).exits(2).prints("97.5%");
+    run("--max 10").is_refused(&["between 0 and 1"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The real binary, run in scratch folders. One module a command.
 
 mod action;
+mod answers;
 mod audit;
 mod cache;
 mod calibrate;
@@ -29,6 +30,7 @@ mod report;
 mod retrieve;
 mod route;
 mod run_files;
+mod sample;
 mod score;
 mod support;
 mod swollen_files;

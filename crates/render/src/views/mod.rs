@@ -1,5 +1,6 @@
 //! How each command's report is laid out: one module a command.
 
+mod answers;
 mod audit;
 mod cache;
 mod calibrate;
@@ -19,6 +20,7 @@ mod lock;
 mod report;
 mod retrieve;
 mod route;
+mod sample;
 mod score;
 mod study;
 mod tune;
@@ -31,7 +33,11 @@ use crate::{Document, Format};
 
 /// 1 − α as people write it: `95%`, `99.9%`.
 fn confidence(settings: Settings) -> String {
-    format!("{}%", (1e8 * (1.0 - settings.alpha)).round() / 1e6)
+    level(1.0 - settings.alpha)
+}
+
+fn level(confidence: f64) -> String {
+    format!("{}%", (1e8 * confidence).round() / 1e6)
 }
 
 /// A report that people can read.

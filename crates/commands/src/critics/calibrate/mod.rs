@@ -110,6 +110,14 @@ pub fn run(request: &Request) -> Result<Report> {
     };
     let clusters = data.clusters(request.cluster.as_deref())?;
     let clusters = clusters.as_ref().map(|groups| groups.of_row.as_slice());
+    match data.selection(clusters) {
+        Some(error) if request.input.labels.is_some() || request.input.weight.is_some() => return Err(error),
+        Some(error) => {
+            let message = format!("The figures hold for the labelled rows alone, because {}.", error.cause());
+            data.findings.push(Finding::warn("labels-not-random", format!("{message} {}", error.remedy())));
+        }
+        None => {}
+    }
     let method = Method { bins: request.bins, alpha: request.settings.alpha, clusters };
     let shown = request.input.id.iter().chain(&request.text).map(|name| data.table.column(name));
     let work = Work { request, data: &data, method, shown: shown.collect::<Result<_>>()? };

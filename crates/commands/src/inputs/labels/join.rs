@@ -146,7 +146,7 @@ fn is_bookkeeping(name: &str) -> bool {
 }
 
 /// An id with each accent as part of its letter, since Unicode has two ways to write that.
-fn composed(id: &str) -> Cow<'_, str> {
+pub(super) fn composed(id: &str) -> Cow<'_, str> {
     if id.is_ascii() { id.into() } else { id.nfc().collect() }
 }
 
@@ -171,7 +171,7 @@ fn rows_by_id<'a>(ids: &'a Column, scores: &[Option<f64>]) -> Result<HashMap<Cow
     Ok(rows)
 }
 
-fn no_overlap(wanted: &Column, offered: &Column) -> Error {
+pub(super) fn no_overlap(wanted: &Column, offered: &Column) -> Error {
     let loose = |id: &str| id.trim().trim_start_matches('0').to_lowercase();
     let known: HashSet<_> = offered.texts().map(loose).collect();
     let remedy = match wanted.texts().any(|id| known.contains(&loose(id))) {

@@ -7,7 +7,10 @@ mod meaning;
 mod metrics;
 mod places;
 mod scores;
+pub(crate) mod sheet;
 mod unlabelled;
+pub(crate) mod versions;
+pub(crate) mod weighing;
 mod words;
 
 use falsum_data::table::{Conditions, Table};
@@ -21,6 +24,7 @@ pub(crate) use groups::Groups;
 pub(crate) use meaning::truth;
 pub(crate) use scores::Scores;
 pub use unlabelled::ScoredTable;
+pub use versions::Versions;
 pub use words::ScoreWords;
 
 /// A table with a label and some critics' scores on each row.
@@ -47,6 +51,11 @@ pub struct LabelledTable {
     pub disagreement: Option<Disagreement>,
     /// The scores that critics' own words stand for.
     pub score_words: ScoreWords,
+    /// The table that holds the labels, when it isn't this one. Rows are matched by `id`. A sheet from
+    /// [`sample`](crate::sample) brings its design with it.
+    pub labels: Option<TableInput>,
+    /// The column that says how many rows each labelled one stands for, in a design of one's own.
+    pub weight: Option<String>,
 }
 
 /// What a row's label is when its annotators disagree.
@@ -104,6 +113,12 @@ pub struct LabelSource {
     /// What became of rows whose annotators disagree.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub disagreement: Option<Disagreement>,
+    /// The table that held the labels, if another did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sheet: Option<String>,
+    /// The column of weights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<String>,
 }
 
 /// A [`LabelledTable`] once read. Every list has one entry a row.
@@ -113,7 +128,11 @@ pub(crate) struct Labelled {
     pub labels: Vec<Option<bool>>,
     pub critics: Vec<Scores>,
     pub findings: Vec<Finding>,
+    /// Whether `sample` drew the labelled rows.
+    pub is_drawn: bool,
     id: Option<String>,
+    /// The table before `--where` chose among its rows, if it did.
+    unfiltered: Option<Table>,
 }
 
 impl CriticColumn {
@@ -141,6 +160,8 @@ impl LabelledTable {
             conditions: Conditions::default(),
             disagreement: None,
             score_words: ScoreWords::default(),
+            labels: None,
+            weight: None,
         }
     }
 
@@ -153,12 +174,22 @@ impl LabelledTable {
             label_threshold: self.label_threshold,
             conditions: self.conditions.clone(),
             disagreement: self.disagreement,
+            sheet: self.labels.as_ref().map(TableInput::name),
+            weight: self.weight.clone(),
         }
     }
 
     /// Reads the labels and every critic. `other_columns` are those the caller will look for.
     pub(crate) fn read(&self, other_columns: &[&str]) -> Result<Labelled> {
         self.check()?;
+        match self.labels.is_some() || self.weight.is_some() {
+            true => self.read_evened_out(other_columns),
+            false => self.read_columns(other_columns, true),
+        }
+    }
+
+    /// Unless `with_labels`, every row is unlabelled.
+    fn read_columns(&self, other_columns: &[&str], with_labels: bool) -> Result<Labelled> {
         let own = self.critics.iter().filter(|critic| critic.joined.is_none());
         let mut expected = vec![self.label.as_str()];
         expected.extend(own.map(|critic| critic.name.as_str()).chain(self.id.as_deref()));
@@ -168,9 +199,11 @@ impl LabelledTable {
         let (file, joined) = places::share(&self.table, joined)?;
         let table = file.read_expecting(&expected)?;
         let mut context = scores::Context::new(self.id.as_deref(), &self.conditions, &self.score_words);
+        let unfiltered = (!with_labels && !self.conditions.is_empty()).then(|| table.clone());
         let table = context.choose_rows(table)?;
         let mut findings = table.findings().to_vec();
-        let labels = meaning::read(self, &table, &mut findings)?;
+        let labels =
+            if with_labels { meaning::read(self, &table, &mut findings)? } else { vec![None; table.len()] };
         let (mut critics, mut voids) = (Vec::new(), Vec::new());
         for (critic, joined) in self.critics.iter().zip(joined) {
             let critic = CriticColumn { joined, ..critic.clone() };
@@ -185,14 +218,21 @@ impl LabelledTable {
             let cause = format!("--where names {}, which no file has as a column", quoted(name));
             return Err(Error::usage(cause, did_you_mean(name, table.names())));
         }
-        if voids.len() == critics.len() {
+        if !voids.is_empty() && voids.len() == critics.len() {
             return Err(voids.remove(0));
         }
-        Ok(Labelled { table, labels, critics, findings, id: self.id.clone() })
+        Ok(Labelled { table, labels, critics, findings, is_drawn: false, id: self.id.clone(), unfiltered })
     }
 
     /// [`Self::read`], for a command that takes one critic.
     pub(crate) fn read_one_critic(&self, other_columns: &[&str]) -> Result<(Labelled, Scores)> {
+        self.check_one_critic()?;
+        let mut data = self.read(other_columns)?;
+        let scores = data.critics.remove(0);
+        Ok((data, scores))
+    }
+
+    pub(crate) fn check_one_critic(&self) -> Result<()> {
         if self.critics.len() > 1 {
             let names = listed(self.critics.iter().map(|critic| &critic.name));
             return Err(Error::usage(
@@ -200,9 +240,7 @@ impl LabelledTable {
                 "Name one of them.",
             ));
         }
-        let mut data = self.read(other_columns)?;
-        let scores = data.critics.remove(0);
-        Ok((data, scores))
+        self.check()
     }
 
     fn check(&self) -> Result<()> {

@@ -135,7 +135,7 @@ pub struct Movement {
     pub baseline: f64,
     /// The run's score.
     pub run: f64,
-    /// The second less the first.
+    /// The second less the first, or the reverse where lower is better.
     pub difference: f64,
 }
 

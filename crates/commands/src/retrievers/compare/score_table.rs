@@ -39,10 +39,9 @@ const LARGEST_SCORE: f64 = 1e50;
 
 pub(super) fn read(input: &TableInput, request: &Request, findings: &mut Vec<Finding>) -> Result<Scored> {
     let Request { options, groups, .. } = request;
-    let remedy =
-        "Leave it out. In a table of scores, each cell is one query's final score, and higher is better.";
+    let remedy = "Leave it out. In a table of scores, each cell is one query's final score.";
     refuse_all_but(
-        &["missing", "query_column", "score_column", "rows", "sheet", "where"],
+        &["missing", "query_column", "score_column", "lower_is_better", "rows", "sheet", "where"],
         options,
         "--scores",
         remedy,
@@ -109,7 +108,9 @@ pub(super) fn read(input: &TableInput, request: &Request, findings: &mut Vec<Fin
     }
     let (groups, numbers) = read_groups(&groups, &table.select(&rows), &queries, findings)?;
     let names = systems.into_iter().map(|system| system.name).collect();
-    Ok(Scored::new(names, vec![(measure, scores)], queries.into_iter().zip(numbers).collect(), &groups))
+    let scored =
+        Scored::new(names, vec![(measure, scores)], queries.into_iter().zip(numbers).collect(), &groups);
+    Ok(if options.lower_is_better { scored.turned() } else { scored })
 }
 
 pub(super) struct SystemColumn {

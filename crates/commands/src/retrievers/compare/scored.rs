@@ -27,6 +27,8 @@ pub(super) struct Scored {
     pub panels: Vec<Panel>,
     pub clusters: Clusters,
     pub slices: Vec<Members>,
+    /// The scores as they were given, where the panels have them turned over.
+    given: Option<Vec<Panel>>,
 }
 
 impl Scored {
@@ -52,7 +54,22 @@ impl Scored {
             positions,
         };
         let slices = groups.slices(&numbers).into_iter().map(slice).collect();
-        Self { systems, measures, queries, panels, clusters, slices }
+        Self { systems, measures, queries, panels, clusters, slices, given: None }
+    }
+
+    /// For scores of which less is better. Each becomes its distance from the worst, which is 1 for shares, so
+    /// that a difference is a gain and a failure scores 0, as everywhere else.
+    pub fn turned(mut self) -> Self {
+        let turn = |panel: &Panel| {
+            let all = || (0..self.systems.len()).map(|system| panel.scores(system));
+            let are_shares = all().flatten().all(|score| (0.0..=1.0).contains(score));
+            let worst = if are_shares { 1.0 } else { all().flatten().copied().fold(f64::MIN, f64::max) };
+            let scores = all().map(|scores| scores.iter().map(|score| worst - score).collect());
+            Panel::new(scores.collect(), self.clusters.clone())
+        };
+        let turned = self.panels.iter().map(turn).collect();
+        self.given = Some(std::mem::replace(&mut self.panels, turned));
+        self
     }
 
     pub fn comparisons(&self, family: &Family) -> Vec<Comparison> {
@@ -93,7 +110,7 @@ impl Scored {
         &self,
         pair: Pair,
         measure: usize,
-        figures: PairedFigures,
+        mut figures: PairedFigures,
         positions: &[usize],
         is_plotted: bool,
     ) -> Comparison {
@@ -102,6 +119,12 @@ impl Scored {
         let differences = differences(&picked(run, positions), &picked(baseline, positions));
         let mut moves: Vec<_> = differences.into_iter().zip(positions.iter().copied()).collect();
         moves.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        let shown = self.given.as_ref().map_or(panel, |given| &given[measure]);
+        let (baseline, run) = (shown.scores(pair.baseline), shown.scores(pair.run));
+        if self.given.is_some() {
+            [figures.baseline_mean, figures.run_mean] =
+                [baseline, run].map(|scores| falsum_stats::mean(&picked(scores, positions)).unwrap_or(0.0));
+        }
         let movement = |&(difference, query): &(f64, usize)| Movement {
             query: self.queries[query].clone(),
             baseline: baseline[query],

@@ -23,6 +23,7 @@ use super::{Cells, Table, fork, parquet, series};
 use crate::input::{extension, is_gzipped};
 use crate::output::{self, Role};
 pub use appender::Appender;
+pub use workbook::Form;
 
 #[derive(Clone, Copy)]
 enum Format {
@@ -98,6 +99,14 @@ impl Table {
         write_through(path, |mut out| self.write_as(format, &mut out))
     }
 
+    /// [`Self::write`], but a workbook is laid out for a person to fill in.
+    pub fn write_form(&self, path: &Path, form: &Form) -> Result<()> {
+        let Format::Workbook = Format::of(path)? else { return self.write(path) };
+        self.check_for(path, Some(self.len()))?;
+        let bytes = workbook::bytes(self, &self.all_cells()?, Some(form)).map_err(Error::unexpected)?;
+        write_through(path, |out| out.write_all(&bytes))
+    }
+
     /// What a JSON Lines file of the table would hold.
     pub fn to_json_lines(&self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
@@ -112,7 +121,9 @@ impl Table {
             Format::Tsv => delimited::write(self, &cells()?, '\t', out),
             Format::Json => json::write(self, &cells()?, json::DOCUMENT, out),
             Format::JsonLines => json::write(self, &cells()?, json::LINES, out),
-            Format::Workbook => out.write_all(&workbook::bytes(self, &cells()?).map_err(io::Error::other)?),
+            Format::Workbook => {
+                out.write_all(&workbook::bytes(self, &cells()?, None).map_err(io::Error::other)?)
+            }
             Format::Parquet => parquet::write(self, &self.distinct_names(), out, |spelt, bytes| {
                 fork::with_polars(|| spelt.write_parquet(bytes))
             }),

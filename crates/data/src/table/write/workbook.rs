@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
-use rust_xlsxwriter::{Format, Workbook, XlsxError};
+use rust_xlsxwriter::{DataValidation, Format, FormatAlign, Workbook, Worksheet, XlsxError};
 
 use super::types;
 use crate::table::{Cells, Table, Type};
@@ -17,6 +17,39 @@ const LONGEST_CELL: usize = 32_767;
 const LONGEST_INTEGER: usize = 15;
 
 const REMEDY: &str = "Write CSV, JSON Lines or Parquet instead.";
+
+/// The narrowest and the widest column of a form, in characters.
+const WIDTHS: [usize; 2] = [10, 70];
+/// Excel's limit on a drop-down's choices, with the commas between them.
+const LONGEST_CHOICES: usize = 255;
+
+/// A table that a person reads and fills in.
+#[derive(Debug, Clone)]
+pub struct Form {
+    /// The column to fill in. Those before it are for reading, and those after it are kept narrow.
+    pub column: usize,
+    /// What its drop-down offers.
+    pub choices: Vec<String>,
+}
+
+impl Form {
+    fn lay_out(&self, sheet: &mut Worksheet, columns: &[Arc<Cells>], rows: u32) -> Result<(), XlsxError> {
+        let wrapped = Format::new().set_text_wrap().set_align(FormatAlign::Top);
+        for (column, cells) in (0..).zip(&columns[..=self.column]) {
+            let longest = cells.texts().map(|text| text.chars().count() + 2).max().unwrap_or(0);
+            sheet.set_column_width(column, longest.clamp(WIDTHS[0], WIDTHS[1]) as f64)?;
+            sheet.set_column_format(column, &wrapped)?;
+        }
+        sheet.set_row_format(0, &Format::new().set_bold())?;
+        let fits = self.choices.join(",").len() <= LONGEST_CHOICES;
+        if fits && !self.choices.is_empty() && self.choices.iter().all(|choice| !choice.contains([',', '"']))
+        {
+            let choices = DataValidation::new().allow_list_strings(&self.choices)?;
+            sheet.add_data_validation(1, self.column as u16, rows.max(1), self.column as u16, &choices)?;
+        }
+        Ok(())
+    }
+}
 
 pub(super) fn check(table: &Table, columns: &[Arc<Cells>]) -> Result<()> {
     if table.len() > MOST_ROWS || columns.len() > MOST_COLUMNS {
@@ -35,7 +68,11 @@ pub(super) fn check(table: &Table, columns: &[Arc<Cells>]) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn bytes(table: &Table, columns: &[Arc<Cells>]) -> Result<Vec<u8>, XlsxError> {
+pub(super) fn bytes(
+    table: &Table,
+    columns: &[Arc<Cells>],
+    form: Option<&Form>,
+) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     // A fixed date, so that the same table gives the same bytes.
     let created = rust_xlsxwriter::ExcelDateTime::from_ymd(2000, 1, 1)?;
@@ -44,6 +81,9 @@ pub(super) fn bytes(table: &Table, columns: &[Arc<Cells>]) -> Result<Vec<u8>, Xl
     let one_decimal = Format::new().set_num_format("0.0");
     let header_rows = u32::from(!table.is_unnamed());
     sheet.set_freeze_panes(header_rows, 0)?;
+    if let Some(form) = form {
+        form.lay_out(sheet, columns, table.len() as u32)?;
+    }
     for (column, (name, cells)) in (0..).zip(table.names().into_iter().zip(columns)) {
         if header_rows > 0 {
             sheet.write_string(0, column, name)?;

@@ -9,6 +9,17 @@ use falsum_evidence::wording::{did_you_mean, quoted};
 #[derive(FromNamed, clap::Args)]
 #[command(next_help_heading = "Labels and critics")]
 pub struct LabelFlags {
+    /// Keep only the rows with this value, in each file that has the column
+    #[arg(long, value_name = "COLUMN=VALUE")]
+    r#where: Vec<Condition>,
+    #[command(flatten)]
+    reading: ReadingFlags,
+}
+
+/// All but `--where`, which `compare` has for runs too.
+#[derive(FromNamed, clap::Args)]
+#[command(next_help_heading = "Labels and critics")]
+pub struct ReadingFlags {
     /// The column of labels; an empty cell marks an unlabelled row
     #[arg(long, value_name = "COLUMN", default_value = "stop")]
     label: String,
@@ -24,9 +35,12 @@ pub struct LabelFlags {
     /// What a row's label is when it lists several that disagree
     #[arg(long, value_enum, ignore_case = true, value_name = "RULE")]
     disagreement: Option<Disagreement>,
-    /// Keep only the rows with this value, in each file that has the column
-    #[arg(long, value_name = "COLUMN=VALUE")]
-    r#where: Vec<Condition>,
+    /// The table that holds the labels, matched by --id; a sheet from `falsum sample` brings its design
+    #[arg(long, value_name = "SHEET")]
+    labels: Option<TableInput>,
+    /// For a design of your own: the column of 1 over each row's chance of being labelled
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
     /// The columns of scores, each the probability that the item should be stopped
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     critic: Vec<String>,
@@ -47,7 +61,7 @@ pub struct JoinFlags {
     /// A critic whose scores are in another file: a table, {id: score}, or promptfoo's, ragas's, deepeval's or Langfuse's output
     #[arg(long, value_name = "NAME=FILE", value_delimiter = ',')]
     join: Vec<Join>,
-    /// The column that names each item, by which --join matches rows
+    /// The column that names each item, by which --join and --labels match rows
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
     /// The scores that critics' own words stand for: good=1,bad=0,error=none
@@ -85,6 +99,27 @@ impl LabelFlags {
 
     /// `extra` is a critic that another flag names.
     pub fn input_with(self, table: TableInput, extra: Option<&str>) -> Result<LabelledTable> {
+        let mut input = self.reading.input(table, extra)?;
+        input.conditions = self.r#where.into_iter().collect();
+        Ok(input)
+    }
+}
+
+impl ReadingFlags {
+    /// Whether any differs from its default.
+    pub fn is_given(&self) -> bool {
+        let lists = [&self.critic, &self.stop_label, &self.pass_label, &self.higher_is_better];
+        lists.iter().any(|list| !list.is_empty())
+            || !(self.scale.is_empty() && self.joins.join.is_empty() && self.joins.score_words.is_empty())
+            || self.joins.id.is_some()
+            || self.labels.is_some()
+            || self.weight.is_some()
+            || self.label_threshold.is_some()
+            || self.disagreement.is_some()
+            || self.label != "stop"
+    }
+
+    pub fn input(self, table: TableInput, extra: Option<&str>) -> Result<LabelledTable> {
         let mut input = LabelledTable::new(table, self.label, self.critic);
         let joins = self.joins.files();
         for name in joins.iter().map(|(name, _)| name.as_str()).chain(extra) {
@@ -105,7 +140,7 @@ impl LabelFlags {
         (input.stop_labels, input.pass_labels) = (self.stop_label, self.pass_label);
         (input.label_threshold, input.id) = (self.label_threshold, self.joins.id);
         input.score_words = self.joins.score_words.into_iter().collect();
-        input.conditions = self.r#where.into_iter().collect();
+        (input.labels, input.weight) = (self.labels, self.weight);
         input.disagreement = self.disagreement;
         Ok(input)
     }

@@ -7,6 +7,7 @@ pub mod llm;
 pub mod models;
 pub mod runs;
 pub mod tables;
+pub mod versions;
 
 /// `0.05` and `5%` are one share.
 pub fn share(text: &str) -> Result<f64, &'static str> {

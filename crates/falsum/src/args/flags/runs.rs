@@ -26,7 +26,7 @@ pub struct RunFlags {
     /// What ranks a run whose ranks or lists contradict its scores
     #[arg(long, value_enum, ignore_case = true, value_name = "WHAT", help_heading = READING)]
     rank_by: Option<RankBy>,
-    /// The scores are distances
+    /// The scores are distances; in a table for `compare --scores`, they are faults or costs
     #[arg(long, help_heading = READING)]
     lower_is_better: bool,
     /// Find the document's id in each chunk's id, and keep its best chunk: '^[^#]+' maps faq.md#3 to faq.md

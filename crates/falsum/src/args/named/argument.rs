@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::args::flags::labels::{Join, Scale};
+use crate::args::flags::versions::Version;
 use crate::args::prelude::*;
 
 /// No call needs it, since the reply holds what would be written there.
@@ -96,14 +97,24 @@ impl Kind {
             () if is!([f64; 2], Scale) => Self::Range,
             () if is!(PathBuf) => Self::Path,
             () if is!(FileInput, Join) => Self::File,
-            () if is!(TableInput) => Self::Table,
+            () if is!(TableInput, Version) => Self::Table,
             () if is!(RunInput) => Self::Run,
             () if is!(QrelsInput) => Self::Qrels,
             () => Self::Text,
         };
         (
             kind,
-            is!(RunInput, Join, Scale, Pair, Condition, NamedEncoding, (String, f64), (String, Option<f64>)),
+            is!(
+                RunInput,
+                Version,
+                Join,
+                Scale,
+                Pair,
+                Condition,
+                NamedEncoding,
+                (String, f64),
+                (String, Option<f64>)
+            ),
         )
     }
 }

@@ -15,6 +15,8 @@ use crate::support::{Ran, Scratch, repository};
 use page::{Page, Shown};
 
 const WALK_THROUGHS: &str = "docs/walk-throughs";
+/// These pages go on from the first walk-through, with its files.
+const SEQUELS: [&str; 3] = ["docs/sample.md", "docs/estimate.md", "docs/answers.md"];
 /// A command with one of these words needs a server, a card, another model or the checkout, or is a pattern.
 const ONLY_PARSED: [&str; 12] = [
     "llm",
@@ -116,6 +118,14 @@ fn walk_through(name: &str, data_set: &str) {
 }
 
 #[test]
+fn the_walk_through_of_answers_and_its_sequels_print_what_they_show() {
+    let Some(_) = falsum_testkit::data("ragtruth") else { return };
+    let mut page = Page::read(&repository().join(WALK_THROUGHS).join("answers.md"));
+    page.blocks.extend(SEQUELS.iter().flat_map(|name| Page::read(&repository().join(name)).blocks));
+    assert!(Reader::follow([page]) > 10);
+}
+
+#[test]
 fn the_walk_through_of_retrievers_prints_what_it_shows() {
     walk_through("retriever.md", "trec-dl19");
 }
@@ -132,7 +142,8 @@ fn the_walk_through_of_claims_prints_what_it_shows() {
 
 #[test]
 fn the_commands_of_every_other_page_run_or_parse() {
-    let ran = Reader::follow(Page::all().into_iter().filter(|page| !page.name().starts_with(WALK_THROUGHS)));
+    let is_other = |page: &Page| !page.name().starts_with(WALK_THROUGHS) && !SEQUELS.contains(&&*page.name());
+    let ran = Reader::follow(Page::all().into_iter().filter(is_other));
     assert!(ran > 40, "only {ran} commands ran");
 }
 

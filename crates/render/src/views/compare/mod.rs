@@ -21,6 +21,9 @@ impl View for Report {
         } else if let [only] = &self.comparisons[..] {
             document.verdict(tone(only.figures.verdict), only.figures.verdict, reason(only));
         }
+        if is_lower_better(self) {
+            document.paragraph("Lower is better, so each difference is the baseline's score less the run's.");
+        }
         document.table(paper::table(self));
         document.heading("Differences").table(tables::differences(self)).plot(plots::forest(self));
         for chart in plots::per_query(self) {
@@ -49,6 +52,11 @@ impl View for Report {
         }
         document
     }
+}
+
+/// For runs, the same option is about the documents' scores.
+fn is_lower_better(report: &Report) -> bool {
+    report.scores.is_some() && report.options.lower_is_better
 }
 
 fn title(report: &Report) -> String {
@@ -98,7 +106,7 @@ fn requirement_reason(report: &Report, verdict: Verdict, required: Requirement) 
     format!("Required: {claim}. {finding}{scope}.")
 }
 
-fn tone(verdict: ComparisonVerdict) -> Tone {
+pub(super) fn tone(verdict: ComparisonVerdict) -> Tone {
     match verdict {
         ComparisonVerdict::Hit => Tone::Good,
         ComparisonVerdict::Worse => Tone::Bad,

@@ -15,7 +15,8 @@ pub(super) fn table(report: &Report) -> Table {
     for (place, system) in report.systems.iter().enumerate() {
         let mean = |(measure, &(_, mean)): (usize, &(String, f64))| {
             let cell = Cell::figure(mean).marked(marks[place][measure].concat());
-            if report.systems.iter().all(|other| other.means[measure].1 <= mean) {
+            let sign = if super::is_lower_better(report) { -1.0 } else { 1.0 };
+            if report.systems.iter().all(|other| sign * other.means[measure].1 <= sign * mean) {
                 cell.strong()
             } else {
                 cell

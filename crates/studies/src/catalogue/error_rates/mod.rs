@@ -2,6 +2,7 @@
 
 mod critics;
 mod gates;
+mod labels;
 mod retrievers;
 mod routes;
 mod tuning;
@@ -42,5 +43,13 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
         routes::AGAIN,
         tuning::INTERVALS,
         // Labels
+        labels::USUAL,
+        labels::GRID,
+        labels::SHAPES,
+        labels::CHOSEN,
+        labels::CHANGES,
+        labels::ROUNDS,
+        labels::RAGTRUTH,
+        labels::MTRAG,
     ],
 };

@@ -15,22 +15,24 @@ use crate::catalogue::prelude::*;
 /// MTRAG's answers are rated from 1 to 4 for faithfulness.
 const FAITHFUL: f64 = 4.0;
 
-pub(super) struct Answer {
+pub(crate) struct Answer {
     pub source: String,
     pub text: String,
     pub is_bad: bool,
     /// The characters that people marked as unsupported, where the set has them.
     pub marked: Vec<Range<usize>>,
+    /// The LLM that wrote it, for RAGTruth.
+    pub model: String,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct AnswerSet {
+pub(crate) struct AnswerSet {
     pub name: &'static str,
     read: fn(&mut Sheet) -> Result<Vec<Answer>>,
 }
 
-pub(super) const QA: AnswerSet = AnswerSet { name: "RAGTruth QA", read: |sheet| ragtruth("qa", sheet) };
-pub(super) const SUMMARY: AnswerSet =
+pub(crate) const QA: AnswerSet = AnswerSet { name: "RAGTruth QA", read: |sheet| ragtruth("qa", sheet) };
+pub(crate) const SUMMARY: AnswerSet =
     AnswerSet { name: "RAGTruth summary", read: |sheet| ragtruth("summary", sheet) };
 pub(super) const RECORDS: AnswerSet =
     AnswerSet { name: "RAGTruth JSON", read: |sheet| ragtruth("data2txt", sheet) };
@@ -65,7 +67,7 @@ pub(super) fn table(answers: &[Answer]) -> Result<TableInput> {
 }
 
 /// The JSON values of a file, one after another.
-fn values<T: DeserializeOwned>(file: &str, sheet: &mut Sheet) -> Result<Vec<T>> {
+pub(crate) fn values<T: DeserializeOwned>(file: &str, sheet: &mut Sheet) -> Result<Vec<T>> {
     let path = sheet.read(file)?;
     let text = input::read_text(&path)?;
     let damaged = |error: serde_json::Error| {
@@ -83,6 +85,7 @@ fn ragtruth(task: &str, sheet: &mut Sheet) -> Result<Vec<Answer>> {
     #[derive(Deserialize)]
     struct Response {
         response: String,
+        model: String,
         labels: Vec<Span>,
     }
     #[derive(Deserialize)]
@@ -94,9 +97,10 @@ fn ragtruth(task: &str, sheet: &mut Sheet) -> Result<Vec<Answer>> {
     for Source { source, responses } in values(&format!("ragtruth/ragtruth_{task}.jsonl"), sheet)? {
         let prose = source.as_str().or(source["passages"].as_str());
         let source = prose.map_or_else(|| source.to_string(), str::to_owned);
-        answers.extend(responses.into_iter().map(|Response { response, labels }| Answer {
+        answers.extend(responses.into_iter().map(|Response { response, model, labels }| Answer {
             source: source.clone(),
             text: response,
+            model,
             is_bad: !labels.is_empty(),
             marked: labels.iter().map(|span| span.start..span.end).collect(),
         }));
@@ -116,6 +120,7 @@ fn wice(sheet: &mut Sheet) -> Result<Vec<Answer>> {
         text: claim,
         is_bad: label != "supported",
         marked: Vec::new(),
+        model: String::new(),
     };
     Ok(values("wice/pages_claim_test.jsonl", sheet)?.into_iter().map(answer).collect())
 }
@@ -129,21 +134,25 @@ fn mtrag(sheet: &mut Sheet) -> Result<Vec<Answer>> {
     let answer = |evaluation: &Value| {
         let passage = |context: &Value| documents.get(&context["document_id"].as_str())?["text"].as_str();
         let contexts = tasks.get(&evaluation["task_id"].as_str())?["contexts"].as_array()?;
-        let rating =
-            |rating: &Value| rating["value"].as_f64().or_else(|| rating["value"].as_str()?.parse().ok());
-        let ratings = evaluation["annotations"]["faithfulness"].as_object()?.values().map(rating);
-        let ratings: Vec<f64> = ratings.collect::<Option<_>>()?;
         Some(Answer {
             source: contexts.iter().map(passage).collect::<Option<Vec<_>>>()?.join("\n\n"),
             text: evaluation["model_response"].as_str()?.to_owned(),
-            // The median is under the top of the scale unless most ratings are at it.
-            is_bad: 2 * ratings.iter().filter(|&&rating| rating >= FAITHFUL).count() <= ratings.len(),
+            is_bad: is_unfaithful(evaluation)?,
             marked: Vec::new(),
+            model: String::new(),
         })
     };
     let damaged =
         || Error::input("an evaluation lacks its task, its passages or its ratings", "Fetch MTRAG again.");
     list("evaluations").map(|evaluation| answer(evaluation).ok_or_else(damaged)).collect()
+}
+
+/// Whether people's median rating of one of MTRAG's answers is under the top of the scale.
+pub(crate) fn is_unfaithful(evaluation: &Value) -> Option<bool> {
+    let rating = |rating: &Value| rating["value"].as_f64().or_else(|| rating["value"].as_str()?.parse().ok());
+    let ratings = evaluation["annotations"]["faithfulness"].as_object()?.values().map(rating);
+    let ratings: Vec<f64> = ratings.collect::<Option<_>>()?;
+    Some(2 * ratings.iter().filter(|&&rating| rating >= FAITHFUL).count() <= ratings.len())
 }
 
 fn flat(set: &LabelledSet, sheet: &mut Sheet) -> Result<Vec<Answer>> {
@@ -155,6 +164,7 @@ fn flat(set: &LabelledSet, sheet: &mut Sheet) -> Result<Vec<Answer>> {
         text: texts.text(row).to_owned(),
         is_bad: labels.text(row) == "1",
         marked: Vec::new(),
+        model: String::new(),
     };
     Ok((0..table.len()).map(answer).collect())
 }

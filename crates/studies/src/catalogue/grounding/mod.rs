@@ -1,6 +1,6 @@
 //! Whether the critics catch unsupported statements in real answers, and point at them.
 
-mod answers;
+pub(super) mod answers;
 
 use falsum_calibration::route::Rows;
 use falsum_commands::calibrate::{self, Assessment};
@@ -23,7 +23,7 @@ const LOCAL: [Critic; 6] = [
 ];
 const CHECKED: usize = 6;
 const SAMPLED: usize = 40;
-const SUMMARIES: usize = 300;
+pub(super) const SUMMARIES: usize = 300;
 const WHOLE: usize = usize::MAX;
 /// Of `novel` and `ungrounded`.
 const COSTS: [f64; 2] = [1.0, 1000.0];
@@ -119,7 +119,12 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
     ],
 };
 
-fn scored(answers: &[Answer], critics: &[Critic], lab: &Lab, sheet: &mut Sheet) -> Result<score::Report> {
+pub(super) fn scored(
+    answers: &[Answer],
+    critics: &[Critic],
+    lab: &Lab,
+    sheet: &mut Sheet,
+) -> Result<score::Report> {
     let mut options = options(lab, "source", "answer");
     options.explain = true;
     score_with(answers::table(answers)?, critics, options, sheet)
