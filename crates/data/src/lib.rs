@@ -27,4 +27,5 @@ pub mod output;
 pub mod root;
 pub mod runs;
 pub mod secrets;
+pub mod suite;
 pub mod table;

@@ -15,6 +15,14 @@ pub enum Verdict {
     Fail,
 }
 
+impl Verdict {
+    /// The verdict on two things that must both hold.
+    #[must_use]
+    pub fn worse(self, other: Self) -> Self {
+        if self == Self::Pass || other == Self::Fail { other } else { self }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {

@@ -45,9 +45,12 @@ impl Table {
             let ends = if has_interval { ["low", "high"].as_slice() } else { &[] };
             header.push(name.clone());
             header.extend(ends.iter().map(|end| format!("{name} {end}")));
+            let has_spread = self.column(index).any(|cell| cell.spread.is_some());
+            header.extend(has_spread.then(|| format!("{name} sd")));
             for (row, cell) in rows.iter_mut().zip(self.column(index)) {
                 row.push(cell.value.clone());
                 row.extend((0..ends.len()).map(|end| Value::Figure(cell.interval.map(|ends| ends[end]))));
+                row.extend(has_spread.then_some(Value::Figure(cell.spread)));
             }
         }
         (header, rows)

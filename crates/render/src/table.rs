@@ -72,6 +72,7 @@ pub(crate) enum Value {
 pub struct Cell {
     pub(crate) value: Value,
     pub(crate) interval: Option<[f64; 2]>,
+    pub(crate) spread: Option<f64>,
     pub(crate) mark: String,
     pub(crate) tone: Tone,
     pub(crate) is_strong: bool,
@@ -83,7 +84,17 @@ pub struct Cell {
 impl Cell {
     fn new(value: Value, notation: Notation, decimals: usize) -> Self {
         let (mark, tone) = (String::new(), Tone::Plain);
-        Self { value, interval: None, mark, tone, is_strong: false, notation, decimals, is_signed: false }
+        Self {
+            value,
+            interval: None,
+            spread: None,
+            mark,
+            tone,
+            is_strong: false,
+            notation,
+            decimals,
+            is_signed: false,
+        }
     }
 
     /// Plain text, which may be a user's.
@@ -129,6 +140,12 @@ impl Cell {
         Self { interval: interval.into(), ..self }
     }
 
+    /// Shows a standard deviation beside the figure. CSV gives it one more column.
+    #[must_use]
+    pub fn spread(self, spread: Option<f64>) -> Self {
+        Self { spread, ..self }
+    }
+
     /// Adds a significance mark, as a superscript where the format has them.
     #[must_use]
     pub fn marked(self, mark: impl Into<String>) -> Self {
@@ -162,6 +179,7 @@ impl Cell {
             Value::Count(count) => count.to_string(),
             Value::Figure(figure) => self.rounded(figure.unwrap_or(f64::NAN)),
         };
+        let value = self.spread.map(|spread| format!("{value} ± {}", self.rounded(spread))).unwrap_or(value);
         (value, self.interval.map(|[low, high]| format!("[{}, {}]", self.rounded(low), self.rounded(high))))
     }
 

@@ -19,8 +19,10 @@
 
 pub mod compare;
 pub mod gate;
+pub mod pooling;
 
 mod evaluation;
+mod grid;
 mod ids;
 mod interval;
 mod judged;
@@ -30,6 +32,7 @@ mod ranking;
 mod run;
 
 pub use evaluation::Evaluation;
+pub use grid::{Grid, Scope};
 pub use ids::Ids;
 pub use interval::IntervalMethod;
 pub use judged::{JudgedRanking, JudgedRun};

@@ -27,6 +27,7 @@ mod permutation;
 pub mod power;
 mod random;
 mod sequential;
+pub mod strata;
 mod summary;
 mod t_test;
 
@@ -36,7 +37,7 @@ pub use bounded::{bounded_mean, mean_with_imagined};
 pub use clusters::{Balance, Clusters};
 pub use distributions::{normal_cdf, normal_quantile, t_quantile, t_tail};
 pub use max_t::max_t;
-pub use multiple::{RandomisedTukey, holm};
+pub use multiple::{RandomisedTukey, holm, weighted_holm};
 pub use permutation::{Permutation, paired_permutation, sampled_p_value};
 pub use random::{Rng, derive_seed};
 pub use sequential::{anytime_alpha, anytime_z};

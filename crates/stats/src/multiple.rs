@@ -8,13 +8,20 @@ use crate::{Rng, derive_seed, sampled_p_value};
 
 /// Holm's step-down adjustment (1979), in the order given. It holds under any dependence.
 pub fn holm(p_values: &[f64]) -> Vec<f64> {
+    weighted_holm(p_values, &vec![1.0; p_values.len()])
+}
+
+/// The same, where each test's share of α is in proportion to its weight. The weights are fixed beforehand.
+pub fn weighted_holm(p_values: &[f64], weights: &[f64]) -> Vec<f64> {
+    let weighted = |test: usize| p_values[test] / weights[test];
     let mut ascending: Vec<_> = (0..p_values.len()).collect();
-    ascending.sort_by(|&a, &b| p_values[a].total_cmp(&p_values[b]));
+    ascending.sort_by(|&a, &b| weighted(a).total_cmp(&weighted(b)));
     let mut adjusted = vec![0.0; p_values.len()];
-    let mut highest = 0.0f64;
-    for (smaller, test) in ascending.into_iter().enumerate() {
-        highest = highest.max((p_values.len() - smaller) as f64 * p_values[test]).min(1.0);
+    let (mut highest, mut left) = (0.0f64, weights.iter().sum::<f64>());
+    for test in ascending {
+        highest = highest.max(left * weighted(test)).min(1.0);
         adjusted[test] = highest;
+        left -= weights[test];
     }
     adjusted
 }
@@ -68,6 +75,7 @@ mod tests {
     fn holm_steps_down_and_keeps_the_order() {
         assert_eq!(holm(&[0.125, 0.5, 0.0625, 0.15]), [0.375, 0.5, 0.25, 0.375]);
         assert_eq!(holm(&[0.9, 0.8]), [1.0, 1.0]);
+        assert_eq!(weighted_holm(&[0.125, 0.5, 0.125], &[2.0, 1.0, 1.0]), [0.25, 0.5, 0.25]);
     }
 
     #[test]

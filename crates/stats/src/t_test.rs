@@ -48,17 +48,32 @@ impl MeanEstimate {
     /// which removes the skew from the t statistic with a cubic. A small sample underrates its skew
     /// as well, so the skew is taken to be one standard error worse than it looks.
     pub fn one_sided_bounds(&self, alpha: f64) -> [f64; 2] {
-        let t = -t_quantile(alpha, self.freedom);
-        let reach = |skewness: f64| {
-            // Hall's inverse, 3 (∛(1 + γu) − 1) / γ, in a form that doesn't divide by a γ near zero.
-            let shifted = t - skewness / 6.0;
-            let root = (1.0 + skewness * shifted).cbrt();
-            t.max(3.0 * shifted / (root * root + root + 1.0)) * self.standard_error
-        };
-        // A sample's skewness has a standard error of about √(6/n), and the mean's is that over √n.
-        let doubt = 6f64.sqrt() / (self.freedom + 1) as f64;
-        [self.mean - reach(self.skewness - doubt), self.mean + reach(-self.skewness - doubt)]
+        let reaches =
+            skewed_bounds(-t_quantile(alpha, self.freedom), self.skewness, (self.freedom + 1) as f64);
+        reaches.map(|reach| self.mean + reach * self.standard_error)
     }
+}
+
+/// How many standard errors from a mean of `count` values its two bounds lie, where Student's lie `t` away.
+pub(crate) fn skewed_bounds(t: f64, skewness: f64, count: f64) -> [f64; 2] {
+    let reach = |skewness: f64| {
+        // Hall's inverse, 3 (∛(1 + γu) − 1) / γ, in a form that doesn't divide by a γ near zero.
+        let shifted = t - skewness / 6.0;
+        let root = (1.0 + skewness * shifted).cbrt();
+        t.max(3.0 * shifted / (root * root + root + 1.0))
+    };
+    [-reach(doubted(skewness, count)), reach(doubted(-skewness, count))]
+}
+
+/// The inverse of that: the `t` at which a bound just reaches zero, from a mean so many standard errors away.
+pub(crate) fn without_skew(errors: f64, skewness: f64, count: f64) -> f64 {
+    let (t, skewness) = (errors.abs(), doubted(skewness * errors.signum(), count));
+    t.min(t + skewness * t * t / 3.0 + (skewness * t).powi(2) * t / 27.0 + skewness / 6.0).max(0.0)
+}
+
+/// A sample's skewness has a standard error of about √(6/n), and the mean's is that over √n.
+fn doubted(skewness: f64, count: f64) -> f64 {
+    skewness - 6f64.sqrt() / count
 }
 
 /// The skewness of a sum of these centred values: their adjusted sample skewness over √n.

@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use falsum_data::suite::{QRELS_FOLDER, Suite};
 use falsum_data::{catalogue, hash};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use flate2::read::MultiGzDecoder;
 
 use super::Project;
-use super::spec::{Measure, Spec};
+use super::spec::{Measure, Recipe, Spec};
 use crate::state_lock;
 
 /// `catalogue:scifact/qrels/test.tsv` is a file of a public data set, wherever this machine keeps it.
 const CATALOGUE: &str = "catalogue:";
+
+/// The role of a file that names other files.
+pub(super) const SUITE: &str = "suite";
 
 /// SHA-256 by role. A file that has no role goes by its path.
 pub(super) type Hashes = BTreeMap<String, String>;
@@ -34,7 +38,15 @@ pub(super) fn evaluation_sources(project: &Project, spec: &Spec) -> BTreeMap<Str
     let mut sources: BTreeMap<_, _> =
         spec.experiment.data.iter().map(|path| (path.clone(), path.clone())).collect();
     match &spec.experiment.measure {
-        Measure::Recompute(recipe) => sources.extend(recipe.data.clone()),
+        Measure::Recompute(recipe) => {
+            sources.extend(recipe.data.clone());
+            // A table that can't be read is refused at the lock, and has drifted after it.
+            sources.extend(suite_files(project, recipe, Suite::qrels_of_table).unwrap_or_default());
+            // A suite's folder holds the system's output too.
+            if let Some(suite) = sources.get_mut(SUITE).filter(|suite| project.root.join(suite).is_dir()) {
+                *suite = format!("{}/{QRELS_FOLDER}", suite.trim_end_matches('/'));
+            }
+        }
         Measure::Function(name) => {
             sources.extend(module_file(project, name).map(|file| (file.clone(), file)))
         }
@@ -51,7 +63,7 @@ fn module_file(project: &Project, name: &str) -> Option<String> {
         .find(|file| project.root.join(file).is_file())
 }
 
-pub(super) fn hash_all(project: &Project, sources: &BTreeMap<String, String>) -> Result<Hashes> {
+fn hash_all(project: &Project, sources: &BTreeMap<String, String>) -> Result<Hashes> {
     sources
         .iter()
         .map(|(role, source)| Ok((role.clone(), hash_content(&locate(project, source)?)?)))
@@ -59,7 +71,34 @@ pub(super) fn hash_all(project: &Project, sources: &BTreeMap<String, String>) ->
 }
 
 pub(super) fn hash_evaluation(project: &Project, spec: &Spec) -> Result<Hashes> {
+    spec.experiment.recipe().map(|recipe| suite_files(project, recipe, Suite::qrels_of_table)).transpose()?;
     hash_all(project, &evaluation_sources(project, spec))
+}
+
+/// The system's output, with every run of a suite. A suite's folder counts whole, since a new run changes it.
+pub(super) fn hash_output(project: &Project, recipe: &Recipe) -> Result<Hashes> {
+    let mut sources = recipe.output.clone();
+    sources.extend(suite_files(project, recipe, |table| Ok(Suite::read(table)?.runs().cloned().collect()))?);
+    let folder = recipe.data.get(SUITE).filter(|suite| project.root.join(suite).is_dir());
+    sources.extend(folder.map(|folder| (folder.clone(), folder.clone())));
+    hash_all(project, &sources)
+}
+
+/// Some of the files that a suite's table names, each by its path from the project's root.
+fn suite_files(
+    project: &Project,
+    recipe: &Recipe,
+    files: impl Fn(&Path) -> Result<Vec<PathBuf>>,
+) -> Result<BTreeMap<String, String>> {
+    let table = recipe.data.get(SUITE).map(Path::new).filter(|suite| !project.root.join(suite).is_dir());
+    let Some(table) = table else { return Ok(BTreeMap::new()) };
+    let source = |file: PathBuf| table.parent().unwrap_or(table).join(file).display().to_string();
+    let sources = files(&project.root.join(table))?.into_iter().map(source);
+    // A file that is called `suite` must not take the table's place.
+    Ok(sources
+        .map(|path| if recipe.data.contains_key(&path) { format!("./{path}") } else { path })
+        .map(|path| (path.clone(), path))
+        .collect())
 }
 
 /// A gzipped file is hashed unpacked, since packing it again gives other bytes.

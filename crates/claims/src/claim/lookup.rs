@@ -5,7 +5,7 @@ use serde_json::Value;
 /// A report on one comparison or one critic needn't say which.
 const SUBJECTS: [&str; 2] = ["comparisons", "critics"];
 /// The fields by which an item of a list can be named.
-const NAMES: [&str; 3] = ["name", "run", "measure"];
+const NAMES: [&str; 4] = ["name", "run", "measure", "collection"];
 
 /// The value at a path such as `runs.bm25.means.nDCG@10`, `ci.low` or `scores[0]`, or at a JSON
 /// pointer. The error lists what there is where the path ran out.
@@ -29,7 +29,11 @@ pub(super) fn find<'a>(result: &'a Value, path: &str) -> Result<&'a Value, Vec<S
 
 fn only_subject(result: &Value) -> Option<&Value> {
     match SUBJECTS.iter().find_map(|key| result.get(key))? {
-        Value::Array(items) if items.len() == 1 => items.first(),
+        Value::Array(items) => {
+            // A suite's subject is its macro average.
+            let mut subjects = items.iter().filter(|item| item["collection"].is_null());
+            subjects.next().filter(|_| subjects.next().is_none())
+        }
         Value::Object(fields) if fields.len() == 1 => fields.values().next(),
         _ => None,
     }

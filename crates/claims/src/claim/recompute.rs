@@ -1,7 +1,7 @@
 //! The seam between a claim and the command that recomputes it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use falsum_evidence::Result;
 use serde::{Deserialize, Serialize};
@@ -70,6 +70,16 @@ impl Job {
             Value::String(text) => {
                 for (role, source) in recipe.sources() {
                     *text = text.replace(self.files[role].to_string_lossy().as_ref(), source);
+                }
+                if let Some(folder) =
+                    recipe.data.get(inputs::SUITE).and_then(|suite| Path::new(suite).parent())
+                    && let Some(found) =
+                        self.files[inputs::SUITE].parent().filter(|found| found.is_absolute())
+                {
+                    *text = text.replace(
+                        found.join("").to_string_lossy().as_ref(),
+                        &folder.join("").to_string_lossy(),
+                    );
                 }
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.restore_names(recipe, item)),

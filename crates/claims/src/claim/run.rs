@@ -168,7 +168,7 @@ fn recompute(
     run: &mut Run,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<u8>> {
-    run.outputs = inputs::hash_all(project, &recipe.output)?;
+    run.outputs = inputs::hash_output(project, recipe)?;
     run.output_hash = sha256(run.outputs.values().map(String::as_str).collect::<String>().as_bytes());
     let job = Job::new(project, spec, recipe)?;
     let mut recomputed = commands.recompute(&job)?;

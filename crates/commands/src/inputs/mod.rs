@@ -9,6 +9,7 @@ pub mod llm;
 pub mod models;
 pub mod runs;
 pub(crate) mod slices;
+pub mod suites;
 pub mod tables;
 
 pub use falsum_data::input::FileInput;

@@ -4,4 +4,5 @@ pub mod compare;
 pub mod embed;
 pub mod eval;
 pub mod gate;
+pub mod judging;
 pub mod retrieve;

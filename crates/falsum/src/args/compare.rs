@@ -1,5 +1,6 @@
 use falsum_commands::compare::{self, Correction, Request, Requirement, Test};
 use falsum_commands::inputs::runs::Measure;
+use falsum_commands::inputs::suites::SuiteInput;
 
 use crate::args::answers::AnswerFlags;
 use crate::args::flags::runs::{GroupFlags, RunFlags};
@@ -8,7 +9,7 @@ use crate::args::prelude::*;
 /// Test whether runs are better than a baseline, and say what could overturn that
 #[derive(FromNamed, clap::Args)]
 #[command(
-    override_usage = "falsum compare [OPTIONS] <QRELS> <BASELINE> <RUN>...\n       falsum compare [OPTIONS] --scores <TABLE>\n       falsum compare [OPTIONS] --answers <OLD> <NEW>... --critic <COLUMN>",
+    override_usage = "falsum compare [OPTIONS] <QRELS> <BASELINE> <RUN>...\n       falsum compare [OPTIONS] --scores <TABLE>\n       falsum compare [OPTIONS] --suite <FILE>\n       falsum compare [OPTIONS] --answers <OLD> <NEW>... --critic <COLUMN>",
     after_help = "\
 With --require, exits 0 when the requirement is shown, 10 when the opposite is, and 2 when the data can't
 tell. Otherwise exits 0.
@@ -20,14 +21,23 @@ Examples:
 )]
 pub struct Args {
     /// The judgements: TREC or BEIR qrels, JSON, or a golden set in a table
-    #[arg(required_unless_present_any = ["scores", "answers"], conflicts_with = "scores")]
+    #[arg(required_unless_present_any = ["scores", "answers", "suite"], conflicts_with = "scores")]
     qrels: Option<QrelsInput>,
     /// The baseline and then each run, as PATH or NAME=PATH
-    #[arg(required_unless_present_any = ["scores", "answers"], value_name = "RUN")]
+    #[arg(required_unless_present_any = ["scores", "answers", "suite"], value_name = "RUN")]
     runs: Vec<RunInput>,
     /// In place of those: a table with one row a query and one column a system, or one row for each system and query; the first system is the baseline
     #[arg(long, value_name = "TABLE")]
     scores: Option<TableInput>,
+    /// In place of those: a table with the columns collection, qrels, system, run and optionally seed, or a folder of SYSTEM/COLLECTION.run
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["qrels", "runs", "scores", "answers", "header", "no_header"])]
+    suite: Option<TableInput>,
+    /// The suite's baseline [default: its first system]
+    #[arg(long, value_name = "SYSTEM", requires = "suite", conflicts_with_all = ["qrels", "scores", "answers"])]
+    against: Option<String>,
+    /// People's judgements of a random few queries, which correct the main qrels as an LLM's
+    #[arg(long, value_name = "QRELS", conflicts_with_all = ["suite", "scores", "answers"])]
+    human: Option<QrelsInput>,
     /// The table of scores has a header row [default: told from the content]
     #[arg(long, requires = "scores", conflicts_with_all = ["no_header", "qrels"])]
     header: bool,
@@ -80,6 +90,7 @@ impl Args {
                 table.header = (self.header || self.no_header).then_some(self.header);
                 Request::of_scores(table)
             }
+            None if self.suite.is_some() => Request::default(),
             None => Request::new(required(self.qrels)?, self.runs),
         };
         request.measures = Measure::parse_list(&self.measures)?;
@@ -93,6 +104,13 @@ impl Args {
         request.options = self.reading.options();
         request.groups = self.groups.groups(&self.reading);
         request.settings = context.settings();
-        Work::of(move || compare::run(&request))
+        match (self.suite.map(SuiteInput::from), self.human) {
+            (Some(mut suite), _) => {
+                suite.baseline = self.against;
+                Work::of(move || compare::run_suite(&suite, &request))
+            }
+            (_, Some(human)) => Work::of(move || compare::run_corrected(&request, &human)),
+            _ => Work::of(move || compare::run(&request)),
+        }
     }
 }

@@ -7,6 +7,9 @@ use crate::args::prelude::*;
 
 /// Score runs against judgements, and say what could overturn the figures
 #[derive(FromNamed, clap::Args)]
+#[command(
+    override_usage = "falsum eval [OPTIONS] <QRELS> <RUN>...\n       falsum eval [OPTIONS] --suite <FILE>"
+)]
 #[command(after_help = "\
 Measures: nDCG, AP, RR, P, R, Success, Rprec, Bpref, infAP, GMAP, IPrec, Judged, Unjudged, RBP, RBPResidual,
 ERR, SetP, SetR, SetF, NumQ, NumRet, NumRel and NumRelRet, or trec_eval's names for them.
@@ -15,11 +18,18 @@ Example:
   falsum eval qrels.txt bm25.run dense.run -m nDCG@10 -m 'AP(rel=2)' --min nDCG@10=0.45")]
 pub struct Args {
     /// The judgements: TREC or BEIR qrels, JSON, or a golden set in a table
-    qrels: QrelsInput,
+    #[arg(required_unless_present = "suite")]
+    qrels: Option<QrelsInput>,
     /// Each run, as PATH or NAME=PATH: TREC, MS MARCO, JSON, or a retriever's log in a table
-    #[arg(required = true, value_name = "RUN")]
+    #[arg(required_unless_present = "suite", value_name = "RUN")]
     runs: Vec<RunInput>,
-    /// The measures [default: nDCG@10, RR@10, AP and R@100; with --format trec, those of trec_eval]
+    /// In place of those: a table with the columns collection, qrels, system, run and optionally seed, or a folder of SYSTEM/COLLECTION.run
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["qrels", "runs"])]
+    suite: Option<TableInput>,
+    /// People's judgements of a random few queries, which correct the main qrels as an LLM's
+    #[arg(long, value_name = "QRELS", conflicts_with_all = ["suite"])]
+    human: Option<QrelsInput>,
+    /// The measures [default: nDCG@10, RR@10, AP and R@100; for a suite, nDCG@10; with --format trec, those of trec_eval]
     #[arg(short, long = "measure", value_name = "M")]
     measures: Vec<String>,
     /// The lowest grade that is relevant, for binary measures without a rel= of their own
@@ -42,7 +52,7 @@ pub struct Args {
 
 impl Args {
     pub fn prepare(self, context: &Context) -> Result<Work> {
-        let mut request = Request::new(self.qrels, self.runs);
+        let mut request = self.qrels.map(|qrels| Request::new(qrels, self.runs)).unwrap_or_default();
         request.measures = match self.measures.is_empty() && context.common.format() == Format::Trec {
             true => Measure::parse_list(["official"])?,
             false => Measure::parse_list(&self.measures)?,
@@ -63,6 +73,10 @@ impl Args {
         request.options = self.reading.options();
         request.groups = self.groups.groups(&self.reading);
         request.settings = context.settings();
-        Work::of(move || eval::run(&request))
+        match (self.suite.map(Into::into), self.human) {
+            (Some(suite), _) => Work::of(move || eval::run_suite(&suite, &request)),
+            (_, Some(human)) => Work::of(move || eval::run_corrected(&request, &human)),
+            _ => Work::of(move || eval::run(&request)),
+        }
     }
 }

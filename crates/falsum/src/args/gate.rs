@@ -7,7 +7,7 @@ use crate::args::prelude::*;
 /// Check that a retrieval score comes from reading the query
 #[derive(FromNamed, clap::Args)]
 #[command(
-    override_usage = "falsum gate [OPTIONS] <QRELS> <RUN>\n       falsum gate [OPTIONS] --bench <TABLE>",
+    override_usage = "falsum gate [OPTIONS] <QRELS> <RUN>\n       falsum gate [OPTIONS] --bench <TABLE>\n       falsum gate [OPTIONS] --suite <FILE>",
     after_help = "\
 Exits 0 on PASS, 10 on FAIL and 2 on INCONCLUSIVE.
 
@@ -18,14 +18,17 @@ Examples:
 )]
 pub struct Args {
     /// The judgements: TREC or BEIR qrels, JSON, or a golden set in a table
-    #[arg(required_unless_present = "bench", conflicts_with = "bench")]
+    #[arg(required_unless_present_any = ["bench", "suite"], conflicts_with = "bench")]
     qrels: Option<QrelsInput>,
     /// The run, as PATH or NAME=PATH
-    #[arg(required_unless_present = "bench")]
+    #[arg(required_unless_present_any = ["bench", "suite"])]
     run: Option<RunInput>,
     /// In place of those: a table with one row a query, and the columns retrieved, gold and optionally rel
     #[arg(long, value_name = "TABLE")]
     bench: Option<TableInput>,
+    /// In place of those: a table with the columns collection, qrels, system, run and optionally seed, or a folder of SYSTEM/COLLECTION.run
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["qrels", "run", "bench"])]
+    suite: Option<TableInput>,
     /// For a reranker: the run that it was given. It must beat a shuffle of those candidates, and their own order
     #[arg(long, value_name = "RUN", conflicts_with = "bench")]
     candidates: Option<RunInput>,
@@ -58,6 +61,7 @@ impl Args {
     pub fn prepare(self, context: &Context) -> Result<Work> {
         let mut request = match self.qrels.zip(self.run) {
             Some((qrels, run)) => Request::new(qrels, run),
+            None if self.suite.is_some() => Request::default(),
             None => Request::of_table(required(self.bench)?),
         };
         match Measure::parse_list(&self.measure)?[..] {
@@ -75,6 +79,9 @@ impl Args {
         request.rule = self.rule;
         request.options = self.reading.options();
         request.settings = context.settings();
-        Work::of(move || gate::run(&request))
+        match self.suite.map(Into::into) {
+            Some(suite) => Work::of(move || gate::run_suite(&suite, &request)),
+            None => Work::of(move || gate::run(&request)),
+        }
     }
 }

@@ -32,6 +32,7 @@ mod route;
 mod run_files;
 mod sample;
 mod score;
+mod suites;
 mod support;
 mod swollen_files;
 mod table_files;

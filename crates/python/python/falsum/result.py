@@ -109,8 +109,12 @@ class Result(Mapping[str, Any]):
         failures = [f"{self.command} ended in {self.outcome}."] if self.exit_code else []
         failures += [finding.message for finding in self.findings if finding.level == "FAIL"]
         if self.command == "compare" and not (self.get("require") or self["all_pairs"]):
-            worse = (pair for pair in self["comparisons"] if pair["verdict"] == "WORSE")
-            failures += ["{run} is WORSE than {baseline} on {measure}.".format_map(pair) for pair in worse]
+            # In a suite, only the macro averages count. One that lacks a run has no verdict.
+            for pair in (pair for pair in self["comparisons"] if pair.get("collection") is None):
+                if "verdict" not in pair:
+                    failures.append("{run} against {baseline} lacks a run.".format_map(pair))
+                elif pair["verdict"] == "WORSE":
+                    failures.append("{run} is WORSE than {baseline} on {measure}.".format_map(pair))
         return failures
 
     def __bool__(self) -> bool:

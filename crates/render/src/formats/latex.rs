@@ -72,6 +72,7 @@ fn math_symbol(character: char) -> Option<&'static str> {
         '≤' => "\\leq",
         '≥' => "\\geq",
         '−' => "-",
+        '±' => "\\pm",
         '▲' | '↑' => "\\uparrow",
         '▼' | '↓' => "\\downarrow",
         '→' => "\\rightarrow",

@@ -54,6 +54,18 @@ pub struct Reading {
     pub verdict: ComparisonVerdict,
 }
 
+impl Reading {
+    pub(super) fn new(difference: f64, p_adjusted: f64, alpha: f64) -> Self {
+        let verdict = match (difference > 0.0, p_adjusted <= alpha) {
+            (true, true) => ComparisonVerdict::Hit,
+            (true, false) => ComparisonVerdict::UnderNs,
+            (false, true) => ComparisonVerdict::Worse,
+            (false, false) => ComparisonVerdict::Miss,
+        };
+        Self { difference, p_adjusted, verdict }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Tested {
     pub panel: usize,
@@ -68,7 +80,7 @@ pub(super) struct Tested {
 pub struct Family<'a> {
     comparer: Comparer,
     panels: &'a [Panel],
-    tests: Vec<Tested>,
+    pub(super) tests: Vec<Tested>,
     readings: Vec<Reading>,
     /// One for each panel, under that correction.
     tukeys: Vec<RandomisedTukey>,
@@ -137,15 +149,7 @@ impl<'a> Family<'a> {
     }
 
     fn read(&self, tests: &[Tested], differences: impl Fn(Pair, usize) -> Vec<f64> + Sync) -> Vec<Reading> {
-        let read = |(tested, p_adjusted): (&Tested, f64)| {
-            let verdict = match (tested.difference > 0.0, p_adjusted <= self.comparer.alpha) {
-                (true, true) => ComparisonVerdict::Hit,
-                (true, false) => ComparisonVerdict::UnderNs,
-                (false, true) => ComparisonVerdict::Worse,
-                (false, false) => ComparisonVerdict::Miss,
-            };
-            Reading { difference: tested.difference, p_adjusted, verdict }
-        };
+        let read = |(tested, p): (&Tested, f64)| Reading::new(tested.difference, p, self.comparer.alpha);
         tests.iter().zip(self.adjusted(tests, differences)).map(read).collect()
     }
 

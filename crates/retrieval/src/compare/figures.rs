@@ -69,7 +69,7 @@ pub struct ErasingFailure {
 }
 
 impl ErasingFailure {
-    fn new(panel: &Panel, Pair { baseline, run }: Pair, difference: f64) -> Self {
+    pub(super) fn new(panel: &Panel, Pair { baseline, run }: Pair, difference: f64) -> Self {
         let [better, other] = if difference > 0.0 { [run, baseline] } else { [baseline, run] };
         let cost = cost_of_failure(panel.scores(better), panel.scores(other));
         let share = difference.abs() / (difference.abs() + cost);

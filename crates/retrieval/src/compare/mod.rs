@@ -14,10 +14,13 @@
 //! ```
 
 mod bounds;
+mod corrected;
+mod estimated;
 mod family;
 mod figures;
 mod panel;
 mod requirement;
+mod suite;
 #[cfg(test)]
 mod tests;
 
@@ -25,10 +28,12 @@ use falsum_evidence::{Error, Result};
 use falsum_stats::Bootstrap;
 use serde::Serialize;
 
+pub use corrected::TwiceJudged;
 pub use family::{ComparisonVerdict, Family, Reading};
 pub use figures::{ErasingFailure, PairedFigures};
 pub use panel::{Pair, Panel, differences};
 pub use requirement::{Requirement, RequirementCheck};
+pub use suite::Member;
 
 /// Fewer resamples can't give a p-value to two places, and more would gain nothing.
 const RESAMPLES: std::ops::RangeInclusive<usize> = 99..=10_000_000;

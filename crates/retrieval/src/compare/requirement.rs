@@ -65,6 +65,30 @@ pub struct RequirementCheck {
 impl RequirementCheck {
     pub(super) const WITHOUT_BOUNDS: Self =
         Self { verdict: Verdict::Inconclusive, bounds: None, queries_to_settle: None, unseen_share: None };
+
+    /// A bound that would fail the call gives way to the one from `shared`, which shares α with the other comparisons.
+    pub(super) fn of_bounds(range: [f64; 2], mut bounds: [f64; 2], shared: impl Fn() -> [f64; 2]) -> Self {
+        if verdict(range, bounds) == Verdict::Fail {
+            let end = usize::from(bounds[1] <= range[0]);
+            bounds[end] = shared()[end];
+        }
+        Self { verdict: verdict(range, bounds), bounds: Some(bounds), ..Self::WITHOUT_BOUNDS }
+    }
+}
+
+fn verdict([floor, ceiling]: [f64; 2], [low, high]: [f64; 2]) -> Verdict {
+    match (low > floor && high < ceiling, high <= floor || low >= ceiling) {
+        (true, _) => Verdict::Pass,
+        (_, true) => Verdict::Fail,
+        _ => Verdict::Inconclusive,
+    }
+}
+
+impl Comparer {
+    /// The open range that the true difference must be in, if there is a requirement.
+    pub(super) fn required_range(&self) -> Option<[f64; 2]> {
+        Some(self.requirement?.range(self.margin.unwrap_or(0.0)))
+    }
 }
 
 /// One requirement, put to one difference.
@@ -78,8 +102,7 @@ pub(super) struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// `None` without a requirement, or with too few queries to bound the difference.
     pub fn new(comparer: &Comparer, difference: &'a Difference<'a>) -> Option<Self> {
-        let Comparer { requirement, margin, alpha, sequential, .. } = *comparer;
-        let range = requirement?.range(margin.unwrap_or(0.0));
+        let (Comparer { alpha, sequential, .. }, range) = (*comparer, comparer.required_range()?);
         // Until n coin tosses can all agree with a chance under α, a bound rests on normality alone.
         let has_enough = difference.clusters.count() as f64 >= (1.0 / alpha).log2();
         has_enough.then_some(Self { difference, range, alpha, sequential })
@@ -87,12 +110,10 @@ impl<'a> Trial<'a> {
 
     /// Every one of a call's `comparisons` must pass, but any one can fail it. So those share α.
     pub fn check(&self, comparisons: usize) -> RequirementCheck {
-        let mut bounds = self.bounds(self.alpha);
-        if comparisons > 1 && self.verdict(bounds) == Verdict::Fail {
-            let end = usize::from(bounds[1] <= self.range[0]);
-            bounds[end] = self.bounds(self.alpha / comparisons as f64)[end];
-        }
-        let (verdict, estimate) = (self.verdict(bounds), self.difference.estimate);
+        let shared = || self.bounds(self.alpha / comparisons as f64);
+        let RequirementCheck { verdict, bounds, .. } =
+            RequirementCheck::of_bounds(self.range, self.bounds(self.alpha), shared);
+        let estimate = self.difference.estimate;
         let is_open = verdict == Verdict::Inconclusive;
         let unseen = self.unseen_share(self.alpha);
         let reach = -normal_quantile(self.level(self.alpha)) * estimate.standard_error;
@@ -101,7 +122,7 @@ impl<'a> Trial<'a> {
             && self.verdict(self.difference.with_failures(estimate.mean, unseen)) != Verdict::Pass;
         RequirementCheck {
             verdict,
-            bounds: Some(bounds),
+            bounds,
             queries_to_settle: self.queries_to_settle(estimate.mean).filter(|_| is_open),
             unseen_share: rests_on_unseen.then_some(unseen),
         }
@@ -144,13 +165,8 @@ impl<'a> Trial<'a> {
         Some(enough)
     }
 
-    fn verdict(&self, [low, high]: [f64; 2]) -> Verdict {
-        let [floor, ceiling] = self.range;
-        match (low > floor && high < ceiling, high <= floor || low >= ceiling) {
-            (true, _) => Verdict::Pass,
-            (_, true) => Verdict::Fail,
-            _ => Verdict::Inconclusive,
-        }
+    fn verdict(&self, bounds: [f64; 2]) -> Verdict {
+        verdict(self.range, bounds)
     }
 
     /// The level of this look.

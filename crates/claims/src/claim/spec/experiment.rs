@@ -8,6 +8,7 @@ use falsum_evidence::wording::{did_you_mean, quoted};
 use serde_json::{Map, Value};
 
 use super::Field;
+use crate::claim::inputs::SUITE;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(300);
 pub(super) const KEYS: [&str; 8] =
@@ -125,7 +126,11 @@ fn recipe(section: &Field) -> Result<Recipe> {
         output: section.maybe("output", Field::named_texts)?.unwrap_or_default(),
         options: options.iter().map(|(key, field)| (key.replace('-', "_"), field.node.to_json())).collect(),
     };
-    match recipe.output.keys().find(|role| recipe.data.contains_key(*role) || *role == "qrels") {
+    match recipe
+        .output
+        .keys()
+        .find(|role| recipe.data.contains_key(*role) || ["qrels", "human", SUITE].contains(&role.as_str()))
+    {
         Some(role) => {
             Err(section.error(&format!("has {} under `output`", quoted(role)), "Keep it under `data` alone."))
         }

@@ -36,6 +36,10 @@ pub(crate) struct Groups {
 }
 
 impl QueryGroups {
+    pub(crate) fn are_given(&self) -> bool {
+        self.queries.is_some() || self.by.is_some() || self.cluster.is_some()
+    }
+
     pub(crate) fn read(&self, qrels: &Qrels, findings: &mut Vec<Finding>) -> Result<Groups> {
         let wanted: Vec<_> = self.by.iter().chain(&self.cluster).map(String::as_str).collect();
         let input = match (&self.queries, wanted.is_empty()) {

@@ -3,6 +3,7 @@
 mod by_measure;
 mod doubts;
 mod groups;
+mod human;
 mod load;
 mod sources;
 
@@ -13,7 +14,9 @@ pub use falsum_data::runs::{
 };
 pub use falsum_retrieval::{Aggregation, Grade, Measure, Qrels, Run};
 pub use groups::QueryGroups;
+pub use human::{CorrectedRun, Judges, Means};
 pub use sources::{QrelsInput, RunInput};
 
 pub(crate) use groups::Groups;
+pub(crate) use human::DoublyJudged;
 pub(crate) use load::{Judged, JudgedInput, Whole};

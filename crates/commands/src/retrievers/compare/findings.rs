@@ -2,7 +2,7 @@
 
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Finding, Level, Verdict};
-use falsum_retrieval::compare::{Comparer, ComparisonVerdict, Correction, PairedFigures, Test};
+use falsum_retrieval::compare::{Comparer, ComparisonVerdict, Correction, PairedFigures, Reading, Test};
 use falsum_stats::{binomial, sampled_p_value};
 
 use super::{Comparison, Slice};
@@ -19,19 +19,27 @@ impl Comparison {
 }
 
 pub(super) fn of_other_readings(comparisons: &[Comparison], judges_nonrelevant: bool) -> Vec<Finding> {
-    let by_ties = each(comparisons, |comparison| {
-        let ([worst, best], verdict) = (comparison.tie_orders?, comparison.figures.verdict);
+    let readings =
+        |one: &Comparison| Some((one.title(), one.figures.verdict, one.tie_orders?, one.judged_only?));
+    of_readings(&comparisons.iter().filter_map(readings).collect::<Vec<_>>(), judges_nonrelevant)
+}
+
+/// Each comparison has its title, its verdict, its readings under the extreme tie orders, and on judged documents.
+pub(super) fn of_readings(
+    comparisons: &[(String, ComparisonVerdict, [Reading; 2], Reading)],
+    judges_nonrelevant: bool,
+) -> Vec<Finding> {
+    let by_ties = clause(comparisons.iter().filter_map(|&(ref title, verdict, [worst, best], _)| {
         (worst.verdict != verdict || best.verdict != verdict).then(|| {
             let [worst, best] =
                 [worst, best].map(|reading| format!("{} ({:+.4})", reading.verdict, reading.difference));
-            format!("is {verdict}, but could be anything from {worst} to {best}")
+            format!("{title} is {verdict}, but could be anything from {worst} to {best}")
         })
-    });
-    let by_judgements = each(comparisons, |comparison| {
-        let (judged, verdict) = (comparison.judged_only?, comparison.figures.verdict);
+    }));
+    let by_judgements = clause(comparisons.iter().filter_map(|&(ref title, verdict, _, judged)| {
         (judged.verdict != verdict)
-            .then(|| format!("is {} ({:+.4}), and not {verdict}", judged.verdict, judged.difference))
-    });
+            .then(|| format!("{title} is {} ({:+.4}), and not {verdict}", judged.verdict, judged.difference))
+    }));
     let (level, advice) = match judges_nonrelevant {
         true => (Level::Warn, "Judge the runs' unjudged top documents to settle it."),
         false => (Level::Info, "That says little here, since the qrels list only relevant documents."),
@@ -61,7 +69,10 @@ pub(super) fn of_figures(
     findings.extend(few_changes(comparisons, comparer.alpha));
     match comparer.requirement {
         Some(_) => findings.extend(unseen_failures(comparisons)),
-        None => findings.extend(erasing_failures(comparisons, comparer.alpha)),
+        None => findings.extend(erasing_failures(
+            comparisons.iter().map(|one| (one.title(), &one.figures)),
+            comparer.alpha,
+        )),
     }
     findings.extend(asking_again(comparisons, comparer));
     let all = || comparisons.iter().chain(groups.iter().flat_map(|group| &group.comparisons));
@@ -169,11 +180,14 @@ fn unseen_failures(comparisons: &[Comparison]) -> Option<Finding> {
     Some(Finding::info("unseen-failures", format!("{cases}. {reason}")))
 }
 
-fn erasing_failures(comparisons: &[Comparison], alpha: f64) -> Option<Finding> {
-    let cases = each(comparisons, |comparison| {
-        let failure = comparison.figures.erasing_failure.filter(|failure| failure.chance_unseen > alpha)?;
-        Some(format!("would be erased by failures on {:.1}% of queries", 100.0 * failure.share))
-    })?;
+pub(super) fn erasing_failures<'a>(
+    comparisons: impl Iterator<Item = (String, &'a PairedFigures)>,
+    alpha: f64,
+) -> Option<Finding> {
+    let cases = clause(comparisons.filter_map(|(title, figures)| {
+        let failure = figures.erasing_failure.filter(|failure| failure.chance_unseen > alpha)?;
+        Some(format!("{title} would be erased by failures on {:.1}% of queries", 100.0 * failure.share))
+    }))?;
     let advice = "A sample of this size could hold none. If a run can time out or crash, use `--require`, \
                   which allows for that.";
     Some(Finding::info("rare-failure-could-erase", format!("The difference of {cases}. {advice}")))
@@ -200,7 +214,10 @@ fn each(
 ) -> Option<String> {
     let case =
         |comparison: &Comparison| describe(comparison).map(|text| format!("{} {text}", comparison.title()));
-    let mut cases = comparisons.iter().filter_map(case);
+    clause(comparisons.iter().filter_map(case))
+}
+
+fn clause(mut cases: impl Iterator<Item = String>) -> Option<String> {
     let mut named: Vec<_> = cases.by_ref().take(MOST_NAMED).collect();
     match cases.count() {
         0 => {}

@@ -13,11 +13,13 @@
 //! ```
 
 mod findings;
+mod human;
 mod long_table;
 mod report;
 mod runs;
 mod score_table;
 mod scored;
+mod suite;
 
 use falsum_evidence::{Error, Result, Verdict};
 use falsum_retrieval::compare::{Comparer, Pair};
@@ -26,7 +28,9 @@ pub use falsum_retrieval::compare::{
     Test,
 };
 use falsum_stats::Bootstrap;
+pub use human::{CorrectedComparison, CorrectedReport, run_corrected};
 pub use report::{Comparison, Movement, Report, Slice, System};
+pub use suite::{SuiteComparison, SuiteReport, run_suite};
 
 use self::runs::Runs;
 use crate::inputs::runs::{Measure, QrelsInput, QueryGroups, RunInput, RunOptions};
@@ -38,6 +42,7 @@ const MOST_COMPARISONS: usize = 100_000;
 
 #[derive(Debug, Clone)]
 enum Subject {
+    Nothing,
     Runs(QrelsInput, Vec<RunInput>),
     Scores(TableInput),
 }
@@ -113,6 +118,27 @@ impl Request {
         }
     }
 
+    /// For a `mode` that has only Holm's correction, and only one look.
+    fn holms_comparer(&self, mode: &str) -> Result<Comparer> {
+        self.settings.check()?;
+        let comparer =
+            Comparer { correction: self.correction.unwrap_or(Correction::Holm), ..self.comparer(0) };
+        comparer.check()?;
+        if comparer.correction != Correction::Holm {
+            return Err(Error::usage(
+                format!("{mode} has only Holm's correction"),
+                "Leave out `--correction`.",
+            ));
+        }
+        if self.sequential {
+            return Err(Error::usage(
+                format!("{mode} has no sequential bounds"),
+                "Fix the queries first, and leave out `--sequential`.",
+            ));
+        }
+        Ok(comparer)
+    }
+
     /// `panels` is how many times each pair will be compared.
     fn pairs(&self, systems: usize, panels: usize) -> Result<Vec<Pair>> {
         let count = panels * if self.all_pairs { systems * (systems - 1) / 2 } else { systems - 1 };
@@ -127,12 +153,22 @@ impl Request {
     }
 }
 
+/// A request without files, for [`run_suite`].
+impl Default for Request {
+    fn default() -> Self {
+        Self::of(Subject::Nothing)
+    }
+}
+
 /// Compares each system with the baseline, or every pair.
 pub fn run(request: &Request) -> Result<Report> {
     request.settings.check()?;
     request.comparer(0).check()?;
     let mut findings = Vec::new();
     let (runs, scored) = match &request.subject {
+        Subject::Nothing => {
+            return Err(Error::usage("there is nothing to compare", "Give runs, or a table of scores."));
+        }
         Subject::Scores(table) => (None, score_table::read(table, request, &mut findings)?),
         Subject::Runs(qrels, inputs) => {
             let runs = Runs::load(qrels, inputs, request, &mut findings)?;
@@ -159,6 +195,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let (qrels, scores) = match &request.subject {
         Subject::Runs(qrels, _) => (Some(qrels.name()), None),
         Subject::Scores(table) => (None, Some(table.name())),
+        Subject::Nothing => (None, None),
     };
     Ok(Report {
         format: FORMAT,
@@ -166,7 +203,7 @@ pub fn run(request: &Request) -> Result<Report> {
             .iter()
             .filter_map(|comparison| comparison.figures.requirement)
             .map(|check| check.verdict)
-            .reduce(worse),
+            .reduce(Verdict::worse),
         queries: scored.queries.len(),
         clusters: Some(scored.clusters.count())
             .filter(|&count| request.groups.cluster.is_some() || count < scored.queries.len()),
@@ -189,8 +226,4 @@ pub fn run(request: &Request) -> Result<Report> {
         settings: request.settings,
         findings,
     })
-}
-
-fn worse(a: Verdict, b: Verdict) -> Verdict {
-    if a == Verdict::Pass || b == Verdict::Fail { b } else { a }
 }

@@ -100,7 +100,7 @@ impl Runs {
 }
 
 /// The measures without repeats, which would only inflate the correction.
-fn comparable(asked: &[Measure]) -> Result<Vec<Measure>> {
+pub(super) fn comparable(asked: &[Measure]) -> Result<Vec<Measure>> {
     let mut measures = Vec::new();
     for measure in asked {
         let fault = match measure.kind() {

@@ -5,7 +5,7 @@ use falsum_evidence::{Error, Finding, Level, Result, Verdict};
 use serde::Serialize;
 
 use super::RunReport;
-use crate::inputs::runs::{Aggregation, Grade, Measure};
+use crate::inputs::runs::{Aggregation, ByMeasure, Grade, Measure};
 
 /// A mean that is exactly the floor must not fail by the rounding of its sum.
 const TOLERANCE: f64 = 1e-12;
@@ -31,16 +31,19 @@ impl Floor {
         figure >= self.value - TOLERANCE
     }
 
+    fn shortfall(&self, name: &str, mean: f64) -> Option<Finding> {
+        let Self { measure, value } = self;
+        // Four decimals could show a figure that fails as equal to the floor.
+        let shown = if value - mean < 1e-4 { mean.to_string() } else { format!("{mean:.4}") };
+        let message = format!("{name} has {measure} {shown}, under the floor of {value}.");
+        (!self.is_reached_by(mean)).then(|| Finding::fail("under-floor", message))
+    }
+
     fn finding(&self, run: &RunReport) -> Option<Finding> {
         let (name, Self { measure, value }) = (&run.name, self);
         let (&mean, &[worst, _]) = (run.figures.means.get(measure)?, run.doubts.tie_range.get(measure)?);
-        if !self.is_reached_by(mean) {
-            // Four decimals could show a figure that fails as equal to the floor.
-            let shown = if value - mean < 1e-4 { mean.to_string() } else { format!("{mean:.4}") };
-            return Some(Finding::fail(
-                "under-floor",
-                format!("{name} has {measure} {shown}, under the floor of {value}."),
-            ));
+        if let Some(shortfall) = self.shortfall(name, mean) {
+            return Some(shortfall);
         }
         let message = format!(
             "{name} reaches the floor of {value} on {measure} only by the order of its tied scores: another \
@@ -84,4 +87,26 @@ pub(super) fn verdict(floors: &[Floor], runs: &[RunReport], findings: &mut Vec<F
     let has_failed = found.iter().any(|finding| finding.level == Level::Fail);
     findings.extend(found);
     Some(if has_failed { Verdict::Fail } else { Verdict::Pass })
+}
+
+/// The same for figures that are derived from runs. One that is missing can't pass.
+pub(super) fn verdict_of_means<'a>(
+    floors: &[Floor],
+    means: impl Iterator<Item = (&'a str, ByMeasure<Option<f64>>)>,
+    findings: &mut Vec<Finding>,
+) -> Option<Verdict> {
+    let mut verdicts = Vec::new();
+    for (name, means) in means {
+        for floor in floors {
+            let shortfall =
+                means.get(&floor.measure).copied().flatten().map(|mean| floor.shortfall(name, mean));
+            verdicts.push(match shortfall {
+                None => Verdict::Inconclusive,
+                Some(None) => Verdict::Pass,
+                Some(Some(_)) => Verdict::Fail,
+            });
+            findings.extend(shortfall.flatten());
+        }
+    }
+    verdicts.into_iter().reduce(Verdict::worse)
 }

@@ -12,14 +12,18 @@
 //! ```
 
 mod floors;
+mod human;
 mod report;
+mod suite;
 
 use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::Evaluation;
 
 pub use falsum_retrieval::IntervalMethod;
 pub use floors::Floor;
+pub use human::{CorrectedReport, run_corrected};
 pub use report::{Figures, Report, RunReport, Slice};
+pub use suite::{SuiteReport, run_suite, suite_interval};
 
 use crate::inputs::SliceKey;
 use crate::inputs::runs::{
@@ -73,10 +77,17 @@ impl Request {
         }
     }
 
-    fn all_measures(&self) -> Result<Vec<Measure>> {
+    /// The floors and the measures, each at its relevance level.
+    fn plan(&self, default_measures: &str) -> Result<(Vec<Floor>, Vec<Measure>)> {
+        self.settings.check()?;
+        if self.relevance_level < 1 {
+            let cause = format!("the relevance level is {}", self.relevance_level);
+            return Err(Error::usage(cause, "Give --relevance-level a grade from 1 up."));
+        }
+        let floors = floors::at_level(&self.floors, self.relevance_level)?;
         let mut asked = self.measures.clone();
         if asked.is_empty() {
-            asked = Measure::parse_list([DEFAULT_MEASURES])?;
+            asked = Measure::parse_list([default_measures])?;
         }
         let mut measures = Vec::new();
         for measure in asked.into_iter().chain(self.floors.iter().map(|floor| floor.measure)) {
@@ -85,19 +96,30 @@ impl Request {
                 measures.push(measure);
             }
         }
-        Ok(measures)
+        Ok((floors, measures))
+    }
+
+    /// `mode` gives means over queries, and nothing else.
+    fn refuse_all_but_means(&self, measures: &[Measure], mode: &str) -> Result<()> {
+        let cause = match measures.iter().find(|measure| measure.aggregation() != Aggregation::Mean) {
+            Some(measure) => format!("{mode} needs a mean over queries, which {measure} isn't"),
+            None if self.per_query => format!("{mode} gives no table of queries"),
+            None => return Ok(()),
+        };
+        Err(Error::usage(cause, "Ask `falsum eval QRELS RUN` for that."))
+    }
+}
+
+/// A request without files, for [`run_suite`].
+impl Default for Request {
+    fn default() -> Self {
+        Self::new(QrelsInput::memory(Qrels::default()), Vec::<RunInput>::new())
     }
 }
 
 /// Evaluates each run.
 pub fn run(request: &Request) -> Result<Report> {
-    request.settings.check()?;
-    if request.relevance_level < 1 {
-        let cause = format!("the relevance level is {}", request.relevance_level);
-        return Err(Error::usage(cause, "Give --relevance-level a grade from 1 up."));
-    }
-    let floors = floors::at_level(&request.floors, request.relevance_level)?;
-    let measures = request.all_measures()?;
+    let (floors, measures) = request.plan(DEFAULT_MEASURES)?;
     let Judged { qrels, runs, mut findings } =
         Judged::load(&request.qrels, &request.runs, &request.options, &measures)?;
     findings.extend(unreached_level(&qrels, &measures));

@@ -19,6 +19,7 @@
 mod bench;
 mod findings;
 mod pool;
+mod suite;
 
 use std::sync::Arc;
 
@@ -29,6 +30,7 @@ pub use falsum_retrieval::gate::{
 use falsum_retrieval::gate::{Candidates, Gate};
 pub use pool::PoolInput;
 use serde::Serialize;
+pub use suite::{SuiteReport, SuiteRuling, run_suite};
 
 use crate::inputs::foreign_options::refuse_all_but;
 use crate::inputs::runs::{Measure, QrelsInput, RunInput, RunOptions, Whole};
@@ -37,6 +39,7 @@ use crate::{FORMAT, Settings};
 
 #[derive(Debug, Clone)]
 enum Subject {
+    Nothing,
     Run(QrelsInput, RunInput),
     Table(TableInput),
     Bench(String, Arc<Bench>),
@@ -100,6 +103,9 @@ impl Request {
 
     fn load(&self, findings: &mut Vec<Finding>) -> Result<(Arc<Bench>, Option<Candidates>)> {
         match &self.subject {
+            Subject::Nothing => {
+                Err(Error::usage("there is no run", "Give judgements and a run, or a bench."))
+            }
             Subject::Bench(..) | Subject::Table(_) if self.candidates.is_some() => Err(Error::usage(
                 "`--candidates` is matched by query, and a bench's rows have no query ids",
                 "Give the judgements and the reranked run in place of `--bench`.",
@@ -126,6 +132,13 @@ impl Request {
             .map_err(|error| error.in_file(input.path().unwrap_or(input.name().as_ref())))?;
         whole.findings.extend(findings::strays(&candidates, input.name()));
         Ok(Some(candidates))
+    }
+}
+
+/// A request without files, for [`run_suite`].
+impl Default for Request {
+    fn default() -> Self {
+        Self::of(Subject::Nothing)
     }
 }
 
@@ -193,6 +206,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let (system, qrels) = match &request.subject {
         Subject::Run(qrels, run) => (run.name().to_owned(), Some(qrels.name())),
         Subject::Table(table) => (table.name(), None),
+        Subject::Nothing => Default::default(),
         Subject::Bench(name, _) => (name.clone(), None),
     };
     Ok(Report {

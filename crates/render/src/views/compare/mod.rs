@@ -2,10 +2,14 @@ mod paper;
 mod plots;
 mod tables;
 
-use falsum_commands::compare::{Comparison, ComparisonVerdict, Report, Requirement};
+use std::fmt::Display;
+
+use falsum_commands::compare::{Comparison, ComparisonVerdict, PairedFigures, Report, Requirement};
 use falsum_evidence::Verdict;
 use falsum_evidence::wording::counted;
 
+pub(super) use self::paper::{key, mark};
+pub(super) use self::tables::bounds_table;
 use super::confidence;
 use crate::{Cell, Document, Tone, View};
 
@@ -16,10 +20,16 @@ impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new(title(self));
         if let (Some(verdict), Some(required)) = (self.verdict, self.require) {
-            document.verdict(verdict, verdict, requirement_reason(self, verdict, required));
-            document.table(tables::bounds(self));
+            let rows: Vec<_> =
+                self.comparisons.iter().map(|one| (name(self, one), Some(&one.figures))).collect();
+            document.verdict(verdict, verdict, requirement_reason(verdict, required, self.margin, &rows));
+            document.table(bounds_table(&rows, self.settings, &tables::bounds_advice(self)));
         } else if let [only] = &self.comparisons[..] {
-            document.verdict(tone(only.figures.verdict), only.figures.verdict, reason(only));
+            document.verdict(
+                tone(only.figures.verdict),
+                only.figures.verdict,
+                standing(&only.run, &only.baseline, &only.measure, &only.figures),
+            );
         }
         if is_lower_better(self) {
             document.paragraph("Lower is better, so each difference is the baseline's score less the run's.");
@@ -59,12 +69,20 @@ fn is_lower_better(report: &Report) -> bool {
     report.scores.is_some() && report.options.lower_is_better
 }
 
+/// A comparison's name, and its figures unless a run is missing.
+pub(super) type Named<'a> = (String, Option<&'a PairedFigures>);
+
+pub(super) fn subject(systems: &[&str], all_pairs: bool) -> String {
+    match systems {
+        [baseline, run] => format!("{run} against {baseline}"),
+        _ if all_pairs => format!("every pair of {} systems", systems.len()),
+        _ => format!("{} systems against {}", systems.len() - 1, systems[0]),
+    }
+}
+
 fn title(report: &Report) -> String {
-    let subject = match &report.systems[..] {
-        [baseline, run] => format!("{} against {}", run.name, baseline.name),
-        systems if report.all_pairs => format!("every pair of {} systems", systems.len()),
-        systems => format!("{} systems against {}", systems.len() - 1, systems[0].name),
-    };
+    let names: Vec<_> = report.systems.iter().map(|system| system.name.as_str()).collect();
+    let subject = subject(&names, report.all_pairs);
     let clusters = report.clusters.map(|count| format!(" in {}", counted(count, "cluster", "clusters")));
     format!(
         "Compare: {subject}, on {}{}",
@@ -73,8 +91,7 @@ fn title(report: &Report) -> String {
     )
 }
 
-fn reason(comparison: &Comparison) -> String {
-    let Comparison { run, baseline, measure, figures, .. } = comparison;
+pub(super) fn standing(run: &str, baseline: &str, measure: &str, figures: &PairedFigures) -> String {
     let standing = match figures.verdict {
         ComparisonVerdict::Hit => format!("is better than {baseline}"),
         ComparisonVerdict::Worse => format!("is worse than {baseline}"),
@@ -85,16 +102,22 @@ fn reason(comparison: &Comparison) -> String {
     format!("{run} {standing}: {measure} {difference}, p = {}.", Cell::small(figures.p_adjusted).shown())
 }
 
-fn requirement_reason(report: &Report, verdict: Verdict, required: Requirement) -> String {
-    let margin = report.margin.unwrap_or_default();
+pub(super) fn requirement_reason(
+    verdict: Verdict,
+    required: Requirement,
+    margin: Option<f64>,
+    rows: &[Named],
+) -> String {
+    let margin = margin.unwrap_or_default();
     let claim = match required {
         Requirement::Better => "better than the baseline".into(),
         Requirement::NotWorse => format!("not worse than the baseline by {margin} or more"),
         _ => format!("within {margin} of the baseline"),
     };
-    let checks = report.comparisons.iter().filter_map(|comparison| comparison.figures.requirement);
-    let deciding = checks.filter(|check| check.verdict == verdict).count();
-    let scope = match report.comparisons.len() {
+    let checks = rows.iter().map(|(_, figures)| figures.and_then(|figures| figures.requirement));
+    let deciding =
+        checks.filter(|check| check.map_or(Verdict::Inconclusive, |check| check.verdict) == verdict).count();
+    let scope = match rows.len() {
         1 => String::new(),
         all => format!(" in {deciding} of {all} comparisons"),
     };
@@ -117,7 +140,11 @@ pub(super) fn tone(verdict: ComparisonVerdict) -> Tone {
 
 /// Names a comparison by only those parts in which the report's comparisons differ.
 fn name(report: &Report, comparison: &Comparison) -> String {
-    let baseline = if report.all_pairs { format!(" − {}", comparison.baseline) } else { String::new() };
-    let measure = if report.measures.len() > 1 { format!(", {}", comparison.measure) } else { String::new() };
-    format!("{}{baseline}{measure}", comparison.run)
+    let Comparison { run, baseline, measure, .. } = comparison;
+    label(run, report.all_pairs.then_some(baseline), (report.measures.len() > 1).then_some(measure))
+}
+
+pub(super) fn label(run: &str, baseline: Option<&String>, measure: Option<impl Display>) -> String {
+    let baseline = baseline.map(|baseline| format!(" − {baseline}")).unwrap_or_default();
+    format!("{run}{baseline}{}", measure.map(|measure| format!(", {measure}")).unwrap_or_default())
 }

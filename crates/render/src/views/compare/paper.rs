@@ -22,7 +22,7 @@ pub(super) fn table(report: &Report) -> Table {
                 cell
             }
         };
-        let names = keys.map(|_| key(report, place)).into_iter().chain([system.name.clone()]);
+        let names = keys.map(|_| key(place, report.systems.len())).into_iter().chain([system.name.clone()]);
         table.row(names.map(Cell::text).chain(system.means.iter().enumerate().map(mean)));
     }
     let meaning = match report.all_pairs {
@@ -39,26 +39,33 @@ fn marks(report: &Report) -> Vec<Vec<Vec<String>>> {
         report.systems.iter().enumerate().map(|(place, system)| (&system.name, place)).collect();
     let mut marks = vec![vec![Vec::new(); report.measures.len()]; report.systems.len()];
     for (comparison, measure) in report.comparisons.iter().zip((0..report.measures.len()).cycle()) {
-        let (run, baseline) = (places[&comparison.run], places[&comparison.baseline]);
-        let (system, mark) = match (comparison.figures.verdict, report.all_pairs) {
-            (ComparisonVerdict::Hit, false) => (run, "▲".into()),
-            (ComparisonVerdict::Worse, false) => (run, "▼".into()),
-            (ComparisonVerdict::Hit, true) => (run, key(report, baseline)),
-            (ComparisonVerdict::Worse, true) => (baseline, key(report, run)),
-            _ => continue,
-        };
-        marks[system][measure].push(mark);
+        let pair = [places[&comparison.baseline], places[&comparison.run]];
+        if let Some((system, mark)) = mark(comparison.figures.verdict, pair, report.all_pairs, places.len()) {
+            marks[system][measure].push(mark);
+        }
     }
     marks
 }
 
-/// A letter, or a number where the alphabet would run out.
-fn key(report: &Report, place: usize) -> String {
-    if report.systems.len() <= 26 {
-        char::from(b'a' + place as u8).into()
-    } else {
-        format!("({})", place + 1)
+/// The place of the system that a verdict marks, and its mark.
+pub(in crate::views) fn mark(
+    verdict: ComparisonVerdict,
+    [baseline, run]: [usize; 2],
+    all_pairs: bool,
+    systems: usize,
+) -> Option<(usize, String)> {
+    match (verdict, all_pairs) {
+        (ComparisonVerdict::Hit, false) => Some((run, "▲".into())),
+        (ComparisonVerdict::Worse, false) => Some((run, "▼".into())),
+        (ComparisonVerdict::Hit, true) => Some((run, key(baseline, systems))),
+        (ComparisonVerdict::Worse, true) => Some((baseline, key(run, systems))),
+        _ => None,
     }
+}
+
+/// A letter, or a number where the alphabet would run out.
+pub(in crate::views) fn key(place: usize, systems: usize) -> String {
+    if systems <= 26 { char::from(b'a' + place as u8).into() } else { format!("({})", place + 1) }
 }
 
 fn method(report: &Report) -> String {

@@ -1,6 +1,7 @@
+use falsum_commands::Settings;
 use falsum_commands::compare::{Comparison, ComparisonVerdict, PairedFigures, Reading, Report};
 
-use super::{confidence, name, tone};
+use super::{Named, confidence, name, tone};
 use crate::{Cell, Table, Tone};
 
 /// A table with one row a comparison, named in its first column.
@@ -53,9 +54,11 @@ pub(super) fn differences(report: &Report) -> Table {
     table
 }
 
-pub(super) fn bounds(report: &Report) -> Table {
-    let header = ["difference", "lower bound", "upper bound", "verdict", "queries to settle it"];
-    let mut table = by_comparison(report, header, |Comparison { figures, .. }| {
+/// `advice` ends the sentence under the table.
+pub(in crate::views) fn bounds_table(rows: &[Named], settings: Settings, advice: &str) -> Table {
+    let mut table =
+        Table::new(["run", "difference", "lower bound", "upper bound", "verdict", "queries to settle it"]);
+    let cells = |figures: &PairedFigures| {
         let check = figures.requirement?;
         let [low, high] = [0, 1].map(|end| Cell::figure(check.bounds.map(|bounds| bounds[end])).signed());
         let needed = check.queries_to_settle.map_or(Cell::text(""), Cell::count);
@@ -66,7 +69,15 @@ pub(super) fn bounds(report: &Report) -> Table {
             Cell::text(check.verdict).toned(check.verdict),
             needed,
         ])
-    });
+    };
+    for (name, figures) in rows {
+        table.row([Cell::text(name)].into_iter().chain(figures.and_then(cells).into_iter().flatten()));
+    }
+    table.note(format!("Each bound is one-sided, with {} confidence{advice}", confidence(settings)));
+    table
+}
+
+pub(super) fn bounds_advice(report: &Report) -> String {
     let looks = if report.sequential { " over any number of looks" } else { "" };
     let is_open = |comparison: &Comparison| {
         comparison.figures.requirement.is_some_and(|check| check.queries_to_settle.is_some())
@@ -75,11 +86,7 @@ pub(super) fn bounds(report: &Report) -> Table {
         true => " The queries are a total, for 80% power with `--sequential` if the difference seen is true.",
         false => "",
     };
-    table.note(format!(
-        "Each bound is one-sided, with {} confidence{looks}.{advice}",
-        confidence(report.settings)
-    ));
-    table
+    format!("{looks}.{advice}")
 }
 
 pub(super) fn power(report: &Report) -> Table {

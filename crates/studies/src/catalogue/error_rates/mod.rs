@@ -2,9 +2,11 @@
 
 mod critics;
 mod gates;
+mod judgements;
 mod labels;
 mod retrievers;
 mod routes;
+mod suites;
 mod tuning;
 
 use super::prelude::*;
@@ -24,7 +26,12 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
         gates::RETRIEVERS,
         gates::RERANKERS,
         // Suites and judgements
-
+        suites::SEEDS,
+        suites::COLLECTIONS,
+        suites::TABLE,
+        suites::MERGED,
+        judgements::SIMULATED,
+        judgements::LLMJUDGE,
         // Critics and judges
         critics::RARE_BAD_ANSWERS,
         critics::CRITIC_FIGURES,
