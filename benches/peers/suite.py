@@ -2,9 +2,9 @@
 
 Usage: suite.py FALSUM FOLDER [--collections 15] [--systems 10] [--seeds 3] [--rounds 1]
 
-Each run has 300 queries of 1,000 hits, and takes 10 MB. All collections are hard links to the first one's files,
-so the disk holds 300 MB and both sides read from the page cache. Time grows with the collections alone, so fewer
-of them give about the same ratio. ranx compiles its functions first, outside the timing, and keeps them cached.
+Each run has 300 queries of 1,000 hits, and takes 10 MB. All collections are hard links to the first one's
+files, so the disk holds 300 MB and both sides read from the page cache. ranx compiles its functions first,
+outside the timing. Its start-up flatters Falsum on few collections, so it is timed on one run too.
 """
 
 import argparse
@@ -76,7 +76,9 @@ def write_suite(folder: Path, collections: int, systems: int, seeds: int) -> Pat
         for file in files:
             if not (first.parent / name / file).exists():
                 os.link(first / file, first.parent / name / file)
-        rows += [f"{name},{name}/qrels.txt,{system},{name}/{system}-{seed}.run,{seed}" for system, seed in names]
+        rows += [
+            f"{name},{name}/qrels.txt,{system},{name}/{system}-{seed}.run,{seed}" for system, seed in names
+        ]
     suite = first.parent / "suite.csv"
     suite.write_text("\n".join(rows) + "\n")
     return suite
@@ -89,12 +91,14 @@ def main() -> None:
     for name, default in [("collections", 15), ("systems", 10), ("seeds", 3), ("rounds", 1)]:
         parser.add_argument(f"--{name}", type=int, default=default)
     args = parser.parse_args()
-    timing.run([sys.executable, "-c", RANX, write_suite(args.folder / "warm-up", 1, 1, 1)])
+    start_up: timing.Command = [sys.executable, "-c", RANX, write_suite(args.folder / "warm-up", 1, 1, 1)]
+    timing.run(start_up)
     suite = write_suite(args.folder, args.collections, args.systems, args.seeds)
     ours: list[str | Path] = [args.falsum, "compare", "--suite", suite]
     commands: dict[str, timing.Command] = {
         "falsum compare --suite": [*ours, "--format", "latex"],
         "ranx": [sys.executable, "-c", RANX, suite],
+        "ranx, on one run": start_up,
     }
     timings = timing.interleave(commands, args.rounds)
     theirs = json.loads(timings["ranx"].output)
@@ -102,7 +106,9 @@ def main() -> None:
         name, macro = system["name"], system["means"]["nDCG@10"]
         if abs(macro - theirs[name]["macro"]) > TOLERANCE:
             sys.exit(f"{name} has a macro average of {macro}, and in ranx {theirs[name]['macro']}")
-    timing.print_ratios(f"{args.collections} collections, {args.systems} systems, {args.seeds} seeds", timings)
+    timing.print_ratios(
+        f"{args.collections} collections, {args.systems} systems, {args.seeds} seeds", timings
+    )
 
 
 if __name__ == "__main__":
