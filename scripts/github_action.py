@@ -1,4 +1,4 @@
-"""The step of action.yml: gate a run, compare it with a baseline, and write the summary and the outputs.
+"""The step of action.yml: check a run, a table of answers or both, and write the summary and the outputs.
 
 It needs only the standard library of the runner's own Python, 3.9 or later.
 """
@@ -29,6 +29,15 @@ TARGETS = {
     ("Darwin", "x86_64"): "x86_64-apple-darwin",
     ("Darwin", "arm64"): "aarch64-apple-darwin",
 }
+# Each input that means nothing without another.
+NEEDS = {
+    "baseline": ["require", "margin", "compare-flags"],
+    "run": ["baseline", "flags", "gate-flags"],
+    "table": ["critic", "calibrate-min", "estimate-max", "table-flags"],
+    "calibrate-min": ["calibrate-flags"],
+    "estimate-max": ["estimate-flags"],
+}
+VERDICTS = ["gate", "requirement", "calibration", "estimate"]
 INSTALL_IT = "Install falsum in an earlier step, so that it is on PATH."
 
 
@@ -94,8 +103,7 @@ def download_release() -> str:
 
 def measure(falsum: str, command: str, options: list[str], files: list[str]) -> dict[str, Any]:
     """Gives the JSON report and adds the Markdown one to the summary. The seed makes them agree."""
-    line = [falsum, command, f"--measure={given('measure')}", *options]
-    line += [*flags("flags"), *flags(f"{command}-flags")]
+    line = [falsum, command, *options, *flags(f"{command}-flags")]
 
     def printed(form: str) -> str:
         done = subprocess.run(
@@ -115,31 +123,54 @@ def measure(falsum: str, command: str, options: list[str], files: list[str]) -> 
 
 
 def check_inputs() -> None:
-    """GitHub doesn't enforce `required`, and a requirement that is never tested must not pass."""
-    for name in ["qrels", "run"]:
-        if not given(name):
-            raise NoVerdictError(f"The input {name} is empty. Give it a file.")
-    for name in ["require", "margin", "compare-flags"]:
-        if given(name) and not given("baseline"):
-            raise NoVerdictError(f"The input {name} needs a baseline. Give one, or leave {name} out.")
+    """A requirement that is never tested must not pass."""
+    if given("qrels") or given("run") or not given("table"):
+        for name in ["qrels", "run"]:
+            if not given(name):
+                raise NoVerdictError(f"The input {name} is empty. Give it a file.")
+    for needed, names in NEEDS.items():
+        for name in names:
+            if given(name) and not given(needed):
+                raise NoVerdictError(f"The input {name} needs a {needed}. Give one, or leave {name} out.")
+    if given("table") and not (given("calibrate-min") or given("estimate-max")):
+        raise NoVerdictError("The input table has no bar to clear. Give calibrate-min or estimate-max.")
     if given("on-inconclusive") not in ("pass", "fail"):
         raise NoVerdictError("The input on-inconclusive must be pass or fail.")
 
 
-def verdicts() -> dict[str, str]:
-    check_inputs()
-    falsum = shutil.which("falsum") or download_release()
-    gate = measure(falsum, "gate", [], [given("qrels"), given("run")])
+def of_run(falsum: str) -> dict[str, str]:
+    common = [f"--measure={given('measure')}", *flags("flags")]
+    gate = measure(falsum, "gate", common, [given("qrels"), given("run")])
     outputs = {"gate": gate["verdict"], "score": str(gate["real_mean"])}
     if given("baseline"):
-        options = [f"--{name}={given(name)}" for name in ["require", "margin"] if given(name)]
+        options = common + [f"--{name}={given(name)}" for name in ["require", "margin"] if given(name)]
         report = measure(falsum, "compare", options, [given("qrels"), given("baseline"), given("run")])
         first = report["comparisons"][0]
         outputs |= {"comparison": first["verdict"], "difference": str(first["difference"])}
         if report.get("verdict"):
             outputs["requirement"] = report["verdict"]
-    worse = max(outputs["gate"], outputs.get("requirement", "PASS"), key=BEST_TO_WORST.index)
-    return {"verdict": worse, **outputs}
+    return outputs
+
+
+def of_table(falsum: str) -> dict[str, str]:
+    common = [f"--critic={given('critic')}"] if given("critic") else []
+    common += flags("table-flags")
+    outputs = {}
+    if bars := given("calibrate-min"):
+        report = measure(falsum, "calibrate", [*common, f"--min={bars}"], [given("table")])
+        outputs["calibration"] = report["verdict"]
+    if highest := given("estimate-max"):
+        report = measure(falsum, "estimate", [*common, f"--max={highest}"], [given("table")])
+        outputs |= {"estimate": report["verdict"], "rate": str(report["estimate"])}
+    return outputs
+
+
+def verdicts() -> dict[str, str]:
+    check_inputs()
+    falsum = shutil.which("falsum") or download_release()
+    outputs = (of_run(falsum) if given("run") else {}) | of_table(falsum)
+    worst = max((outputs[name] for name in VERDICTS if name in outputs), key=BEST_TO_WORST.index)
+    return {"verdict": worst, **outputs}
 
 
 def main() -> int:

@@ -74,6 +74,31 @@ pub struct Assessment {
 }
 
 impl<T: Copy> Figures<T> {
+    /// Each figure by its name in JSON.
+    pub fn named(&self) -> [(&'static str, Option<T>); 14] {
+        [
+            ("accuracy", self.accuracy),
+            ("balanced_accuracy", self.balanced_accuracy),
+            ("precision", self.precision),
+            ("recall", self.recall),
+            ("specificity", self.specificity),
+            ("f1", self.f1),
+            ("kappa", self.kappa),
+            ("auroc", self.auroc),
+            ("log_loss", self.log_loss),
+            ("brier", self.brier),
+            ("miscalibration", self.miscalibration),
+            ("discrimination", self.discrimination),
+            ("uncertainty", self.uncertainty),
+            ("ece", self.ece),
+        ]
+    }
+
+    /// The figure with this name in JSON.
+    pub fn get(&self, name: &str) -> Option<T> {
+        self.named().into_iter().find(|figure| figure.0 == name)?.1
+    }
+
     fn combine<U>(&self, other: &Self, of: impl Fn(Option<T>, Option<T>) -> Option<U>) -> Figures<U> {
         Figures {
             accuracy: of(self.accuracy, other.accuracy),
@@ -134,9 +159,9 @@ impl Sample {
 
         let estimates = Figures {
             accuracy: rate(counts.true_stops + counts.true_passes, n, |_| true),
-            balanced_accuracy: recall
-                .zip(specificity)
-                .map(|(recall, specificity)| midway(recall, specificity)),
+            balanced_accuracy: recall.zip(specificity).map(|(recall, specificity)| {
+                midway(recall, specificity, self.correlation(&sampling, [specificity.value, recall.value]))
+            }),
             precision: rate(counts.true_stops, counts.true_stops + counts.false_stops, Item::vote),
             recall,
             specificity,
@@ -188,18 +213,29 @@ impl Sample {
     }
 
     /// A certain mistake costs −ln ε, as in scikit-learn. For the interval, losses are shares of the worst
-    /// that these scores risk, and the mistake that the sample may lack is a typical score's.
+    /// that these scores risk, and the mistake that the sample may lack is their mean risk, weighted by itself.
     fn log_loss(&self, sampling: &Sampling) -> Estimate {
         let cost = |p_label: f64| -p_label.clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln();
         let loss = |item: &Item| cost([1.0 - item.p_stop, item.p_stop][usize::from(item.stop)]);
         let (losses, rows): (Vec<_>, _) = (self.items.iter().map(loss).collect(), self.len() as f64);
         let value = sum(losses.iter().copied()) / rows;
         let risks = self.items.iter().map(|item| cost(doubt(item.p_stop)));
-        let add = |(worst, squares): (f64, f64), risk: f64| (worst.max(risk), squares + risk * risk);
-        let (worst, squares) = risks.fold((2.0 * value, 0.0), add);
+        let add = |[worst, total, squares]: [f64; 3], risk: f64| {
+            [worst.max(risk), total + risk, squares + risk * risk]
+        };
+        let [worst, total, squares] = risks.fold([2.0 * value, 0.0, 0.0], add);
         let shares = losses.iter().map(|loss| loss / worst);
-        let estimate = sampling.loss(value / worst, shares, (squares / rows).sqrt() / worst);
+        let estimate = sampling.loss(value / worst, shares, (squares / total - value).abs() / worst);
         Estimate { value, ..estimate.map(|share| share * worst) }
+    }
+
+    /// How far specificity and recall, which are `rates`, rise together: a hard cluster lowers both.
+    fn correlation(&self, sampling: &Sampling, rates: [f64; 2]) -> f64 {
+        let terms = |item: &Item| {
+            let residual = f64::from(item.is_right()) - rates[usize::from(item.stop)];
+            if item.stop { [0.0, residual] } else { [residual, 0.0] }
+        };
+        sampling.correlation_through_clusters(self.items.iter().map(terms)).unwrap_or(0.0).clamp(0.0, 1.0)
     }
 
     fn uncertainty(&self, sampling: &Sampling) -> Option<Estimate> {
@@ -234,7 +270,7 @@ impl Sample {
             };
             let value = (sum(gains()) / rows).max(0.0);
             let floor = value - noise * sampling.rows_per_unit();
-            let reach = sampling.reach_with(gains(), [value, 1.0 - value]);
+            let reach = sampling.reach_with(gains(), [1.0; 2]);
             let ci = reach.map(|[down, up]| [(floor - down).max(0.0), (value + up).min(1.0)]);
             Estimate { value, ci }
         };
@@ -245,14 +281,17 @@ impl Sample {
 /// The mean of this many squared errors.
 pub(crate) fn brier(sampling: &Sampling, errors: impl Iterator<Item = f64> + Clone, rows: usize) -> Estimate {
     let mean = sum(errors.clone()) / rows as f64;
-    sampling.loss(mean, errors, mean.max(1.0 - mean))
+    sampling.loss(mean, errors, 1.0 - mean)
 }
 
 /// The mean of two rates on different rows, by Zou and Donner's (2008) recovery of their variances.
-fn midway(a: Estimate, b: Estimate) -> Estimate {
+fn midway(a: Estimate, b: Estimate, correlation: f64) -> Estimate {
     let value = (a.value + b.value) / 2.0;
     let ci = a.ci.zip(b.ci).map(|(a_ends, b_ends)| {
-        let reach = |end: usize| (a_ends[end] - a.value).hypot(b_ends[end] - b.value) / 2.0;
+        let reach = |end: usize| {
+            let (a, b) = (a_ends[end] - a.value, b_ends[end] - b.value);
+            (a * a + b * b + 2.0 * correlation * a * b).sqrt() / 2.0
+        };
         [value - reach(0), value + reach(1)]
     });
     Estimate { value, ci }

@@ -1,6 +1,7 @@
 //! How far graders agree: a judge with a reference, two judges side by side, and raters with one another.
 
-use falsum_stats::agreement::{Coincidences, Metric};
+use falsum_stats::agreement::{Coincidences, Metric, kendall_tau};
+use falsum_stats::{Bootstrap, Clusters};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -12,6 +13,9 @@ use crate::{Estimate, Gap};
 
 /// The figures' names, in the order of every list of them here.
 const FIGURES: [&str; 4] = ["agreement", "kappa", "alpha", "spearman"];
+
+/// On a longer scale than yes or no, grades at opposite ends are rare, and count as this share of a row.
+const OPPOSITE_ENDS: f64 = 0.5;
 
 /// What kind of grades they are. Unless they are measured, each is its place on the scale.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,8 +73,12 @@ impl Scale {
 impl Grading {
     /// Each figure with its interval. `clusters` has each table row's cluster.
     pub fn concord(&self, clusters: Option<&[u32]>, alpha: f64) -> Concord {
+        self.concord_with(OPPOSITE_ENDS, clusters, alpha)
+    }
+
+    fn concord_with(&self, opposite_ends: f64, clusters: Option<&[u32]>, alpha: f64) -> Concord {
         let sampling = self.sampling(clusters, alpha);
-        let [matches, beyond_chance @ ..] = self.influences();
+        let [matches, beyond_chance @ ..] = self.influences(opposite_ends);
         let rate = |matches: Influence| {
             let outcomes = matches.terms.iter().map(|&term| Some(term == 1.0));
             sampling.rate(outcomes.clone().flatten().filter(|&same| same).count(), self.pairs.len(), outcomes)
@@ -83,18 +91,26 @@ impl Grading {
         Sampling::new(self.pairs.iter().map(|pair| pair.row), clusters, alpha)
     }
 
-    fn influences(&self) -> [Option<Influence>; 4] {
+    fn influences(&self, opposite_ends: f64) -> [Option<Influence>; 4] {
         if self.pairs.is_empty() {
             return Default::default();
         }
+        let by_order = |ratings: &Ratings, found: Option<Influence>| {
+            let share = if ratings.grades() > 2 { opposite_ends } else { 1.0 };
+            found.map(|found| Influence { pulls: found.pulls.map(|pull| share * pull), ..found })
+        };
         let Some((count, metric)) = self.scale.categories() else {
-            return [None, None, None, self.ranked().rho()];
+            let ranked = self.ranked();
+            return [None, None, None, by_order(&ranked, ranked.rho())];
         };
         let places = self.pairs.iter().map(|pair| (pair.grades[0] as usize, pair.grades[1] as usize));
         let ratings = Ratings::new(count, places.collect());
         let matches = Influence::of_mean(ratings.matches().map(f64::from).collect(), [0.0, 1.0]);
-        let rho = (metric == Metric::Ordinal).then(|| ratings.rho()).flatten();
-        [Some(matches), ratings.kappa(), ratings.alpha(metric), rho]
+        let [alpha, rho] = match metric {
+            Metric::Nominal => [ratings.alpha(metric), None],
+            Metric::Ordinal => [ratings.alpha(metric), ratings.rho()].map(|found| by_order(&ratings, found)),
+        };
+        [Some(matches), ratings.kappa(), alpha, rho]
     }
 
     /// Each side's measurements, numbered in their order.
@@ -122,7 +138,9 @@ pub fn gaps(judges: &[(&str, Grading)], clusters: Option<&[u32]>, alpha: f64) ->
         let ((name, own), (other_name, other)) = (&judges[first], &judges[second]);
         let (own, other) = (own.shared_with(other), other.shared_with(own));
         let sampling = own.sampling(clusters, alpha);
-        let both = FIGURES.into_iter().zip(own.influences().into_iter().zip(other.influences()));
+        let both = FIGURES
+            .into_iter()
+            .zip(own.influences(OPPOSITE_ENDS).into_iter().zip(other.influences(OPPOSITE_ENDS)));
         both.filter_map(|(figure, (a, b))| {
             Some(Gap::new(figure, [name, other_name], &a?.less(&b?), &sampling))
         })
@@ -145,9 +163,9 @@ pub fn among_raters(
         let both_ways = each_pair(grades.len()).into_iter().flat_map(|(a, b)| [[a, b], [b, a]]);
         pairs.extend(both_ways.map(|raters| Pair { row, grades: raters.map(|rater| grades[rater]) }));
     }
-    // The pairs of one row aren't independent.
+    // The pairs of one row aren't independent, and one rater's slip spoils several of them.
     let rows: Vec<_> = (0..items.iter().map(|item| item.0 + 1).max().unwrap_or(0)).collect();
-    let mut concord = Grading { scale, pairs }.concord(clusters.or(Some(&rows)), alpha);
+    let mut concord = Grading { scale, pairs }.concord_with(1.0, clusters.or(Some(&rows)), alpha);
     // Krippendorff weighs each rating equally, and not each pair.
     concord.alpha = concord.alpha.zip(scale.categories()).and_then(|(paired, (count, metric))| {
         let mut coincidences = Coincidences::new(count);
@@ -158,4 +176,29 @@ pub fn among_raters(
         Some(Estimate { value, ..paired.map(|end| (end + value - paired.value).clamp(RANGE[0], RANGE[1])) })
     });
     concord
+}
+
+/// Kendall's τ between two orders of systems, with an interval from resampling whole queries. Each side has
+/// each system's score on each query.
+///
+/// Noise in both orders pulls τ toward zero, and resampling does so again. So the interval holds the resamples'
+/// percentiles and also their reflection about τ, which undoes that pull.
+pub fn order_of_systems(
+    sides: &[Vec<Vec<f64>>; 2],
+    aggregate: impl Fn(&[f64]) -> f64 + Sync,
+    bootstrap: Bootstrap,
+) -> Option<Estimate> {
+    let tau = |queries: &[usize]| {
+        let total =
+            |scores: &Vec<f64>| aggregate(&Vec::from_iter(queries.iter().map(|&query| scores[query])));
+        let [first, second] = sides.each_ref().map(|systems| Vec::from_iter(systems.iter().map(total)));
+        kendall_tau(&first, &second)
+    };
+    let queries = Clusters::singletons(sides[0].first()?.len());
+    let value = tau(&Vec::from_iter(0..queries.rows()))?;
+    let ends = bootstrap.has_enough(&queries).then(|| bootstrap.statistic(&queries, tau)).flatten();
+    let both = |[low, high]: [f64; 2]| {
+        [low.min(2.0 * value - high).max(RANGE[0]), high.max(2.0 * value - low).min(RANGE[1])]
+    };
+    Some(Estimate { value, ci: ends.map(both) })
 }

@@ -3,6 +3,9 @@
 //! To first order, each figure is the mean of one term a row: its influence function. The spread of
 //! those terms, summed within each cluster, is what a bootstrap of the clusters would approach.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use falsum_stats::binomial::{modified_wilson, wilson_of_rate};
 use falsum_stats::{Clusters, MeanEstimate, normal_cdf, normal_quantile, t_quantile, t_tail};
 use serde::Serialize;
@@ -31,6 +34,14 @@ impl Estimate {
 pub(crate) fn spanning(own: Option<[f64; 2]>, other: Option<[f64; 2]>) -> Option<[f64; 2]> {
     let ([low, high], other) = (own?, other.or(own)?);
     Some([low.min(other[0]), high.max(other[1])])
+}
+
+/// Student's critical value. It costs more than the rest of a small sample's interval, and bins and slices ask
+/// for the same few again and again.
+fn student(alpha: f64, freedom: usize) -> f64 {
+    thread_local!(static KNOWN: RefCell<HashMap<(u64, usize), f64>> = RefCell::default());
+    let find = || -t_quantile(alpha / 2.0, freedom);
+    KNOWN.with_borrow_mut(|known| *known.entry((alpha.to_bits(), freedom)).or_insert_with(find))
 }
 
 /// How some rows vary from sample to sample. Terms are given in the order of those rows.
@@ -68,7 +79,7 @@ impl Sampling {
         let critical = match freedom {
             None => Some(-normal_quantile(alpha / 2.0)),
             Some(0) => None,
-            Some(freedom) => Some(-t_quantile(alpha / 2.0, freedom)),
+            Some(freedom) => Some(student(alpha, freedom)),
         };
         Self { rows: count, clusters, critical, freedom }
     }
@@ -126,6 +137,15 @@ impl Sampling {
         Some(pulls.map(|pull| spread.with_row(pull)).map(|(step, error)| step + critical * error))
     }
 
+    /// The correlation between the means of two sets of terms that no row has both of.
+    pub fn correlation_through_clusters(&self, terms: impl Iterator<Item = [f64; 2]> + Clone) -> Option<f64> {
+        self.clusters.as_ref()?;
+        let error = |of: fn([f64; 2]) -> f64| self.standard_error(terms.clone().map(of));
+        let (first, second, both) = (error(|[a, _]| a)?, error(|[_, b]| b)?, error(|[a, b]| a + b)?);
+        (first.min(second) > NO_SPREAD)
+            .then(|| (both * both - first * first - second * second) / (2.0 * first * second))
+    }
+
     /// The two-sided p-value of a figure that is this many standard errors away.
     pub fn p_value(&self, errors: f64) -> Option<f64> {
         match self.freedom {
@@ -134,11 +154,17 @@ impl Sampling {
         }
     }
 
-    /// A mean of losses in [0, 1]. The worst are rare and a sample may hold none, so the spread includes
-    /// half a row whose loss is `surprise` away from the mean.
+    /// A mean of losses in [0, 1]. The worst are rare and a sample may hold none. So the spread includes half a
+    /// row whose loss is `surprise` above the mean, and the upper end allows for a whole one.
     pub fn loss(&self, mean: f64, losses: impl Iterator<Item = f64>, surprise: f64) -> Estimate {
-        let trials = self.trials_with_unseen(mean, self.rows, losses, surprise * surprise / 2.0);
-        Estimate { value: mean, ci: self.critical.map(|critical| modified_wilson(mean, trials, critical)) }
+        let spread = self.spread(losses);
+        let trials = self.trials_with_unseen(mean, self.rows, spread, surprise * surprise / 2.0);
+        let (step, error) = spread.map_or((0.0, 0.0), |spread| spread.with_row(surprise));
+        let interval = |critical| {
+            let [low, high] = modified_wilson(mean, trials, critical);
+            [low, high.max(mean + step + critical * error).min(1.0)]
+        };
+        Estimate { value: mean, ci: self.critical.map(interval) }
     }
 
     /// A figure in [0, 1], with Wilson's interval at the number of trials that would give a rate the same
@@ -150,18 +176,12 @@ impl Sampling {
         terms: impl Iterator<Item = f64>,
         unseen: f64,
     ) -> Estimate {
-        self.wilson(value, self.trials_with_unseen(value, count, terms, unseen))
+        self.wilson(value, self.trials_with_unseen(value, count, self.spread(terms), unseen))
     }
 
     /// Unseen rows never make a figure less sure than a rate of `count` rows, which is the worst case.
-    fn trials_with_unseen(
-        &self,
-        value: f64,
-        count: usize,
-        terms: impl Iterator<Item = f64>,
-        unseen: f64,
-    ) -> f64 {
-        let Some(Spread { error, row }) = self.spread(terms) else { return 1.0 };
+    fn trials_with_unseen(&self, value: f64, count: usize, spread: Option<Spread>, unseen: f64) -> f64 {
+        let Some(Spread { error, row }) = spread else { return 1.0 };
         let fewest = (count as f64 / (row * self.rows as f64)).max(1.0);
         let at = |variance: f64| value * (1.0 - value) / variance;
         let floor = if error > NO_SPREAD { fewest.min(at(error * error)) } else { fewest };

@@ -51,7 +51,7 @@ impl Ratings {
         let ranks = Ranks::of(&pooled);
         let apart = |a: usize, b: usize| ranks.centred[a] - ranks.centred[b];
         let through_ranks = self.through_ranks(|a, b| [(a, apart(a, b)), (b, -apart(a, b))]);
-        Some(self.ordered(alpha, |a, b| {
+        Some(self.influence(alpha, |a, b| {
             let observed = apart(a, b).powi(2) + through_ranks[a] + through_ranks[b];
             ((1.0 - alpha) * (ranks.terms[a] + ranks.terms[b]) - observed) / (2.0 * ranks.variance)
         }))
@@ -65,14 +65,15 @@ impl Ratings {
         let [first, second] = self.shares.each_ref().map(|shares| Ranks::of(shares));
         let through_first = self.through_ranks(|a, b| [(a, second.centred[b])]);
         let through_second = self.through_ranks(|a, b| [(b, first.centred[a])]);
-        Some(self.ordered(rho, |a, b| {
+        Some(self.influence(rho, |a, b| {
             let covariance = first.centred[a] * second.centred[b] + through_first[a] + through_second[b];
             let spread = first.terms[a] / first.variance + second.terms[b] / second.variance;
             covariance / (first.variance * second.variance).sqrt() - rho * spread / 2.0
         }))
     }
 
-    fn grades(&self) -> usize {
+    /// How many grades there are.
+    pub fn grades(&self) -> usize {
         self.shares[0].len()
     }
 
@@ -83,13 +84,6 @@ impl Ratings {
     fn nominal(&self, value: f64, first: &[f64], second: &[f64]) -> Influence {
         let expected: f64 = first.iter().zip(second).map(|(a, b)| a * (1.0 - b)).sum();
         self.influence(value, |a, b| ((value - 1.0) * (second[a] + first[b]) - f64::from(a != b)) / expected)
-    }
-
-    /// On a longer scale than yes or no, grades at opposite ends are rare, and count as half a row.
-    fn ordered(&self, value: f64, term: impl Fn(usize, usize) -> f64) -> Influence {
-        let found = self.influence(value, term);
-        let share = if self.grades() > 2 { 0.5 } else { 1.0 };
-        Influence { pulls: found.pulls.map(|pull| share * pull), ..found }
     }
 
     /// The hardest pulls come from agreeing, or from a grade at an end of the scale.

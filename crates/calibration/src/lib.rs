@@ -14,6 +14,7 @@
 //! ```
 
 mod assessment;
+pub mod bars;
 mod counts;
 pub mod estimate;
 mod gaps;

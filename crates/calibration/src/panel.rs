@@ -10,6 +10,9 @@ use crate::influence::Influence;
 use crate::intervals::{Sampling, spanning};
 use crate::{Assessment, Estimate, Gap, Item, Method, Sample, kappa};
 
+/// Scores this close differ only by rounding, as a mean of equal ones may.
+const SAME_SCORE: f64 = 1e-9;
+
 /// How far the critics' votes agree, beyond chance.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -256,13 +259,14 @@ fn accuracy_gap(pairs: impl Iterator<Item = (Item, Item)>) -> Influence {
     Influence::of_mean(pairs.map(gap).collect(), [-1.0, 1.0])
 }
 
-/// The first items' Brier score less the second's. Any row might have had the other label, and scores that
-/// never differ here might differ wholly elsewhere.
+/// The first items' Brier score less the second's. Any row might have had the other label. Near copies show
+/// little of how far they differ, so the more rows they score alike, the harder an unseen one may pull.
 fn brier_gap(pairs: impl Iterator<Item = (Item, Item)> + Clone) -> Influence {
     let gap = |(a, b): (Item, Item)| a.squared_error() - b.squared_error();
     let flipped = |item: Item| Item { stop: !item.stop, ..item };
     let widest = pairs.clone().map(|(a, b)| gap((a, b)).abs().max(gap((flipped(a), flipped(b))).abs()));
-    let widest = widest.reduce(f64::max).filter(|&widest| widest > 0.0).unwrap_or(1.0);
+    let alike = pairs.clone().filter(|(a, b)| (a.p_stop - b.p_stop).abs() < SAME_SCORE).count();
+    let widest = widest.fold(alike as f64 / pairs.clone().count() as f64, f64::max);
     Influence::of_mean(pairs.map(gap).collect(), [-widest, widest])
 }
 

@@ -68,7 +68,7 @@ impl Sample {
         let noise = (FRAC_2_PI * sampling.rows_per_unit()).sqrt() * sum(self.bins(bins).map(spread)) / rows;
         let terms =
             gaps.iter().flat_map(|(items, gap)| items.iter().map(|item| gap.signum() * residual(item)));
-        let reach = sampling.reach_with(terms, [value, 1.0 - value]);
+        let reach = sampling.reach_with(terms, [1.0; 2]);
         let ci = reach.map(|[down, up]| [(value - noise - down).max(0.0), (value + up).min(1.0)]);
         Estimate { value, ci }
     }

@@ -60,3 +60,34 @@ def test_a_marked_test_fails_with_the_report(pytester):
 def test_a_flag_marks_every_test(pytester):
     pytester.makepyfile(TESTS)
     pytester.runpytest_subprocess("--falsum", "-k", "unmarked").assert_outcomes(failed=1)
+
+
+BARS = """
+import falsum, pytest
+
+stop = [n % 5 == 0 for n in range(400)]
+table = {"stop": stop, "judge": [0.4 * bad + n % 7 / 12 for n, bad in enumerate(stop)]}
+
+@pytest.mark.falsum
+@pytest.mark.parametrize("bar", [0.6, 0.999])
+def test_critic(bar):
+    falsum.calibrate(table, critic="judge", min={"auroc": bar})
+
+@pytest.mark.falsum
+@pytest.mark.parametrize("bar", [0.5, 0.05])
+def test_rate(bar):
+    falsum.estimate(table, critic="judge", max=bar)
+
+def test_unmarked():
+    falsum.calibrate({"stop": [0, 0], "judge": [0.1, 0.2]}, critic="judge")
+"""
+
+
+def test_bars_decide_a_marked_test_and_warnings_are_shown_in_any(pytester):
+    pytester.makepyfile(BARS)
+    run = pytester.runpytest_subprocess("-rp")
+    run.assert_outcomes(passed=3, failed=2)
+    run.stdout.fnmatch_lines(["PASSED*test_critic?0.6?", "PASSED*test_rate?0.5?"])
+    run.stdout.fnmatch_lines(["*warnings summary*", "*test_unmarked", "*FalsumWarning: calibrate: *one-class*"])
+    strict = pytester.runpytest_subprocess("-k", "unmarked", "-W", "error::falsum.FalsumWarning")
+    strict.assert_outcomes(failed=1)

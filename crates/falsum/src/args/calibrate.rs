@@ -1,4 +1,4 @@
-use falsum_commands::calibrate::{self, ApplyRequest, Recalibrator, Request};
+use falsum_commands::calibrate::{self, ApplyRequest, Bar, Recalibrator, Request};
 
 use crate::args::flags::labels::{JoinFlags, LabelFlags};
 use crate::args::flags::tables::TableFlags;
@@ -17,6 +17,12 @@ pub struct Args {
     /// A table with a label and the critics' scores on each row
     #[arg(required = true)]
     table: Option<TableInput>,
+    /// Pass only if every critic's whole interval is above this: auroc=0.75
+    #[arg(long, value_name = "FIGURE=VALUE", value_delimiter = ',')]
+    min: Vec<Pair>,
+    /// The same, for a figure that must be below: ece=0.1
+    #[arg(long, value_name = "FIGURE=VALUE", value_delimiter = ',')]
+    max: Vec<Pair>,
     /// How many equal bins ECE has
     #[arg(long, value_name = "N", default_value_t = 10)]
     bins: usize,
@@ -35,6 +41,9 @@ pub struct Args {
     /// The column of the texts that were judged, to show what their length alone scores [default: as `score` recorded]
     #[arg(long, value_name = "COLUMN")]
     candidate: Option<String>,
+    /// The column of their sources, by which a page marks a mistake's unsupported sentence [default: as `score` recorded]
+    #[arg(long, value_name = "COLUMN")]
+    source: Option<String>,
     /// Score these recalibrations by cross-validation
     #[arg(long, value_name = "METHOD", value_enum, ignore_case = true, value_delimiter = ',')]
     recalibrate: Vec<Recalibrator>,
@@ -82,7 +91,10 @@ impl Args {
         let mut request = Request::new(self.labels.input(self.tables.input(required(self.table)?))?);
         (request.bins, request.by, request.cluster) = (self.bins, self.by, self.cluster);
         (request.mistakes, request.text, request.output) = (self.mistakes, self.text, self.output);
-        request.recalibrate = self.recalibrate;
+        (request.recalibrate, request.source) = (self.recalibrate, self.source);
+        let floors = self.min.iter().map(|pair| Bar::at_least(&pair.0));
+        request.bars =
+            floors.chain(self.max.iter().map(|pair| Bar::at_most(&pair.0))).collect::<Result<_>>()?;
         (request.candidate, request.settings) = (self.candidate, context.settings());
         Work::of(move || calibrate::run(&request))
     }

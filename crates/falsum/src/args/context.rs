@@ -22,6 +22,9 @@ pub struct Common {
     /// Also write the report as a self-contained page
     #[arg(long, global = true, value_name = "FILE")]
     pub html: Option<PathBuf>,
+    /// A title for the report and its page
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub title: Option<String>,
     /// The seed of every resample
     #[arg(long, global = true, default_value_t = Settings::default().seed)]
     pub seed: u64,

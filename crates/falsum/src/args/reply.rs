@@ -17,6 +17,8 @@ pub struct Reply {
     pub outcome: Outcome,
     /// What the command made besides its report, whether or not `output` named a file for it.
     pub product: Option<Product>,
+    /// The user's own title for it.
+    pub(crate) title: Option<String>,
     /// Whether an output went there, so that the report must go elsewhere.
     pub(crate) took_standard_output: bool,
 }
@@ -47,7 +49,13 @@ impl Product {
 
 impl Reply {
     pub(crate) fn new(report: impl View + Send + Sync + 'static, product: Option<Product>) -> Self {
-        Self { outcome: report.outcome(), report: Arc::new(report), product, took_standard_output: false }
+        Self {
+            outcome: report.outcome(),
+            report: Arc::new(report),
+            product,
+            title: None,
+            took_standard_output: false,
+        }
     }
 
     /// What `--json` prints.
@@ -63,7 +71,9 @@ impl Reply {
 
     /// The report without its findings.
     pub(crate) fn laid_out(&self) -> Document {
-        self.report.laid_out()
+        let mut document = self.report.laid_out();
+        document.titled(self.title.as_deref());
+        document
     }
 
     /// What the command noticed.
@@ -87,7 +97,7 @@ impl Reply {
     }
 
     fn document(&self) -> Document {
-        let mut document = self.report.laid_out();
+        let mut document = self.laid_out();
         document.findings(self.findings());
         document
     }

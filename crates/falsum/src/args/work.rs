@@ -42,6 +42,7 @@ impl Work {
         let guard = falsum_commands::guard_outputs();
         common.html.as_deref().map(check_page).transpose()?;
         let mut reply = (self.run)()?;
+        reply.title.clone_from(&common.title);
         if let Some(path) = &common.html {
             output::write_bytes(path, reply.print(Format::Html)?.as_bytes())?;
         }

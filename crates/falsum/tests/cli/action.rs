@@ -91,7 +91,7 @@ fn a_better_run_passes_with_every_output_and_both_reports() {
     for (name, output) in declared {
         assert_eq!(output["value"], format!("${{{{ steps.check.outputs.{name} }}}}"));
     }
-    let values: Vec<_> = declared.keys().map(|name| step.outputs[name].as_str()).collect();
+    let values: Vec<_> = declared.keys().filter_map(|name| step.outputs.get(name)).collect();
     assert_eq!(values, ["PASS", "PASS", "1.0", "HIT", "0.5", "PASS"]);
     for line in ["gate qrels.txt good.run", "compare qrels.txt half.run good.run --require better"] {
         let report = job.scratch.run(&format!("{line} -m RR@5 --format markdown")).stdout;
@@ -111,6 +111,34 @@ fn a_failed_gate_or_a_regression_fails_the_step() {
     worse.ran.exits(10);
     assert_eq!(["gate", "comparison", "verdict"].map(|name| &worse.outputs[name]), ["PASS", "WORSE", "FAIL"]);
     job.check("half.run", &[("baseline", "good.run")]).ran.exits(0);
+}
+
+#[test]
+fn a_table_is_held_to_its_bars_with_or_without_a_run() {
+    let Some(job) = Job::new() else { return };
+    let row = |row: usize| {
+        let is_bad = row.is_multiple_of(5);
+        format!(
+            "{},{}\n",
+            if is_bad { "bad" } else { "good" },
+            0.4 * f64::from(is_bad) + (row % 7) as f64 / 12.0
+        )
+    };
+    job.scratch.write("t.csv", "verdict,judge\n".to_owned() + &(0..400).map(row).collect::<String>());
+    let table =
+        [("table", "t.csv"), ("critic", "judge"), ("table-flags", "--label verdict --stop-label bad")];
+    let bars = |min, max| [&table[..], &[("calibrate-min", min), ("estimate-max", max)]].concat();
+    let passed = job.step(&bars("auroc=0.6,recall=0.5", "0.3"));
+    passed.ran.exits(0);
+    assert_eq!(["verdict", "calibration", "estimate"].map(|name| &passed.outputs[name]), ["PASS"; 3]);
+    falsum_testkit::assert_close(passed.outputs["rate"].parse().unwrap(), 0.2, 1e-9);
+    assert!(passed.summary.contains("clears the bar") && !passed.outputs.contains_key("gate"));
+    for failing in [bars("auroc=0.999", ""), bars("", "0.05")] {
+        let step = job.check("good.run", &failing);
+        assert_eq!((step.ran.code, &*step.outputs["gate"], &*step.outputs["verdict"]), (10, "PASS", "FAIL"));
+    }
+    job.step(&table).ran.exits(2).prints("no bar to clear");
+    job.check("good.run", &[("estimate-max", "0.1")]).ran.exits(2).prints("needs a table");
 }
 
 #[test]

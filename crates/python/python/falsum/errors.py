@@ -60,3 +60,7 @@ class UnexpectedError(FalsumError, RuntimeError):
 
 class CheckFailed(AssertionError):
     """A result didn't pass. The message has the reasons and the report."""
+
+
+class FalsumWarning(UserWarning):
+    """A result's WARN finding, as the pytest plugin shows it."""

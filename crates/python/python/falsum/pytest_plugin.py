@@ -1,7 +1,8 @@
-"""Fails a test marked `falsum` on a FAIL finding, a failed gate or a regression, and prints the report."""
+"""Shows Falsum's warnings in any test, and fails one marked `falsum` on a result that doesn't pass."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import pytest
 
 from ._call import WATCHERS
+from .errors import FalsumWarning
 from .result import Result
 
 _RESULTS = "falsum_results"
@@ -59,12 +61,22 @@ def _is_marked(item: pytest.Item) -> bool:
 @contextmanager
 def _watching(item: pytest.Item) -> Iterator[None]:
     before = list(WATCHERS)
+    WATCHERS.append(lambda result: _warn(item, result))
     if _is_marked(item):
         WATCHERS.append(vars(item).setdefault(_RESULTS, []).append)
     try:
         yield
     finally:
         WATCHERS[:] = before
+
+
+def _warn(item: pytest.Item, result: Result) -> None:
+    """The warning is the test's own, so that pytest's summary names it, and its filters apply."""
+    path, line, _ = item.reportinfo()
+    for finding in result.findings:
+        if finding.level == "WARN":
+            message = f"{result.command}: {finding.message} [{finding.code}]"
+            warnings.warn_explicit(message, FalsumWarning, str(path), (line or 0) + 1)
 
 
 def _judge(item: pytest.Item, results: list[Result]) -> None:

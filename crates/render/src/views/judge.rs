@@ -1,14 +1,16 @@
 //! The reports of `falsum judge`.
 
 use falsum_commands::judge::{AgreeReport, Agreement, Check, CheckReport, Checks, RunReport};
-use falsum_evidence::wording::counted;
+use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Level, Verdict};
 
+use super::gaps::{self, ceiling, estimate, figure_name, percent, standing};
 use super::score::spent;
 use crate::{Cell, Document, Forest, Table, Tone, View};
 
 /// A larger confusion matrix is too wide to read, and is left to the JSON.
 const WIDEST_MATRIX: usize = 11;
+const TWO_RATERS: &str = "two raters";
 
 impl View for AgreeReport {
     fn document(&self) -> Document {
@@ -18,26 +20,89 @@ impl View for AgreeReport {
         let slice_column = (!self.slices.is_empty()).then_some("slice");
         let header = ["judge", "items", "same grade", "κ", "α", "ρ"];
         let mut table = Table::new(slice_column.into_iter().chain(header));
-        let mut forest = Forest::new("Agreement beyond chance", "Cohen's κ");
         for (slice, judges) in [(slice_column.and(Some("all")), &self.judges)].into_iter().chain(slices) {
             for judge in judges {
                 table.row(slice.map(Cell::text).into_iter().chain(figures(judge)));
             }
         }
-        for judge in &self.judges {
-            if let Some((kappa, interval)) = judge.kappa.zip(judge.kappa_ci) {
-                forest.row(&judge.name, kappa, interval, Tone::Plain);
-            }
+        if let Some(raters) = &self.raters {
+            let (found, same) = (raters.concord, raters.concord.agreement);
+            let lead = slice_column.and(Some("all")).into_iter().chain([TWO_RATERS]).map(Cell::text);
+            let same = Cell::percent(same.map(|it| it.value)).within(same.and_then(|it| it.ci));
+            table.row(
+                lead.chain([Cell::count(raters.n), same])
+                    .chain([found.kappa, found.alpha, found.spearman].map(estimate)),
+            );
         }
         table.note(format!(
             "Cohen's κ, Krippendorff's {} α and Spearman's ρ: 0 is chance, and 1 is perfect. Intervals are {}.",
             if self.ordinal { "ordinal" } else { "nominal" },
             super::confidence(self.settings)
         ));
-        document.table(table).plot(forest);
+        let leader = add_answer(&mut document, self);
+        document.table(table);
+        if !self.gaps.is_empty() {
+            document.heading("Is one better?").table(gaps::table(&self.gaps, leader));
+        }
         self.judges.iter().for_each(|judge| add_details(&mut document, judge, &self.scale));
         document
     }
+}
+
+/// The figure that judges are set in order by: κ where all have one, and otherwise ρ.
+fn headline(report: &AgreeReport, judge: &Agreement) -> (&'static str, Option<f64>, Option<[f64; 2]>) {
+    match report.judges.iter().all(|judge| judge.agreement.is_some()) {
+        true => ("kappa", judge.kappa, judge.kappa_ci),
+        false => ("spearman", judge.spearman, judge.spearman_ci),
+    }
+}
+
+/// Returns the judge that leads.
+fn add_answer<'a>(document: &mut Document, report: &'a AgreeReport) -> Option<&'a str> {
+    let value = |judge: &Agreement| headline(report, judge).1.unwrap_or(f64::MIN);
+    let leader = report.judges.iter().min_by(|a, b| value(b).total_cmp(&value(a)))?;
+    let ((figure, found, ci), name) = (headline(report, leader), quoted(&leader.name));
+    let by = figure_name(figure);
+    let scored = format!(
+        "{by} {}, where 0 is chance and 1 is perfect",
+        Cell::figure(found).within(ci).decimals(2).shown()
+    );
+    let mut sentences = vec![match leader.agreement {
+        Some(_) => format!(
+            "{name} gives the reference's grade on {} of items, and has {scored}.",
+            percent(leader.agreement)
+        ),
+        None => format!("{name} puts the items in the reference's order with {scored}."),
+    }];
+    let count = report.judges.len();
+    sentences
+        .extend(found.filter(|_| count > 1).map(|_| standing(&report.gaps, figure, &leader.name, count)));
+    sentences.extend(report.raters.as_ref().filter(|raters| raters.concord.agreement.is_some()).map(ceiling));
+    let tone = if ci.is_some_and(|[low, _]| low > 0.0) { Tone::Plain } else { Tone::Doubtful };
+    document.answer(tone, sentences.join(" "));
+
+    let mut forest = Forest::new("Agreement beyond chance", by);
+    for judge in &report.judges {
+        if let (_, Some(value), Some(ci)) = headline(report, judge) {
+            forest.row(&judge.name, value, ci, Tone::Plain);
+        }
+    }
+    let concord = report.raters.as_ref().map(|raters| raters.concord);
+    let among = concord.and_then(|found| if figure == "kappa" { found.kappa } else { found.spearman });
+    if let Some((value, ci)) = among.and_then(|found| Some((found.value, found.ci?))) {
+        forest.row(TWO_RATERS, value, ci, Tone::Good);
+    }
+    document.picture(forest);
+    let mut table = Table::new(["judge", "item", "reference", "judged"]);
+    for (judge, worst) in
+        report.judges.iter().flat_map(|judge| judge.worst.iter().map(move |worst| (judge, worst)))
+    {
+        table.row([&judge.name, &worst.item, &worst.reference, &worst.judged].map(Cell::text));
+    }
+    if report.judges.iter().any(|judge| !judge.worst.is_empty()) {
+        document.page_examples("The widest disagreements", table);
+    }
+    Some(&leader.name)
 }
 
 fn figures(judge: &Agreement) -> [Cell; 6] {
@@ -74,7 +139,7 @@ fn add_details(document: &mut Document, judge: &Agreement, scale: &[String]) {
         let best = if order.same_best { "the same" } else { "not the same" };
         table.note(format!(
             "Kendall's τ is {}, and the best run is {best}.",
-            Cell::figure(order.kendall_tau).shown()
+            Cell::figure(order.kendall_tau).within(order.kendall_tau_ci).shown()
         ));
         document.table(table);
     }
@@ -88,10 +153,25 @@ impl View for CheckReport {
         let slices = self.slices.iter().map(|slice| (slice.key.value.as_str(), &slice.checks));
         let slices: Vec<_> = [("all", &self.overall)].into_iter().chain(slices).collect();
         document.verdict(self.verdict, self.verdict, reason(self.verdict, &slices));
+        add_opening(&mut document, self);
         document.table(if self.slices.is_empty() { by_check(&self.overall) } else { by_slice(&slices) });
         document.findings(self.findings.iter().filter(|finding| self.overall.get(&finding.code).is_some()));
         document
     }
+}
+
+/// A page says in words what is most wrong, and draws each check's share.
+fn add_opening(document: &mut Document, report: &CheckReport) {
+    let worst = report.findings.iter().find(|finding| finding.level == Level::Fail);
+    let sentence = worst.map_or("No check finds this judge unsound.".into(), |finding| {
+        format!("Don't rely on this judge as it is. {}", finding.message)
+    });
+    let mut forest = Forest::new("What each check measured", "share");
+    for check in report.overall.checks.iter().filter(|check| check.count.is_some()) {
+        let share = check.figure.unwrap_or_default();
+        forest.row(label(check), share, [0.0, share], check.finding.level.into());
+    }
+    document.page_answer(report.verdict, sentence).picture(forest);
 }
 
 fn reason(verdict: Verdict, slices: &[(&str, &Checks)]) -> String {

@@ -14,6 +14,7 @@ mod embed;
 mod estimate;
 mod eval;
 mod evidence;
+mod gaps;
 mod gate;
 mod judge;
 mod judging;

@@ -4,7 +4,7 @@ use falsum_commands::inputs::llm::Cost;
 use falsum_commands::score::{CheckedAnswer, CheckedStatement, Report};
 use falsum_evidence::wording::{counted, shell_word};
 
-use crate::{Cell, Document, ShadedPart, ShadedText, Table, Tone, View};
+use crate::{Cell, Document, Forest, ShadedPart, ShadedText, Table, Tone, View};
 
 pub(super) const SHADING: &str = "that the source doesn't support it. Beside it is the nearest sentence of the \
                                   source. Text in grey states nothing that was checked.";
@@ -24,6 +24,7 @@ impl View for Report {
             "A critic would stop a row at 0.5 or more. The time is that of the items that weren't cached.",
         );
         document.table(table);
+        add_answer(&mut document, self);
 
         for (critic, summary) in &self.critics {
             let categories: Vec<_> =
@@ -65,7 +66,22 @@ impl View for Report {
     }
 }
 
-pub(super) fn shaded(answer: &CheckedAnswer, tone: Tone, vote: &str) -> ShadedText {
+fn add_answer(document: &mut Document, report: &Report) {
+    let mut forest =
+        Forest::new("Answers that each critic would stop", format!("answers, of {}", report.rows));
+    let mut sentences = Vec::new();
+    for (critic, summary) in &report.critics {
+        let scored = counted(summary.scored, "answer", "answers");
+        sentences.push(format!("`{critic}` would stop {} of {scored}.", summary.stopped));
+        forest.row(critic.name(), summary.stopped as f64, [0.0, summary.stopped as f64], Tone::Plain);
+    }
+    document
+        .page_answer(Tone::Plain, sentences.join(" ") + " Whether rightly takes some labels.")
+        .picture(forest);
+}
+
+/// An answer under its id, or its line, and `remark`.
+pub(super) fn shaded(answer: &CheckedAnswer, tone: Tone, remark: &str) -> ShadedText {
     let part = |statement: &CheckedStatement| ShadedPart {
         span: statement.span.clone(),
         weight: statement.score,
@@ -75,9 +91,10 @@ pub(super) fn shaded(answer: &CheckedAnswer, tone: Tone, vote: &str) -> ShadedTe
             words => format!("Not in the source: {words}"),
         },
     };
+    let name = answer.id.clone().unwrap_or_else(|| format!("line {}", answer.line));
     ShadedText {
         label: format!("{:.2}", answer.score),
-        caption: format!("line {}, {vote}", answer.line),
+        caption: format!("{name}, {remark}"),
         tone,
         text: answer.text.clone(),
         parts: answer.statements.iter().map(part).collect(),

@@ -13,11 +13,15 @@ use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Finding, Result};
 use rayon::prelude::*;
 
-use crate::inputs::labels::{Labelled, LabelledTable, Scores};
+use crate::inputs::examples::Examples;
+use crate::inputs::labels::{self, Labelled, LabelledTable, Scores};
+pub use crate::inputs::raters::Raters;
 use crate::inputs::{SliceKey, slices};
 use crate::score::setup::Setup;
 use crate::{FORMAT, Settings};
 pub use baselines::{Baselines, LengthBaseline};
+pub use falsum_calibration::bars::{Bar, Ruling};
+pub use falsum_calibration::grades::Concord;
 pub use falsum_calibration::recalibration::Recalibrator;
 pub use falsum_calibration::{
     Agreement, Assessment, Bin, CalibratedEce, Counts, Ensemble, Estimate, Figures, Gap, PairAgreement,
@@ -49,6 +53,11 @@ pub struct Request {
     /// The column of the texts that were judged, whose length is a baseline. Without it: the one that `score`
     /// recorded beside the table, or else those of `text`.
     pub candidate: Option<String>,
+    /// The column of the texts that those should rest on, by which a page marks a mistake's unsupported
+    /// sentence. Without it: the one that `score` recorded.
+    pub source: Option<String>,
+    /// The bars that every critic must clear.
+    pub bars: Vec<Bar>,
     /// Recalibrations to score by cross-validation.
     pub recalibrate: Vec<Recalibrator>,
     /// Where to save each critic's best recalibration. Unless some are named, both kinds are tried.
@@ -68,6 +77,8 @@ impl Request {
             mistakes: 3,
             text: Vec::new(),
             candidate: None,
+            source: None,
+            bars: Vec::new(),
             recalibrate: Vec::new(),
             output: None,
             settings: Settings::default(),
@@ -99,6 +110,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let _guard = crate::guard_outputs();
     request.check()?;
     let recorded = Setup::beside(&request.input.table)?;
+    let source = request.source.as_deref().or(recorded.as_ref().and_then(Setup::source));
     let recorded = recorded.as_ref().map(Setup::candidate);
     let named = request.by.iter().chain(&request.cluster).chain(&request.text).chain(&request.candidate);
     let mut data = request.input.read(&Vec::from_iter(named.map(String::as_str).chain(recorded)))?;
@@ -120,7 +132,14 @@ pub fn run(request: &Request) -> Result<Report> {
     }
     let method = Method { bins: request.bins, alpha: request.settings.alpha, clusters };
     let shown = request.input.id.iter().chain(&request.text).map(|name| data.table.column(name));
-    let work = Work { request, data: &data, method, shown: shown.collect::<Result<_>>()? };
+    request.source.as_ref().map(|name| data.table.column(name)).transpose()?;
+    let examples = Examples::new(
+        &data.table,
+        request.input.id.as_deref(),
+        request.candidate.as_deref().or(recorded),
+        source,
+    );
+    let work = Work { request, data: &data, method, examples, shown: shown.collect::<Result<_>>()? };
 
     let mut of_slices = Vec::new();
     let slices = work.slices(&mut of_slices)?;
@@ -138,8 +157,11 @@ pub fn run(request: &Request) -> Result<Report> {
         (fit, Some(path)) => Some(fit.and_then(|fit| falsum_data::json::write(path, &fit).map(|()| fit))?),
     };
 
+    let bars = work.bars();
     let mut report = Report {
         format: FORMAT,
+        verdict: Ruling::overall(&bars),
+        bars,
         labels: request.input.provenance(),
         bins: request.bins,
         cluster: request.cluster.clone(),
@@ -149,6 +171,7 @@ pub fn run(request: &Request) -> Result<Report> {
         to_stop: data.labels.iter().flatten().filter(|&&stop| stop).count(),
         critics,
         baselines,
+        raters: labels::raters(&request.input, &data.table, clusters, method.alpha),
         panel,
         slices,
         recalibration,
@@ -170,6 +193,7 @@ struct Work<'a> {
     request: &'a Request,
     data: &'a Labelled,
     method: Method<'a>,
+    examples: Examples<'a>,
     /// The columns that go beside a mistake.
     shown: Vec<Column>,
 }
@@ -186,6 +210,8 @@ impl Work<'_> {
             let cells =
                 self.shown.iter().map(|column| (column.name().to_owned(), column.prose(row).into_owned()));
             Mistake {
+                id: self.examples.id(row),
+                answer: self.examples.answer(row, &scores.name, item.p_stop),
                 line: self.data.table.line(row),
                 p_stop: item.p_stop,
                 stop: item.stop,
@@ -206,6 +232,17 @@ impl Work<'_> {
             scores.reversal(&sample).map(|error| Finding::warn("critic-reversed", error.to_string()));
         let findings = findings::of_critic(&report, self.request, reversal);
         (report, findings)
+    }
+
+    fn bars(&self) -> Vec<Ruling> {
+        let (bars, critics) = (&self.request.bars, &self.data.critics);
+        let method =
+            Method { alpha: Bar::alpha_among(bars.len() * critics.len(), self.method.alpha), ..self.method };
+        let of_critic = |scores: &Scores| -> Vec<_> {
+            let found = Sample::new(&self.data.labels, &scores.p_stop).assess(&method);
+            bars.iter().map(|bar| bar.rule(&scores.name, &found, method.alpha)).collect()
+        };
+        critics.iter().filter(|_| !bars.is_empty()).flat_map(of_critic).collect()
     }
 
     fn panel(&self) -> Option<PanelReport> {

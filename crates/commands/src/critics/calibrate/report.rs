@@ -1,15 +1,16 @@
 //! What `calibrate` finds.
 
-use falsum_evidence::Finding;
+use falsum_evidence::{Finding, Outcome, Verdict};
 use serde::{Serialize, Serializer};
 
 use super::{
-    Agreement, Assessment, Baselines, Bin, Ensemble, Gap, Recalibrator, RiskPoint, SavedRecalibration,
-    Selection,
+    Agreement, Assessment, Baselines, Bin, Ensemble, Gap, Raters, Recalibrator, RiskPoint, Ruling,
+    SavedRecalibration, Selection,
 };
 use crate::Settings;
 use crate::inputs::SliceKey;
 use crate::inputs::labels::{LabelSource, Reading};
+use crate::score::CheckedAnswer;
 
 /// How far each critic can be trusted.
 #[derive(Debug, Clone, Serialize)]
@@ -17,6 +18,10 @@ use crate::inputs::labels::{LabelSource, Reading};
 pub struct Report {
     /// The version of this report's layout.
     pub format: u32,
+    /// The worst verdict of `bars`, if there are any.
+    pub verdict: Option<Verdict>,
+    /// Each critic against each bar.
+    pub bars: Vec<Ruling>,
     /// Where the labels came from.
     pub labels: LabelSource,
     /// How many bins ECE has.
@@ -36,6 +41,8 @@ pub struct Report {
     pub critics: Vec<CriticReport>,
     /// What can be had without a critic.
     pub baselines: Baselines,
+    /// How far the raters agree, where a row has several.
+    pub raters: Option<Raters>,
     /// The critics together, when there are several and some row has all of their scores.
     pub panel: Option<PanelReport>,
     /// The slices that were asked for.
@@ -77,6 +84,11 @@ pub struct CriticReport {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Mistake {
+    /// The row's id, if the table has them.
+    pub id: Option<String>,
+    /// The text that was judged, for a page to show.
+    #[serde(skip)]
+    pub answer: Option<CheckedAnswer>,
     /// The line of the table.
     pub line: u64,
     /// The critic's score.
@@ -138,6 +150,10 @@ impl Report {
 impl crate::Report for Report {
     fn findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    fn outcome(&self) -> Outcome {
+        self.verdict.map_or(Outcome::Done, Outcome::from)
     }
 
     fn sample_size(&self) -> Option<u64> {

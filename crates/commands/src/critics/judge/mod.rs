@@ -12,7 +12,10 @@ use std::collections::BTreeMap;
 
 use falsum_evidence::{Error, Result};
 
-pub use agree::{AgreeReport, AgreeRequest, AgreeSlice, Agreement, Grades, SystemMeans, SystemOrder, agree};
+pub use crate::calibrate::{Concord, Gap, Raters};
+pub use agree::{
+    AgreeReport, AgreeRequest, AgreeSlice, Agreement, Grades, Mismatch, SystemMeans, SystemOrder, agree,
+};
 pub use check::{CheckReport, CheckRequest, CheckSlice, Checks, Swapped, check};
 pub use falsum_calibration::judge::Check;
 pub use run::{RunReport, RunRequest, Seal, run};

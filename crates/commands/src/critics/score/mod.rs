@@ -28,6 +28,7 @@ use falsum_evidence::{Error, Finding, Result};
 use serde::Serialize;
 
 use crate::FORMAT;
+use crate::inputs::examples::Examples;
 use crate::inputs::llm::Cost;
 use crate::inputs::tables::{TableInput, gather_findings};
 pub use critic::{Critic, CriticOptions, CriticSummary};
@@ -193,7 +194,7 @@ pub fn run(request: &Request) -> Result<Report> {
             setup.count(critic, &column);
             scorer.explain(critic, &judgements, &mut table)?;
             if let Some((_, answers)) = worst.as_mut().filter(|(shown, _)| *shown == critic) {
-                worst::add(answers, judgements, &candidates);
+                worst::add(answers, judgements, &candidates, &Examples::new(&table, None, None, None));
             }
             scores.insert(critic, column);
         }

@@ -197,6 +197,11 @@ impl Setup {
             && self.critics.as_ref().is_none_or(|critics| critics.contains_key(&critic))
     }
 
+    /// The column of the texts that they were checked against.
+    pub fn source(&self) -> Option<&str> {
+        self.source.as_deref()
+    }
+
     /// The column of texts that were judged.
     pub fn candidate(&self) -> &str {
         &self.candidate

@@ -1,12 +1,15 @@
 //! What each label means. It is never guessed: a reversed label turns every figure around.
 
+use falsum_calibration::grades::Scale;
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, did_you_mean, listed, quoted, shell_word};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::Ids;
+use falsum_stats::quantile;
 use serde_json::Value;
 
 use super::{Disagreement, LabelledTable, same_name};
+use crate::inputs::raters::{Raters, columns};
 
 /// A column with more spellings than this holds grades or free text. One flag can still divide it.
 const MOST_SPELLINGS: usize = 50;
@@ -17,27 +20,39 @@ pub(super) fn read(
     table: &Table,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Option<bool>>> {
-    let column = table.column(&request.label)?;
-    let classes = Classes::read(request, &column)?;
+    let columns = columns(table, &request.label)?;
+    let (classes, column) = (Classes::read(request, &columns)?, &columns[0]);
     if classes.votes.is_empty() {
         let cause = format!("no row has a label in {}", quoted(column.name()));
         let remedy = "Label some rows, or name another column with --label.";
         return Err(Error::input(cause, remedy).in_file(table.name()));
     }
-    let stops =
-        meanings(request, &column, &classes, findings).map_err(|error| error.in_file(table.name()))?;
+    let stops = meanings(request, column, &classes, findings).map_err(|error| error.in_file(table.name()))?;
     let (mut labels, mut disputed) = (vec![None; column.len()], 0);
+    let mut grades = classes.grades.iter().copied();
     for votes in classes.votes.chunk_by(|a, b| a.0 == b.0) {
+        let mut grades: Vec<_> = grades.by_ref().take(votes.len()).collect();
         let (row, for_stop) = (votes[0].0, votes.iter().filter(|&&(_, class)| stops[class as usize]).count());
         let is_disputed = 0 < for_stop && for_stop < votes.len();
         disputed += usize::from(is_disputed);
         labels[row] = match request.disagreement {
             _ if !is_disputed => Some(for_stop > 0),
-            Some(Disagreement::Majority) => {
+            Some(Disagreement::Median) if !grades.is_empty() => {
+                grades.sort_by(f64::total_cmp);
+                Some(stops[usize::from(quantile(&grades, 0.5) >= request.label_threshold)])
+            }
+            Some(Disagreement::Majority | Disagreement::Median) => {
                 (2 * for_stop != votes.len()).then_some(2 * for_stop > votes.len())
             }
             Some(Disagreement::Stop) => Some(true),
             Some(Disagreement::Skip) => None,
+            None if columns.len() > 1 => {
+                let cause = format!(
+                    "the labels {} disagree",
+                    listed(columns.iter().filter_map(|own| own.value(row)))
+                );
+                return Err(column.error(row, cause, "Give `--combine` majority, median, stop or skip."));
+            }
             None => {
                 let cause = format!("the labels {} disagree", quoted(column.text(row)));
                 let remedy = format!(
@@ -48,9 +63,30 @@ pub(super) fn read(
             }
         };
     }
-    let message = format!("The annotators disagree on {}.", counted(disputed, "row", "rows"));
-    findings.extend((disputed > 0).then(|| Finding::info("disputed-labels", message)));
+    if disputed > 0 {
+        let alpha = crate::Settings::default().alpha;
+        let agreement = classes.raters(&stops, None, alpha).and_then(|raters| raters.concord.agreement);
+        let message = format!(
+            "The annotators disagree on {}. Two of them agree {:.0}% of the time, which is the ceiling for any critic.",
+            counted(disputed, "row", "rows"),
+            100.0 * agreement.map_or(0.0, |share| share.value)
+        );
+        findings.push(Finding::info("disputed-labels", message));
+    }
     Ok(labels)
+}
+
+/// How far the raters agree on stop or pass, if the labels that [`read`] took from this table are several people's.
+pub(crate) fn raters(
+    request: &LabelledTable,
+    table: &Table,
+    clusters: Option<&[u32]>,
+    alpha: f64,
+) -> Option<Raters> {
+    let has_several = |own: &Vec<Column>| own.len() > 1 || own[0].texts().any(|text| text.starts_with('['));
+    let columns = columns(table, &request.label).ok().filter(has_several)?;
+    let classes = Classes::read(request, &columns).ok()?;
+    classes.raters(&meanings(request, &columns[0], &classes, &mut Vec::new()).ok()?, clusters, alpha)
 }
 
 /// The labels as they are spelt, and which of them each row has.
@@ -58,10 +94,12 @@ struct Classes {
     spellings: Vec<String>,
     /// A row and a spelling's number, for each label in order. Each annotator gives a row one.
     votes: Vec<(usize, u32)>,
+    /// The grade behind each vote, where their median is wanted.
+    grades: Vec<f64>,
 }
 
 impl Classes {
-    fn read(request: &LabelledTable, column: &Column) -> Result<Self> {
+    fn read(request: &LabelledTable, columns: &[Column]) -> Result<Self> {
         let mut spellings = Ids::default();
         if let Some(threshold) = request.label_threshold {
             if !threshold.is_finite() {
@@ -74,15 +112,17 @@ impl Classes {
         let may_list =
             !request.stop_labels.iter().chain(&request.pass_labels).any(|label| label.starts_with('['));
         let names_one_side = request.stop_labels.is_empty() != request.pass_labels.is_empty();
-        let mut votes = Vec::with_capacity(column.len());
-        for row in 0..column.len() {
+        let (mut votes, mut grades) = (Vec::with_capacity(columns[0].len()), Vec::new());
+        let mut cut_at = |cut: f64, grade: f64| {
+            grades.extend((request.disagreement == Some(Disagreement::Median)).then_some(grade));
+            u32::from(grade >= cut)
+        };
+        for (row, column) in (0..columns[0].len()).flat_map(|row| columns.iter().map(move |own| (row, own))) {
             let Some(text) = column.value(row) else { continue };
             let listed = if may_list && text.starts_with('[') { annotations(column, row)? } else { None };
             match (listed, request.label_threshold) {
                 (None, None) => votes.push((row, spellings.intern(text))),
-                (None, Some(cut)) => {
-                    votes.extend(column.number(row)?.map(|grade| (row, u32::from(grade >= cut))))
-                }
+                (None, Some(cut)) => votes.extend(column.number(row)?.map(|grade| (row, cut_at(cut, grade)))),
                 (Some(labels), None) => {
                     votes.extend(labels.iter().map(|label| (row, spellings.intern(label))))
                 }
@@ -92,7 +132,7 @@ impl Classes {
                             let cause = format!("the label {} isn't a number", quoted(&label));
                             return Err(column.error(row, cause, "Leave out --label-threshold, or mend it."));
                         };
-                        votes.push((row, u32::from(grade >= cut)));
+                        votes.push((row, cut_at(cut, grade)));
                     }
                 }
             }
@@ -103,7 +143,14 @@ impl Classes {
                 return Err(column.error(row, cause, remedy));
             }
         }
-        Ok(Self { spellings: spellings.iter().map(str::to_owned).collect(), votes })
+        Ok(Self { spellings: spellings.iter().map(str::to_owned).collect(), votes, grades })
+    }
+
+    fn raters(&self, stops: &[bool], clusters: Option<&[u32]>, alpha: f64) -> Option<Raters> {
+        let of_row = |votes: &[(usize, u32)]| {
+            (votes[0].0 as u32, votes.iter().map(|vote| f64::from(stops[vote.1 as usize])).collect())
+        };
+        Raters::of(self.votes.chunk_by(|a, b| a.0 == b.0).map(of_row), Scale::Nominal(2), clusters, alpha)
     }
 
     fn first_row(&self, class: usize) -> usize {

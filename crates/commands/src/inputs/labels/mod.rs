@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use super::few_clusters::few_clusters;
 use super::tables::TableInput;
 pub(crate) use groups::Groups;
-pub(crate) use meaning::truth;
+pub(crate) use meaning::{raters, truth};
 pub(crate) use scores::Scores;
 pub use unlabelled::ScoredTable;
 pub use versions::Versions;
@@ -33,7 +33,7 @@ pub use words::ScoreWords;
 pub struct LabelledTable {
     /// The table.
     pub table: TableInput,
-    /// The column of labels. An empty cell marks an unlabelled row.
+    /// The column of labels, or several raters' with commas between. An empty cell marks an unlabelled row.
     pub label: String,
     /// The labels that mean stop. Without `pass_labels`, every other label means pass.
     pub stop_labels: Vec<String>,
@@ -65,6 +65,8 @@ pub struct LabelledTable {
 pub enum Disagreement {
     /// That of most of them. An even split leaves the row unlabelled.
     Majority,
+    /// That of their median grade, under `label_threshold`. Without one, the majority's.
+    Median,
     /// Stop, since one of them said so.
     Stop,
     /// None: the row is unlabelled.
@@ -191,7 +193,7 @@ impl LabelledTable {
     /// Unless `with_labels`, every row is unlabelled.
     fn read_columns(&self, other_columns: &[&str], with_labels: bool) -> Result<Labelled> {
         let own = self.critics.iter().filter(|critic| critic.joined.is_none());
-        let mut expected = vec![self.label.as_str()];
+        let mut expected = Vec::from_iter(super::raters::names(&self.label));
         expected.extend(own.map(|critic| critic.name.as_str()).chain(self.id.as_deref()));
         expected.extend(other_columns);
         expected.extend(self.conditions.columns());

@@ -20,9 +20,9 @@ pub struct LabelFlags {
 #[derive(FromNamed, clap::Args)]
 #[command(next_help_heading = "Labels and critics")]
 pub struct ReadingFlags {
-    /// The column of labels; an empty cell marks an unlabelled row
-    #[arg(long, value_name = "COLUMN", default_value = "stop")]
-    label: String,
+    /// The column of labels, or one for each rater; an empty cell marks an unlabelled row
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',', default_value = "stop")]
+    label: Vec<String>,
     /// The labels that mean the item should be stopped
     #[arg(long, value_name = "VALUE", value_delimiter = ',', allow_negative_numbers = true)]
     stop_label: Vec<String>,
@@ -32,8 +32,11 @@ pub struct ReadingFlags {
     /// Cut a graded label into `high` (X or more) and `low`, for --stop-label or --pass-label
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     label_threshold: Option<f64>,
-    /// What a row's label is when it lists several that disagree
+    /// What a row's label is when its raters disagree
     #[arg(long, value_enum, ignore_case = true, value_name = "RULE")]
+    combine: Option<Disagreement>,
+    /// The same as --combine
+    #[arg(long, value_enum, ignore_case = true, value_name = "RULE", conflicts_with = "combine")]
     disagreement: Option<Disagreement>,
     /// The table that holds the labels, matched by --id; a sheet from `falsum sample` brings its design
     #[arg(long, value_name = "SHEET")]
@@ -115,12 +118,12 @@ impl ReadingFlags {
             || self.labels.is_some()
             || self.weight.is_some()
             || self.label_threshold.is_some()
-            || self.disagreement.is_some()
-            || self.label != "stop"
+            || self.combine.or(self.disagreement).is_some()
+            || self.label != ["stop"]
     }
 
     pub fn input(self, table: TableInput, extra: Option<&str>) -> Result<LabelledTable> {
-        let mut input = LabelledTable::new(table, self.label, self.critic);
+        let mut input = LabelledTable::new(table, self.label.join(","), self.critic);
         let joins = self.joins.files();
         for name in joins.iter().map(|(name, _)| name.as_str()).chain(extra) {
             if critic(&mut input, name, "").is_err() {
@@ -141,7 +144,7 @@ impl ReadingFlags {
         (input.label_threshold, input.id) = (self.label_threshold, self.joins.id);
         input.score_words = self.joins.score_words.into_iter().collect();
         (input.labels, input.weight) = (self.labels, self.weight);
-        input.disagreement = self.disagreement;
+        input.disagreement = self.combine.or(self.disagreement);
         Ok(input)
     }
 }

@@ -1,3 +1,4 @@
+use falsum_commands::inputs::labels::Disagreement;
 use falsum_commands::inputs::runs::Measure;
 use falsum_commands::judge::{self, AgreeRequest, Grades};
 
@@ -17,9 +18,15 @@ pub struct Args {
     /// Each judge's qrels
     #[arg(value_name = "JUDGE", conflicts_with_all = ["label", "judge"])]
     judges: Vec<QrelsInput>,
-    /// In a table, the column of grades that are trusted
-    #[arg(long, alias = "reference", value_name = "COLUMN", requires = "judge")]
-    label: Option<String>,
+    /// In a table, the column of grades that are trusted, or one for each rater
+    #[arg(long, alias = "reference", value_name = "COLUMN", value_delimiter = ',', requires = "judge")]
+    label: Vec<String>,
+    /// What an item's grade is when its raters disagree: majority or median
+    #[arg(long, value_enum, ignore_case = true, hide_possible_values = true, value_name = "RULE")]
+    combine: Option<Disagreement>,
+    /// In a table, the column that names each item [default: id]
+    #[arg(long, value_name = "COLUMN", requires = "label")]
+    id: Option<String>,
     /// In a table, each judge's column
     #[arg(long, alias = "critic", value_name = "COLUMN", value_delimiter = ',', requires = "label")]
     judge: Vec<String>,
@@ -32,7 +39,7 @@ pub struct Args {
     /// In a table, also give the figures for each value of this column, or each combination of several
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     by: Vec<String>,
-    /// In a table, resample the rows that share this column's value together
+    /// In a table, the column that groups related rows, which the intervals then treat as one
     #[arg(long, value_name = "COLUMN")]
     cluster: Option<String>,
     /// Runs to rank under the reference and under each judge, as PATH or NAME=PATH
@@ -48,7 +55,7 @@ pub struct Args {
 impl Args {
     pub fn prepare(self, context: &Context) -> Result<Work> {
         let options = self.run_flags.options();
-        let grades = match self.label {
+        let grades = match (!self.label.is_empty()).then(|| self.label.join(",")) {
             Some(reference) => {
                 let mut table = TableInput::file(required(self.reference.as_file())?.clone());
                 (table.rows, table.sheet) = (options.rows.clone(), options.sheet.clone());
@@ -59,7 +66,7 @@ impl Args {
         let mut request = AgreeRequest::new(grades);
         (request.scale, request.order) = (self.scale, self.grades);
         (request.by, request.cluster) = (self.by, self.cluster);
-        request.runs = self.runs;
+        (request.runs, request.combine, request.id) = (self.runs, self.combine, self.id);
         if !self.measures.is_empty() {
             request.measures = Measure::parse_list(&self.measures)?;
         }

@@ -1,5 +1,6 @@
 //! `falsum calibrate`.
 
+mod bars;
 mod figures;
 mod joins;
 mod labels;

@@ -161,3 +161,56 @@ fn true_is_one_beside_zeros_and_ones_and_no_grade_of_a_longer_scale() {
     assert_eq!(report["judges"]["llm"]["kappa"], 0.5);
     scratch.run("judge agree t.csv --label stars --judge llm").is_refused(&["no grade on the scale"]);
 }
+
+/// Krippendorff's (2011) worked example: four observers, twelve units, and some ratings missing.
+const OBSERVERS: &str = "a,b,c,d,judge\n1,1,,1,1\n2,2,3,2,2\n3,3,3,3,3\n3,3,3,3,3\n2,2,2,2,2\n1,2,3,4,2\n4,4,4,4,4\n\
+                         1,1,2,1,1\n2,2,2,2,2\n,5,5,5,5\n,,1,1,1\n,3,,,1\n";
+
+#[test]
+fn several_raters_have_their_published_alpha_and_become_one_reference() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", OBSERVERS);
+    let agree = |flags: &str| scratch.run(&format!("judge agree t.csv --judge judge --json {flags}"));
+    let median = agree("--label a,b,c,d --combine median").exits(0).json();
+    assert_close(number(&median, "/raters/alpha/value"), 0.815, 5e-4);
+    assert_eq!((&median["raters"]["n"], &median["judges"]["judge"]["n"]), (&json!(11), &json!(12)));
+    assert_eq!(
+        median["judges"]["judge"]["worst"],
+        json!([{ "item": "line 13", "reference": "3", "judged": "1" }])
+    );
+
+    let majority = agree("--label a,b,c,d --combine majority");
+    assert_eq!(majority.json()["judges"]["judge"]["n"], 11);
+    assert!(majority.finding("split-ratings").is_some());
+    agree("--label a,b,c,d").is_refused(&["disagree on 3 items", "--combine"]);
+    agree("--label a --combine median").is_refused(&["only one rater"]);
+}
+
+#[test]
+fn two_judges_are_tested_on_the_items_that_both_grade() {
+    let row = |row: usize| {
+        let slips = |every: usize| (row + usize::from(row.is_multiple_of(every))) % 3;
+        format!(
+            "{},{},{},{}\n",
+            row % 3,
+            slips(10),
+            slips(11),
+            if row < 150 { slips(2).to_string() } else { String::new() }
+        )
+    };
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "human,one,twin,poor\n".to_owned() + &(0..200).map(row).collect::<String>());
+    let line = "judge agree t.csv --label human --judge one,twin,poor";
+    scratch.run(line).exits(0).prints("`twin` has the highest κ, but isn't shown to beat `one`.");
+    let report = scratch.run(&format!("{line} --json")).json();
+    let (peers, apart) = (&report["gaps"][0], &report["gaps"][1]);
+    assert!(peers["better"].is_null() && apart["better"] == "one" && apart["n"] == 150);
+    assert_close(number(apart, "/difference"), 0.9 - 0.5, 1e-12);
+    for figure in ["agreement", "kappa", "alpha", "spearman"] {
+        let at = |path: String| number(&report, &format!("/judges/one/{path}"));
+        assert!(
+            at(format!("{figure}_ci/0")) < at(figure.into())
+                && at(figure.into()) < at(format!("{figure}_ci/1"))
+        );
+    }
+}

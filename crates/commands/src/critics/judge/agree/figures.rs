@@ -16,6 +16,8 @@ use crate::calibrate::Estimate;
 use crate::judge::grade::Grade;
 use crate::judge::tallied;
 
+const MISMATCHES_SHOWN: usize = 3;
+
 /// How far one judge agrees with the reference, on the items that both grade on the scale.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
@@ -47,8 +49,22 @@ pub struct Agreement {
     pub spearman_ci: Option<[f64; 2]>,
     /// Counts of items, with the reference's grade by row and the judge's by column.
     pub confusion: Vec<Vec<usize>>,
+    /// The few items on which it is furthest from the reference, unless either side holds measurements.
+    pub worst: Vec<Mismatch>,
     /// Given runs, how the judge ranks them by each measure.
     pub systems: Vec<SystemOrder>,
+}
+
+/// An item on which a judge and the reference differ.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Mismatch {
+    /// Its id, its query and document, or else its line.
+    pub item: String,
+    /// The reference's grade.
+    pub reference: String,
+    /// The judge's.
+    pub judged: String,
 }
 
 pub(super) struct Comparison<'a> {
@@ -66,13 +82,12 @@ impl<'a> Comparison<'a> {
         Self { graded, judge, scale, is_continuous }
     }
 
-    /// A grade's place on the scale, or a measurement as it is.
-    fn value(&self, grade: &Grade, is_measured: bool) -> Option<f64> {
-        if is_measured { grade.number() } else { self.scale.place(grade).map(|place| place as f64) }
+    fn judged(&self, grade: &Grade) -> Option<f64> {
+        if self.is_continuous { grade.number() } else { self.scale.value(grade) }
     }
 
     fn trusted(&self, row: usize) -> Option<f64> {
-        self.value(self.graded.reference.grades[row].as_ref()?, self.scale.grades.is_empty())
+        self.scale.value(self.graded.reference.grades[row].as_ref()?)
     }
 
     /// The figures on these rows, and the grades that they rest on.
@@ -80,8 +95,7 @@ impl<'a> Comparison<'a> {
         let mut agreement = Agreement { name: self.judge.name.clone(), ..Agreement::default() };
         let mut pairs = Vec::new();
         for (row, reference) in rows.iter().filter_map(|&row| Some((row, self.trusted(row)?))) {
-            match self.judge.grades[row].as_ref().map(|grade| (grade, self.value(grade, self.is_continuous)))
-            {
+            match self.judge.grades[row].as_ref().map(|grade| (grade, self.judged(grade))) {
                 None => agreement.ungraded += 1,
                 Some((grade, None)) => *agreement.off_scale.entry(grade.to_string()).or_default() += 1,
                 Some((_, Some(value))) => pairs.push(Pair { row: row as u32, grades: [reference, value] }),
@@ -91,6 +105,7 @@ impl<'a> Comparison<'a> {
         if !self.is_continuous && !pairs.is_empty() {
             let places = pairs.iter().map(|pair| (pair.grades[0] as usize, pair.grades[1] as usize));
             agreement.confusion = Confusion::of(self.scale.grades.len(), places).rows().to_vec();
+            agreement.worst = self.worst(&pairs);
         }
         let scale = if self.is_continuous { grades::Scale::Measured } else { self.scale.kind() };
         let grading = Grading { scale, pairs };
@@ -101,6 +116,18 @@ impl<'a> Comparison<'a> {
         (agreement.alpha, agreement.alpha_ci) = apart(found.alpha);
         (agreement.spearman, agreement.spearman_ci) = apart(found.spearman.filter(|_| self.scale.is_ordered));
         (agreement, grading)
+    }
+
+    fn worst(&self, pairs: &[Pair]) -> Vec<Mismatch> {
+        let mut wrong: Vec<_> = pairs.iter().filter(|pair| pair.grades[0] != pair.grades[1]).collect();
+        if self.scale.is_ordered {
+            wrong.sort_by_key(|pair| std::cmp::Reverse((pair.grades[0] - pair.grades[1]).abs() as usize));
+        }
+        let mismatch = |pair: &Pair| {
+            let [reference, judged] = pair.grades.map(|place| self.scale.grades[place as usize].to_string());
+            Mismatch { item: self.graded.items[pair.row as usize].clone(), reference, judged }
+        };
+        wrong.into_iter().take(MISMATCHES_SHOWN).map(mismatch).collect()
     }
 
     /// What the figures on all the rows call for. A judge with no usable grade is an error.
@@ -160,11 +187,8 @@ impl<'a> Comparison<'a> {
 }
 
 pub(super) fn reference_off_scale(reference: &Rater, scale: &Scale) -> Option<Finding> {
-    let is_on_scale = |grade: &Grade| {
-        if scale.grades.is_empty() { grade.number().is_some() } else { scale.place(grade).is_some() }
-    };
     let mut counts = BTreeMap::new();
-    for grade in reference.grades.iter().flatten().filter(|grade| !is_on_scale(grade)) {
+    for grade in reference.grades.iter().flatten().filter(|grade| scale.value(grade).is_none()) {
         *counts.entry(grade.to_string()).or_default() += 1;
     }
     let message =

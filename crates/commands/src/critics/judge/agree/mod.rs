@@ -1,6 +1,7 @@
 //! `falsum judge agree`: a judge's grades against a reference.
 
 mod figures;
+mod panel;
 mod read;
 mod scale;
 mod systems;
@@ -11,11 +12,13 @@ use serde::{Serialize, Serializer};
 
 use crate::inputs::SliceKey;
 use crate::inputs::few_clusters::few_clusters;
+use crate::inputs::labels::Disagreement;
+use crate::inputs::raters::Raters;
 use crate::inputs::runs::{Measure, QrelsInput, RunInput, RunOptions};
 use crate::inputs::tables::TableInput;
 use crate::{FORMAT, Settings};
-pub use figures::Agreement;
 use figures::Comparison;
+pub use figures::{Agreement, Mismatch};
 use read::Graded;
 use scale::Scale;
 pub use systems::{SystemMeans, SystemOrder};
@@ -35,7 +38,7 @@ pub enum Grades {
     Columns {
         /// The table.
         table: TableInput,
-        /// The column of grades that are trusted.
+        /// The column of grades that are trusted, or several raters' with commas between.
         reference: String,
         /// Each judge's column.
         judges: Vec<String>,
@@ -52,10 +55,14 @@ pub struct AgreeRequest {
     pub scale: Option<[f64; 2]>,
     /// Every grade from lowest to highest, in place of `scale`. It puts words in order.
     pub order: Vec<String>,
+    /// How several raters' grades become one: their commonest, or their median.
+    pub combine: Option<Disagreement>,
     /// For a table, the columns that slice the results.
     pub by: Vec<String>,
     /// For a table, the column whose equal rows count as one cluster.
     pub cluster: Option<String>,
+    /// For a table, the column that names each item. Without it, one named `id`.
+    pub id: Option<String>,
     /// For qrels, systems to rank under the reference and under each judge.
     pub runs: Vec<RunInput>,
     /// What they are ranked by.
@@ -73,8 +80,10 @@ impl AgreeRequest {
             grades,
             scale: None,
             order: Vec::new(),
+            combine: None,
             by: Vec::new(),
             cluster: None,
+            id: None,
             runs: Vec::new(),
             measures: vec![Measure::default()],
             options: RunOptions::default(),
@@ -102,6 +111,8 @@ pub struct AgreeReport {
     /// Each judge, as given. In JSON, by name.
     #[serde(serialize_with = "by_name")]
     pub judges: Vec<Agreement>,
+    /// How far the raters agree, where the reference is several.
+    pub raters: Option<Raters>,
     /// The test of each figure between each two judges.
     pub gaps: Vec<Gap>,
     /// The same figures for each slice.
@@ -136,10 +147,11 @@ impl crate::Report for AgreeReport {
 pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {
     request.settings.check()?;
     let mut findings = Vec::new();
-    let graded = Graded::read(request, &mut findings)?;
+    let mut graded = Graded::read(request, &mut findings)?;
     let scale = Scale::new(request, &graded.reference)?;
     findings.extend(figures::reference_off_scale(&graded.reference, &scale));
     findings.extend(scale::stray_grade(request, &graded.reference));
+    let raters = panel::combine(request, &mut graded, &scale, &mut findings)?;
     if let Some(labels) = &graded.clusters {
         let balance = falsum_stats::Clusters::from_labels(labels).balance();
         findings.extend(request.cluster.as_ref().and_then(|column| few_clusters(column, balance)));
@@ -181,6 +193,7 @@ pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {
         ordinal: scale.is_ordered,
         settings: request.settings,
         judges,
+        raters,
         gaps,
         slices,
         findings,

@@ -11,9 +11,10 @@ use falsum_retrieval::Ids;
 
 use super::{AgreeRequest, Grades};
 use crate::inputs::chosen_rows::read_where;
+use crate::inputs::examples::Examples;
 use crate::inputs::runs::{Qrels, QrelsInput};
 use crate::inputs::tables::TableInput;
-use crate::inputs::{SliceKey, slices};
+use crate::inputs::{SliceKey, raters, slices};
 use crate::judge::grade::Grade;
 
 pub(super) struct Rater {
@@ -23,8 +24,11 @@ pub(super) struct Rater {
 }
 
 pub(super) struct Graded {
+    /// Several raters' grades follow one another, until they are combined.
     pub reference: Rater,
     pub judges: Vec<Rater>,
+    /// Each item's name.
+    pub items: Vec<String>,
     /// Each item's cluster, unless items are independent.
     pub clusters: Option<Vec<u32>>,
     pub slices: Vec<(SliceKey, Vec<usize>)>,
@@ -94,6 +98,7 @@ impl Graded {
         Ok(Self {
             reference: rater(reference.name(), &trusted),
             judges: raters,
+            items: trusted.rows().map(|(query, document, _)| format!("{query} / {document}")).collect(),
             clusters: Some(trusted.rows().map(|(query, ..)| queries.intern(query)).collect()),
             slices: Vec::new(),
             qrels: Some((trusted, judged)),
@@ -103,7 +108,7 @@ impl Graded {
     fn of_table(
         request: &AgreeRequest,
         table: &TableInput,
-        reference: &String,
+        reference: &str,
         judges: &[String],
         findings: &mut Vec<Finding>,
     ) -> Result<Self> {
@@ -113,7 +118,7 @@ impl Graded {
                 "Give the grades as qrels, or leave --run out.",
             ));
         }
-        let expected: Vec<_> = judges.iter().chain([reference]).map(String::as_str).collect();
+        let expected: Vec<_> = judges.iter().map(String::as_str).chain(raters::names(reference)).collect();
         let table = read_where(table, &expected, &request.options.conditions)?;
         findings.extend_from_slice(table.findings());
         let rater = |name: &String| {
@@ -124,13 +129,18 @@ impl Graded {
             let mut names = Ids::default();
             (0..table.len()).map(|row| column.id(row).map(|id| names.intern(id))).collect::<Result<Vec<_>>>()
         };
-        let (mut reference, mut judges) =
-            (rater(reference)?, judges.iter().map(rater).collect::<Result<Vec<_>>>()?);
+        let grades = raters::columns(&table, reference)?.iter().flat_map(Grade::column).collect();
+        let mut reference = Rater { name: reference.to_owned(), grades };
+        let mut judges = judges.iter().map(rater).collect::<Result<Vec<_>>>()?;
         if request.order.is_empty() {
             let raters = judges.iter_mut().chain([&mut reference]);
             Grade::unify_truths(&mut raters.map(|rater| &mut rater.grades).collect::<Vec<_>>());
         }
+        request.id.as_ref().map(|id| table.column(id)).transpose()?;
+        let examples = Examples::new(&table, request.id.as_deref(), None, None);
+        let item = |row| examples.id(row).unwrap_or_else(|| format!("line {}", table.line(row)));
         Ok(Self {
+            items: (0..table.len()).map(item).collect(),
             reference,
             judges,
             clusters: request.cluster.as_ref().map(clusters).transpose()?,

@@ -56,6 +56,11 @@ impl Scale {
         }
     }
 
+    /// A grade's place, or a measurement as it is.
+    pub fn value(&self, grade: &Grade) -> Option<f64> {
+        if self.grades.is_empty() { grade.number() } else { self.place(grade).map(|place| place as f64) }
+    }
+
     /// A grade's place on the scale.
     pub fn place(&self, grade: &Grade) -> Option<usize> {
         self.grades.iter().position(|other| other == grade)

@@ -1,15 +1,18 @@
 //! Whether a judge's qrels put systems in the order that the reference's do.
 
+use falsum_calibration::grades::order_of_systems;
 use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::Evaluation;
-use falsum_stats::agreement::kendall_tau;
+use falsum_stats::Bootstrap;
 use serde::Serialize;
 
 use super::AgreeRequest;
 use super::scale::Scale;
 use crate::inputs::runs::{Judged, Measure, NoAnswer, Qrels, QrelsInput};
 use crate::judge::grade::Grade;
+
+const RESAMPLES: usize = 2000;
 
 /// The runs by one measure, under the reference and under a judge, on the queries that both grade.
 #[derive(Debug, Clone, Serialize)]
@@ -19,6 +22,8 @@ pub struct SystemOrder {
     pub measure: Measure,
     /// Kendall's τ-b between the two lists of means.
     pub kendall_tau: Option<f64>,
+    /// Its interval, from resampling the queries.
+    pub kendall_tau_ci: Option<[f64; 2]>,
     /// Whether the same runs come first in both.
     pub same_best: bool,
     /// The runs, best first by the reference.
@@ -67,18 +72,22 @@ pub(super) fn orders(
     findings.extend(new);
     // Both sides hold the same queries, and so number them alike.
     let queries = trusted.shared_queries()?;
-    let orders: Vec<_> =
-        request.measures.iter().map(|measure| order(measure, [&trusted, &judged], &queries)).collect();
+    let bootstrap = Bootstrap::new(request.settings.seed, request.settings.alpha).with_resamples(RESAMPLES);
+    let orders: Vec<_> = request
+        .measures
+        .iter()
+        .map(|measure| order(measure, [&trusted, &judged], &queries, bootstrap))
+        .collect();
     findings.extend(orders.iter().filter_map(|order| doubt(order, name, queries.len())));
     Ok(orders)
 }
 
-fn order(measure: &Measure, sides: [&Judged; 2], queries: &[usize]) -> SystemOrder {
-    let [reference, judge] = sides.map(|side| -> Vec<f64> {
-        let scores =
-            side.runs.iter().map(|run| Evaluation::new(&side.qrels, &run.run, queries).scores(measure));
-        scores.map(|scores| measure.aggregate(&scores)).collect()
+fn order(measure: &Measure, sides: [&Judged; 2], queries: &[usize], bootstrap: Bootstrap) -> SystemOrder {
+    let scores = sides.map(|side| -> Vec<_> {
+        side.runs.iter().map(|run| Evaluation::new(&side.qrels, &run.run, queries).scores(measure)).collect()
     });
+    let [reference, judge] =
+        scores.each_ref().map(|runs| Vec::from_iter(runs.iter().map(|run| measure.aggregate(run))));
     let best = |means: &[f64]| -> Vec<bool> {
         means.iter().map(|mean| means.iter().all(|other| mean >= other)).collect()
     };
@@ -86,8 +95,15 @@ fn order(measure: &Measure, sides: [&Judged; 2], queries: &[usize]) -> SystemOrd
         .map(|(run, (&reference, &judge))| SystemMeans { name: run.name.clone(), reference, judge })
         .collect();
     runs.sort_by(|a, b| b.reference.total_cmp(&a.reference));
-    let (kendall_tau, same_best) = (kendall_tau(&reference, &judge), best(&reference) == best(&judge));
-    SystemOrder { measure: *measure, kendall_tau, same_best, runs }
+    let tau = order_of_systems(&scores, |scores| measure.aggregate(scores), bootstrap);
+    let (kendall_tau, kendall_tau_ci) = (tau.map(|tau| tau.value), tau.and_then(|tau| tau.ci));
+    SystemOrder {
+        measure: *measure,
+        kendall_tau,
+        kendall_tau_ci,
+        same_best: best(&reference) == best(&judge),
+        runs,
+    }
 }
 
 fn doubt(order: &SystemOrder, judge: &str, queries: usize) -> Option<Finding> {

@@ -1,7 +1,9 @@
 //! The intervals and tests of `calibrate`.
 
+use falsum_calibration::bars::Bar;
 use falsum_calibration::recalibration::Recalibrator;
 use falsum_calibration::{Assessment, Figures, Gap, Method, Panel, Sample};
+use falsum_evidence::Verdict;
 use falsum_stats::Rng;
 
 use super::population::{Critic, Design, Population, is_bad};
@@ -250,6 +252,40 @@ pub(super) fn ece_of_chance(_: &Lab, sheet: &mut Sheet) -> Result<()> {
                     found.figures.ece > found.ece_if_calibrated.map(|chance| chance.up_to)
                 };
                 sheet.put(&row, column, share(&row, 1000, exceeds));
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn bars(_: &Lab, sheet: &mut Sheet) -> Result<()> {
+    /// Nobody labels more than this.
+    const MOST_LABELS: usize = 2000;
+    for (kind, critic, rate) in [
+        ("scores, 40% bad", Critic::Scores(1.5, 1.0), 0.4),
+        ("votes, 6% bad", Critic::Votes(0.85, 0.15), 0.06),
+    ] {
+        let rows = population(kind, Design::USUAL, critic, rate).rows();
+        let truth = sample_of(rows.iter().copied()).auroc().unwrap_or_default();
+        for items in [30, 120, 500] {
+            let row = format!("{kind}, {items} items");
+            for (column, limit, wanted) in [
+                ("false PASS", truth, Verdict::Pass),
+                ("false FAIL", truth, Verdict::Fail),
+                ("PASS, 0.1 to spare", truth - 0.1, Verdict::Pass),
+            ] {
+                let bar = Bar::at_least(&format!("auroc={limit}"))?;
+                let ends_so = |rng: &mut Rng| {
+                    let mut labelled = Vec::new();
+                    let mut ask = |count: usize| {
+                        labelled.resize_with(count, || rows[rng.below(rows.len())]);
+                        bar.rule("", &sample_of(labelled.iter().copied()).assess(&method(None)), alpha())
+                    };
+                    let first = ask(items);
+                    let advised = first.labels_needed.filter(|&needed| needed <= MOST_LABELS);
+                    advised.map_or(first, ask).verdict == wanted
+                };
+                sheet.put(&row, column, share(&row, 1000, ends_so));
             }
         }
     }

@@ -3,7 +3,8 @@
 use falsum_calibration::grades::{self, Concord, Grading, Pair, Scale};
 use falsum_calibration::judge::{self, Check, Winner};
 use falsum_evidence::Level;
-use falsum_stats::Rng;
+use falsum_stats::agreement::kendall_tau;
+use falsum_stats::{Bootstrap, Rng};
 
 use super::population::{Design, Population, Shared};
 use super::tally::{Stated, alpha, draws, put_worst, share, stated, tallies};
@@ -171,7 +172,7 @@ fn checks(items: &[Verdicts], has_more: bool) -> Vec<Check> {
 }
 
 pub(super) fn slices(_: &Lab, sheet: &mut Sheet) -> Result<()> {
-    for (count, size) in [(2, 30), (5, 10), (30, 3), (30, 30), (100, 10), (5, 200)] {
+    for (count, size) in [(2, 30), (5, 10), (30, 3), (30, 30), (5, 100)] {
         let row = format!("{count} slices of {size}");
         let fails = |first_in_one: f64, has_more: bool, rng: &mut Rng| {
             let item = |at| verdicts(if at < size { first_in_one } else { 0.5 }, rng);
@@ -211,6 +212,35 @@ pub(super) fn whole_tables(_: &Lab, sheet: &mut Sheet) -> Result<()> {
                 judge::ranking_stability(&first, &second, rng.bits()).finding.level == Level::Ok
             };
             sheet.put(&row, column, share(&row, DRAWS, is_stable));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn orders(_: &Lab, sheet: &mut Sheet) -> Result<()> {
+    for (systems, queries) in [(3, 10), (5, 25), (5, 100), (20, 25)] {
+        for (kind, spread) in [("close", 0.03), ("far apart", 0.15)] {
+            let row = format!("{systems} systems {kind}, {queries} queries");
+            let draw = |rng: &mut Rng| {
+                let trusted = Vec::from_iter((0..systems).map(|_| spread * rng.normal()));
+                let judged = Vec::from_iter(trusted.iter().map(|mean| mean + 0.4 * spread * rng.normal()));
+                let mut sides = [Vec::new(), Vec::new()];
+                for means in trusted.iter().zip(&judged) {
+                    let shared = Vec::from_iter((0..queries).map(|_| 0.15 * rng.normal()));
+                    for (side, mean) in sides.iter_mut().zip([means.0, means.1]) {
+                        side.push(shared.iter().map(|shared| mean + shared + 0.1 * rng.normal()).collect());
+                    }
+                }
+                let bootstrap = Bootstrap::new(rng.bits(), alpha()).with_resamples(200);
+                let found = grades::order_of_systems(
+                    &sides,
+                    |scores| falsum_stats::mean(scores).unwrap_or_default(),
+                    bootstrap,
+                );
+                vec![("τ", found.and_then(|tau| tau.ci), kendall_tau(&trusted, &judged))]
+            };
+            let tally = tallies(&row, DRAWS, draw)["τ"];
+            sheet.put(&row, "misses", tally.misses()).put(&row, "width", tally.mean_width());
         }
     }
     Ok(())

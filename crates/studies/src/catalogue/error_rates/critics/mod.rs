@@ -114,8 +114,28 @@ pub(super) const AUDIT_PROBES: PartPlan = PartPlan {
     name: "audit-probes",
     title: "The probes `chance`, `fair-baseline` and `power` of `audit`",
     rows: "baseline and sample",
-    method: "2,000 results a cell. The real gains are to 0.15, 0.65, 0.97 and 0.998. The rival is measured on as many \
+    method: "1,000 results a cell. The real gains are to 0.15, 0.65, 0.97 and 0.998. The rival is measured on as many \
              items, and errs independently. `power` advises by the normal approximation, for 80%.",
     work: Work::FullSize,
     measure: probes::audit,
+};
+
+pub(super) const CRITIC_BARS: PartPlan = PartPlan {
+    name: "critic-bars",
+    title: "The verdict of `calibrate --min auroc=…`",
+    rows: "critic and sample",
+    method: "1,000 samples a cell. For a false verdict, the true AUROC is just at the bar. After INCONCLUSIVE, the advised \
+             number of labels is gathered if it is 2,000 or less, and the question is asked once more.",
+    work: Work::FullSize,
+    measure: calibrate::bars,
+};
+
+pub(super) const JUDGE_ORDERS: PartPlan = PartPlan {
+    name: "judge-orders",
+    title: "The interval of Kendall's τ in `judge agree --run`",
+    rows: "systems and queries",
+    method: "1,000 sets of systems a row, and 200 resamples. Their true means have a deviation of 0.03 or 0.15, and the \
+             judge's are off by 0.4 of that. A query's score has a deviation of 0.18.",
+    work: Work::FullSize,
+    measure: judges::orders,
 };

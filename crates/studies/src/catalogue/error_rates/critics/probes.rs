@@ -8,7 +8,7 @@ use falsum_stats::{Rng, binomial, normal_quantile};
 use super::tally::{alpha, share, tallies};
 use crate::catalogue::prelude::*;
 
-const DRAWS: usize = 2000;
+const DRAWS: usize = 1000;
 
 fn accuracy(rate: f64, items: usize, rng: &mut Rng) -> f64 {
     (0..items).filter(|_| rng.chance(rate)).count() as f64 / items as f64

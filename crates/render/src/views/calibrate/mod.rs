@@ -1,19 +1,36 @@
 //! The reports of `falsum calibrate`.
 
-use falsum_commands::calibrate::{
-    ApplyReport, Assessment, CriticReport, Ensemble, Estimate, Figures, Mistake, PanelReport, Report,
-};
+mod answer;
+
+use falsum_commands::calibrate::{ApplyReport, Assessment, CriticReport, Ensemble, PanelReport, Report};
 use falsum_evidence::wording::counted;
 
+use super::gaps::{self, estimate};
 use crate::{Cell, Chart, Document, Table, View};
 
-/// A text beside a mistake is cut to this many characters.
-const LONGEST_TEXT: usize = 120;
+/// The figures as people write them, in the order of their names in JSON.
+const NAMES: [&str; 14] = [
+    "accuracy",
+    "balanced accuracy",
+    "precision",
+    "recall",
+    "specificity",
+    "F1",
+    "κ with the labels",
+    "AUROC",
+    "log loss",
+    "Brier",
+    "= miscalibration",
+    "− discrimination",
+    "+ uncertainty",
+    "ECE",
+];
 const HEADLINE: [&str; 4] = ["accuracy", "Brier", "ECE", "AUROC"];
 
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Critics on {}", self.labels.table));
+        answer::add_answer(&mut document, self);
         let rows = counted(self.labelled, "labelled row", "labelled rows");
         document.paragraph(format!("{rows}, of which {} should be stopped.", self.to_stop));
         document.table(summary(self)).heading("Every figure").table(every_figure(self));
@@ -22,6 +39,8 @@ impl View for Report {
         }
         document.plot(risk_coverage(&self.critics));
         if let Some(panel) = &self.panel {
+            let leader = answer::leader(self).map(|critic| critic.name.as_str());
+            document.heading("Is one better?").table(gaps::table(&panel.gaps, leader));
             document.heading("Together").table(ensembles(panel)).table(agreement(panel));
         }
         if !self.slices.is_empty() {
@@ -30,37 +49,14 @@ impl View for Report {
         if self.critics.iter().any(|critic| !critic.recalibrations.is_empty()) {
             document.heading("Recalibrated").table(recalibrations(self));
         }
-        if let Some(table) = mistakes(&self.critics) {
-            document.heading("Most confident mistakes").table(table);
-        }
+        answer::add_mistakes(&mut document, self);
         document
     }
 }
 
-/// Each figure's name, and its value or its interval.
-fn named<T: Copy>(figures: &Figures<T>) -> [(&'static str, Option<T>); 14] {
-    [
-        ("accuracy", figures.accuracy),
-        ("balanced accuracy", figures.balanced_accuracy),
-        ("precision", figures.precision),
-        ("recall", figures.recall),
-        ("specificity", figures.specificity),
-        ("F1", figures.f1),
-        ("κ with the labels", figures.kappa),
-        ("AUROC", figures.auroc),
-        ("log loss", figures.log_loss),
-        ("Brier", figures.brier),
-        ("= miscalibration", figures.miscalibration),
-        ("− discrimination", figures.discrimination),
-        ("+ uncertainty", figures.uncertainty),
-        ("ECE", figures.ece),
-    ]
-}
-
 fn cell(assessment: &Assessment, figure: &str) -> Cell {
-    let mut both = named(&assessment.figures).into_iter().zip(named(&assessment.ci));
-    let found = both.find(|((name, _), _)| *name == figure);
-    found.map_or(Cell::figure(None), |((_, value), (_, ci))| Cell::figure(value).within(ci))
+    let Some(at) = NAMES.iter().position(|&name| name == figure) else { return Cell::figure(None) };
+    Cell::figure(assessment.figures.named()[at].1).within(assessment.ci.named()[at].1)
 }
 
 /// An interval beside the first figure alone keeps a row narrow enough for a terminal.
@@ -69,10 +65,6 @@ fn brief<const N: usize>(assessment: &Assessment, figures: [&str; N]) -> [Cell; 
         true => cell(assessment, figure),
         false => cell(assessment, figure).within(None),
     })
-}
-
-fn estimate(estimate: Option<Estimate>) -> Cell {
-    Cell::figure(estimate.map(|estimate| estimate.value)).within(estimate.and_then(|estimate| estimate.ci))
 }
 
 fn summary(report: &Report) -> Table {
@@ -106,13 +98,17 @@ fn every_figure(report: &Report) -> Table {
             [Cell::text(name)].into_iter().chain(report.critics.iter().map(|critic| of(&critic.assessment))),
         );
     };
-    for (figure, _) in named(&Figures::<f64>::default()) {
+    for figure in NAMES {
         row(figure, &|assessment| cell(assessment, figure));
     }
     row("ECE if calibrated", &|assessment| {
         let chance = assessment.ece_if_calibrated;
         Cell::figure(chance.map(|ece| ece.expected)).within(chance.map(|ece| [0.0, ece.up_to]))
     });
+    if let Some(raters) = &report.raters {
+        row("two raters' agreement", &|_| estimate(raters.concord.agreement));
+        row("two raters' κ", &|_| estimate(raters.concord.kappa));
+    }
     let confidence = super::confidence(report.settings);
     let clusters =
         report.cluster.as_ref().map_or_else(String::new, |column| format!(", clustered by {column}"));
@@ -147,11 +143,11 @@ fn risk_coverage(critics: &[CriticReport]) -> Chart {
 }
 
 fn ensembles(panel: &PanelReport) -> Table {
-    let mut table = Table::new(["verdict from", "accuracy", "Brier", "accuracy over the best"]);
+    let mut table = Table::new(["verdict from", "accuracy", "Brier", "accuracy over the lowest Brier"]);
     let best = &panel.best;
     for (name, accuracy, brier) in [
-        (format!("the best: {}", best.critic), best.in_sample_accuracy, best.in_sample_brier),
-        ("the best, held out".into(), best.held_out_accuracy, best.held_out_brier),
+        (format!("lowest Brier: {}", best.critic), best.in_sample_accuracy, best.in_sample_brier),
+        ("the same choice, held out".into(), best.held_out_accuracy, best.held_out_brier),
     ] {
         table.row([Cell::text(name), estimate(Some(accuracy)), estimate(Some(brier))]);
     }
@@ -162,8 +158,7 @@ fn ensembles(panel: &PanelReport) -> Table {
         table.row([Cell::text(name), cell(assessment, "accuracy"), cell(assessment, "Brier"), lift]);
     }
     table.note(format!(
-        "On the {} that every critic scored. The best has the lowest Brier score; held out, no row helps to \
-         choose its own critic.",
+        "On the {} that every critic scored. Held out, no row helps to choose its own critic.",
         counted(panel.n, "row", "rows")
     ));
     table
@@ -185,7 +180,7 @@ fn slices(report: &Report) -> Table {
         for (critic, assessment) in &slice.critics {
             let name = slice.key.to_string();
             let lead = [Cell::text(name), Cell::text(critic), Cell::count(assessment.n)];
-            table.row(lead.into_iter().chain(brief(assessment, HEADLINE)));
+            table.row(lead.into_iter().chain(HEADLINE.map(|figure| cell(assessment, figure))));
         }
     }
     table.mark_as_main();
@@ -200,7 +195,9 @@ fn recalibrations(report: &Report) -> Table {
             critic.recalibrations.iter().map(|tried| (tried.method.to_string(), &tried.cross_validated));
         for (method, assessment) in [("none".into(), &critic.assessment)].into_iter().chain(tried) {
             table.row(
-                [Cell::text(&critic.name), Cell::text(method)].into_iter().chain(brief(assessment, figures)),
+                [Cell::text(&critic.name), Cell::text(method)]
+                    .into_iter()
+                    .chain(figures.map(|figure| cell(assessment, figure))),
             );
         }
     }
@@ -213,26 +210,6 @@ fn recalibrations(report: &Report) -> Table {
         saved.unwrap_or_default()
     ));
     table
-}
-
-fn mistakes(critics: &[CriticReport]) -> Option<Table> {
-    let all =
-        || critics.iter().flat_map(|critic| critic.mistakes.iter().map(move |mistake| (critic, mistake)));
-    let columns = all().next()?.1.cells.iter().map(|(column, _)| column.as_str());
-    let mut table = Table::new(["critic", "line", "P(stop)", "label"].into_iter().chain(columns));
-    for (critic, Mistake { line, p_stop, stop, cells, .. }) in all() {
-        let label = Cell::text(if *stop { "stop" } else { "pass" });
-        let lead = [Cell::text(&critic.name), Cell::count(*line as usize), Cell::small(*p_stop), label];
-        table.row(lead.into_iter().chain(cells.iter().map(|(_, text)| Cell::text(shortened(text)))));
-    }
-    Some(table)
-}
-
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_TEXT) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
 }
 
 impl View for ApplyReport {
