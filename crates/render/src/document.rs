@@ -84,7 +84,7 @@ impl Document {
         self.own_title.as_deref().unwrap_or(&self.title)
     }
 
-    /// Adds the answer, in a plain sentence. Without one, a page opens with a verdict that no heading precedes.
+    /// Adds the answer, in a plain sentence. Without one, a page opens with a lone verdict that no heading precedes.
     pub fn answer(&mut self, tone: impl Into<Tone>, sentence: impl Into<String>) -> &mut Self {
         self.push(Block::Answer { tone: tone.into(), sentence: sentence.into(), is_only_on_page: false })
     }
@@ -189,7 +189,7 @@ impl Document {
     /// The table that CSV and LaTeX print: the one marked as main, or else the first.
     pub(crate) fn main_table(&self) -> Option<&Table> {
         let mut tables = self.blocks.iter().filter_map(|block| match block {
-            Block::Table(table) => Some(table),
+            Block::Table(table) | Block::Examples { table, is_only_on_page: false, .. } => Some(table),
             _ => None,
         });
         tables.clone().find(|table| table.is_main).or_else(|| tables.next())

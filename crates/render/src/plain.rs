@@ -20,9 +20,12 @@ impl Document {
     pub fn plain_tables(&self) -> Vec<PlainTable> {
         let (mut title, mut tables, main) = (&self.title, Vec::new(), self.main_table());
         for block in &self.blocks {
+            if let Block::Examples { heading, is_only_on_page: false, .. } = block {
+                title = heading;
+            }
             match block {
                 Block::Heading(text) | Block::Subheading(text) => title = text,
-                Block::Table(table) => {
+                Block::Table(table) | Block::Examples { table, is_only_on_page: false, .. } => {
                     let (columns, rows) = table.flattened();
                     let rows = rows.into_iter().map(|row| row.into_iter().map(json).collect()).collect();
                     let is_main = main.is_some_and(|main| std::ptr::eq(main, table));

@@ -28,10 +28,12 @@ pub(super) fn print(document: &Document) -> String {
 /// The answer, the pictures and the worst examples, and then the other blocks. Without an answer, no block moves.
 fn opening_and_rest(blocks: &[Block]) -> [Vec<&Block>; 2] {
     let all = |is_wanted: fn(&Block) -> bool| (0..blocks.len()).filter(move |&at| is_wanted(&blocks[at]));
-    let verdict = all(|block| matches!(block, Block::Heading(_) | Block::Verdict { .. }))
-        .next()
-        .filter(|&at| matches!(blocks[at], Block::Verdict { .. }));
-    let mut opening: Vec<_> = all(|block| matches!(block, Block::Answer { .. })).chain(verdict).collect();
+    let headless = all(|block| matches!(block, Block::Heading(_))).next().unwrap_or(blocks.len());
+    let verdicts: Vec<_> =
+        all(|block| matches!(block, Block::Verdict { .. })).filter(|&at| at < headless).collect();
+    let mut opening: Vec<_> = all(|block| matches!(block, Block::Answer { .. })).collect();
+    // Of several verdicts, none is the answer.
+    opening.extend(verdicts.first().filter(|_| verdicts.len() == 1));
     if !opening.is_empty() {
         let pictures: Vec<_> = all(|block| matches!(block, Block::Picture(_))).collect();
         opening.extend(all(|block| matches!(block, Block::Plot(_))).next().filter(|_| pictures.is_empty()));

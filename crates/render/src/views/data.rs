@@ -17,6 +17,8 @@ impl View for Report {
             table.note("`falsum data get NAME` downloads one. --json gives each file's address and SHA-256.");
         }
         let mut document = Document::new("Data sets");
+        let statuses = self.datasets.iter().map(|set| format!("{:?}", set.status).to_lowercase());
+        document.page_answer(Tone::Plain, super::tally("data set", statuses));
         document.table(table);
         for set in &self.datasets {
             document.paragraph(format!(

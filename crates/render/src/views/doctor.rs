@@ -2,11 +2,15 @@
 
 use falsum_commands::doctor::Report;
 
-use crate::{Document, View};
+use crate::{Document, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Falsum {}", self.version));
+        document.page_answer(
+            Tone::Plain,
+            super::tally("check", self.findings.iter().map(|finding| finding.level)),
+        );
         document.findings(&self.findings);
         document
     }

@@ -8,6 +8,7 @@ use falsum_evidence::Verdict;
 use falsum_evidence::wording::{counted, quoted};
 use serde_json::Value;
 
+use super::tally;
 use crate::{Badge, Cell, Document, Format, Table, Tone, View};
 
 /// The fields of a sealed object, a row each.
@@ -71,7 +72,7 @@ impl View for RepairReport {
             Some(path) => format!("The torn last line was moved to {path}."),
             None => "The last line isn't torn, so nothing was changed.".into(),
         };
-        document.paragraph(done).findings(&self.findings);
+        document.answer(Tone::Plain, done).findings(&self.findings);
         document
     }
 }
@@ -110,6 +111,7 @@ impl View for ListReport {
             ]);
         }
         let mut document = Document::new(format!("Claims in {}", self.ledger));
+        document.page_answer(Tone::Plain, tally("claim", self.claims.iter().map(|claim| &claim.state)));
         document.table(table);
         document
     }
@@ -121,6 +123,7 @@ impl View for AnchorReport {
         let advice =
             format!("Keep {what} where the ledger's owner can't change it, such as a gist or an email.");
         let mut document = Document::new("Anchor");
+        document.page_answer(Tone::Plain, "The line below fixes the ledger as it is now.");
         document.verbatim([self.anchor.to_string()]).findings(&self.findings).paragraph(advice);
         document
     }
@@ -139,6 +142,7 @@ impl View for PeerReport {
 impl View for WitnessReport {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Witness in {}", self.ledger));
+        document.page_answer(Tone::Plain, "The command was run, and the ledger has a record of it.");
         document.table(fields_table(&self.entry)).findings(&self.findings);
         document
     }

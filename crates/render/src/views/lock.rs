@@ -8,6 +8,8 @@ use crate::{Cell, Document, Table, Tone, View};
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("State lock of {}", self.folder));
+        let files = falsum_evidence::wording::counted(self.lock.files.len(), "file is", "files are");
+        document.page_answer(Tone::Plain, format!("{files} locked, so a later change to any will show."));
         let mut table = Table::new(["files", "bytes", "commit", "score"]);
         table.row([
             Cell::count(self.lock.files.len()),

@@ -44,6 +44,15 @@ fn level(confidence: f64) -> String {
     format!("{}%", (1e8 * confidence).round() / 1e6)
 }
 
+/// How many things are in each state, as a sentence: "3 claims: 2 PASS, 1 FAIL."
+fn tally(thing: &str, states: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut counts = std::collections::BTreeMap::<_, usize>::new();
+    states.into_iter().for_each(|state| *counts.entry(state.to_string()).or_default() += 1);
+    let all = falsum_evidence::wording::counted(counts.values().sum(), thing, &format!("{thing}s"));
+    let each: Vec<_> = counts.iter().map(|(state, count)| format!("{count} {state}")).collect();
+    if each.is_empty() { format!("There is no {thing}.") } else { format!("{all}: {}.", each.join(", ")) }
+}
+
 /// A report that people can read.
 pub trait View: Report {
     /// The formats that only this report has, such as trec_eval's layout.

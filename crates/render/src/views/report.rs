@@ -28,6 +28,8 @@ pub fn research_pages(research: &Research) -> [(&'static str, String); 2] {
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new("Studies");
+        let each = self.parts.iter().map(|part| format!("{:?}", part.status).to_lowercase());
+        document.page_answer(Tone::Plain, super::tally("part", each));
         document.table(statuses(&self.parts));
         document.paragraph(
             "Wrote reports/ and artifacts/. A BLOCKED part keeps any figures that were committed for it.",
@@ -39,6 +41,8 @@ impl View for Report {
 impl View for CheckReport {
     fn document(&self) -> Document {
         let mut document = Document::new("Committed figures against the code");
+        let each = self.parts.iter().map(|part| format!("{:?}", part.status).to_lowercase());
+        document.page_answer(Tone::Plain, super::tally("part", each));
         document.table(statuses(&self.parts));
         if !self.moved.is_empty() {
             let shown = |figure: &Option<Figure>| match figure {

@@ -3,11 +3,18 @@
 use falsum_commands::retrieve::Report;
 use falsum_evidence::wording::shell_word;
 
-use crate::{Cell, Document, Table, View};
+use crate::{Cell, Document, Table, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Retrieval from {}", self.corpus));
+        document.page_answer(
+            Tone::Plain,
+            format!(
+                "Each of {} queries has its top {} of {} documents.",
+                self.queries, self.k, self.documents
+            ),
+        );
         let method = match self.rerank_depth {
             Some(depth) => format!("{}, top {depth} reranked", self.method),
             None => self.method.to_string(),

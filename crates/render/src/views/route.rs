@@ -187,14 +187,17 @@ fn cost_chart(report: &FitReport) -> Chart {
 impl View for ApplyReport {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Routed {}", self.input));
-        document.paragraph(format!(
-            "Of {}, {} passed, {} stopped and {} deferred, at a cost of {} an item.",
-            counted(self.rows, "row", "rows"),
-            self.passed,
-            self.stopped,
-            self.deferred,
-            cost(self.cost_per_item).shown(),
-        ));
+        document.answer(
+            Tone::Plain,
+            format!(
+                "Of {}, {} passed, {} stopped and {} deferred, at a cost of {} an item.",
+                counted(self.rows, "row", "rows"),
+                self.passed,
+                self.stopped,
+                self.deferred,
+                cost(self.cost_per_item).shown(),
+            ),
+        );
         let mut table = Table::new(["stage", "scores", "reached", "passed", "stopped", "unscored"]);
         for stage in &self.stages {
             let lead = [

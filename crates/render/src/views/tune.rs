@@ -14,7 +14,10 @@ impl View for Report {
         match self.threshold {
             Some(threshold) => {
                 let action = if self.higher_is_better { "Pass" } else { "Stop" };
-                document.paragraph(format!("{action} an item when {} is {threshold} or more.", self.critic));
+                document.answer(
+                    Tone::Plain,
+                    format!("{action} an item when {} is {threshold} or more.", self.critic),
+                );
                 document.table(result(self, threshold));
             }
             None => {

@@ -1,6 +1,7 @@
 //! `falsum calibrate`.
 
 mod bars;
+mod error_rates;
 mod figures;
 mod joins;
 mod labels;

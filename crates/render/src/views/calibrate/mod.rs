@@ -6,7 +6,7 @@ use falsum_commands::calibrate::{ApplyReport, Assessment, CriticReport, Ensemble
 use falsum_evidence::wording::counted;
 
 use super::gaps::{self, estimate};
-use crate::{Cell, Chart, Document, Table, View};
+use crate::{Cell, Chart, Document, Table, Tone, View};
 
 /// The figures as people write them, in the order of their names in JSON.
 const NAMES: [&str; 14] = [
@@ -215,6 +215,10 @@ fn recalibrations(report: &Report) -> Table {
 impl View for ApplyReport {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Recalibrated {}", self.input));
+        document.page_answer(
+            Tone::Plain,
+            format!("{} recalibrated scores.", counted(self.rows, "row has", "rows have")),
+        );
         let mut table = Table::new(["critic", "new column", "unscored"]);
         for column in &self.columns {
             table.row([Cell::text(&column.critic), Cell::text(&column.column), Cell::count(column.unscored)]);

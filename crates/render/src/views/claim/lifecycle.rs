@@ -56,6 +56,8 @@ impl View for RunReport {
     fn document(&self) -> Document {
         let run = &self.run;
         let mut document = Document::new(format!("Run of {}", run.name));
+        document
+            .page_answer(Tone::Plain, format!("A run of {} is recorded, and has no verdict yet.", run.name));
         match run.attempt {
             Some(attempt) if run.returncode != 0 => document.paragraph(format!(
                 "Recorded run {} as attempt {attempt}, since it gave its figures before it failed.",

@@ -4,6 +4,7 @@ use falsum_commands::claim::{
 };
 
 use super::{count_cell, short, state_cell, text_cell, tone, value_cell};
+use crate::views::tally;
 use crate::{Badge, Cell, Chart, Document, Format, Table, Tone, View};
 
 impl View for ListReport {
@@ -19,6 +20,7 @@ impl View for ListReport {
             ]);
         }
         let mut document = Document::new("Claims");
+        document.page_answer(Tone::Plain, tally("claim", self.claims.iter().map(|claim| claim.state)));
         if !self.claims.is_empty() {
             document.table(table);
         }
@@ -29,6 +31,7 @@ impl View for ListReport {
 impl View for StatsReport {
     fn document(&self) -> Document {
         let mut document = Document::new("Claims");
+        document.page_answer(Tone::Plain, tally("claim", self.claims.iter().map(|claim| claim.state)));
         let mut figures = Table::new([
             "name",
             "state",

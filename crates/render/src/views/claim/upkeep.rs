@@ -39,11 +39,10 @@ impl View for ExportReport {
     fn document(&self) -> Document {
         let mut document = Document::new("Export");
         match &self.output {
-            Some(file) => document.paragraph(format!(
-                "Wrote {} to {}.",
-                counted(self.lines.len(), "record", "records"),
-                file.display()
-            )),
+            Some(file) => document.answer(
+                Tone::Plain,
+                format!("Wrote {} to {}.", counted(self.lines.len(), "record", "records"), file.display()),
+            ),
             None => document.verbatim(&self.lines),
         };
         document
@@ -84,6 +83,9 @@ impl View for GuardReport {
                 (Tone::Bad, "STOPPED", "Put these claims right, or retract them in the ledger.")
             }
         };
+        if !self.claims.is_empty() {
+            document.page_answer(tone, reason);
+        }
         document.verdict(tone, label, reason);
         document
     }

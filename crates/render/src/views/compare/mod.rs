@@ -30,6 +30,8 @@ impl View for Report {
                 only.figures.verdict,
                 standing(&only.run, &only.baseline, &only.measure, &only.figures),
             );
+        } else {
+            document.page_answer(Tone::Plain, summary(self));
         }
         if is_lower_better(self) {
             document.paragraph("Lower is better, so each difference is the baseline's score less the run's.");
@@ -58,7 +60,7 @@ impl View for Report {
         }
         let moved = |comparison: &Comparison| comparison.figures.wins + comparison.figures.losses > 0;
         if self.comparisons.len() <= MOST_WITH_MOVERS && self.comparisons.iter().any(moved) {
-            document.heading("Queries that moved most").table(tables::movers(self));
+            document.examples("Queries that moved most", tables::movers(self));
         }
         document
     }
@@ -89,6 +91,21 @@ fn title(report: &Report) -> String {
         counted(report.queries, "query", "queries"),
         clusters.unwrap_or_default()
     )
+}
+
+/// How many comparisons show a difference, and the one that shows it most surely.
+fn summary(report: &Report) -> String {
+    let differs = |found: &&Comparison| {
+        matches!(found.figures.verdict, ComparisonVerdict::Hit | ComparisonVerdict::Worse)
+    };
+    let (shown, all) = (report.comparisons.iter().filter(differs), report.comparisons.len());
+    match shown.clone().min_by(|a, b| a.figures.p_adjusted.total_cmp(&b.figures.p_adjusted)) {
+        Some(Comparison { run, baseline, measure, figures, .. }) => {
+            let surest = standing(run, baseline, measure, figures);
+            format!("A difference is shown in {} of {all} comparisons. {surest}", shown.count())
+        }
+        None => format!("None of the {all} comparisons shows a difference."),
+    }
 }
 
 pub(super) fn standing(run: &str, baseline: &str, measure: &str, figures: &PairedFigures) -> String {

@@ -11,12 +11,14 @@ use crate::{Cell, Document, Forest, Format, Table, Tone};
 
 /// More measures than this go down the page.
 const MOST_ACROSS: usize = 4;
+const WORST_SHOWN: usize = 5;
 
 impl View for Report {
     const OWN_FORMATS: &'static [Format] = &[Format::Trec];
 
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Evaluation against {}", self.qrels));
+        add_answer(&mut document, self);
         let mut overall = figures_table(self, None);
         if self.runs.iter().flat_map(|run| run.figures.ci.iter()).any(|(_, interval)| interval.is_some()) {
             overall.note(interval_note(self));
@@ -50,6 +52,39 @@ impl View for Report {
 
     fn print_own(&self, _: Format) -> Option<String> {
         Some(trec::print(self))
+    }
+}
+
+/// The first measure of the run that has most of it.
+fn add_answer(document: &mut Document, report: &Report) {
+    let measure = report.measures.iter().find(|measure| !is_count(measure)).unwrap_or(&report.measures[0]);
+    let means = report.runs.iter().filter_map(|run| Some((run, *run.figures.means.get(measure)?)));
+    let Some((run, mean)) = means.min_by(|a, b| b.1.total_cmp(&a.1)) else { return };
+    let found = figure(measure, mean).within(run.figures.ci.get(measure).copied().flatten()).shown();
+    let others = match report.runs.len() {
+        1 => String::new(),
+        runs => {
+            format!(" That is the highest of {runs} runs; `falsum compare` tells whether its lead is real.")
+        }
+    };
+    let floors = match report.verdict {
+        None => "",
+        Some(Verdict::Pass) => "Every run reaches every floor. ",
+        Some(_) => "A run is under a floor. ",
+    };
+    let sentence =
+        format!("{floors}{} has {measure} {found} on {} queries.{others}", run.name, run.figures.queries);
+    document.page_answer(report.verdict.map_or(Tone::Plain, Tone::from), sentence);
+
+    let mut scores: Vec<_> =
+        run.per_query.iter().flatten().filter_map(|(query, all)| Some((query, *all.get(measure)?))).collect();
+    scores.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let mut table = Table::new(["query".to_owned(), measure.to_string()]);
+    for &(query, score) in scores.iter().take(WORST_SHOWN) {
+        table.row([Cell::text(query), figure(measure, score)]);
+    }
+    if !scores.is_empty() {
+        document.page_examples(format!("The worst queries of {}", run.name), table);
     }
 }
 
