@@ -88,6 +88,8 @@ def test_bars_decide_a_marked_test_and_warnings_are_shown_in_any(pytester):
     run = pytester.runpytest_subprocess("-rp")
     run.assert_outcomes(passed=3, failed=2)
     run.stdout.fnmatch_lines(["PASSED*test_critic?0.6?", "PASSED*test_rate?0.5?"])
-    run.stdout.fnmatch_lines(["*warnings summary*", "*test_unmarked", "*FalsumWarning: calibrate: *one-class*"])
+    run.stdout.fnmatch_lines(
+        ["*warnings summary*", "*test_unmarked", "*FalsumWarning: calibrate: *one-class*"]
+    )
     strict = pytester.runpytest_subprocess("-k", "unmarked", "-W", "error::falsum.FalsumWarning")
     strict.assert_outcomes(failed=1)

@@ -6,6 +6,7 @@ __all__ = [
     "CheckFailed",
     "DriftError",
     "FalsumError",
+    "FalsumWarning",
     "InputError",
     "IoError",
     "UnexpectedError",
