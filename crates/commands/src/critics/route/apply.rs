@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::router::shifted;
 use super::{FALSE_ALARMS, Policy, PolicyInput, PolicyStage, Promise, Router};
 use crate::FORMAT;
+use crate::inputs::examples::Examples;
 use crate::inputs::labels::ScoredTable;
 use crate::inputs::tables::TableInput;
 use crate::score::{
@@ -192,7 +193,12 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
     }
     if let Some(candidates) = candidates {
         let mut answers = Vec::new();
-        worst::add(&mut answers, shown, &candidates);
+        worst::add(
+            &mut answers,
+            shown,
+            &candidates,
+            &Examples::new(&table, request.input.id.as_deref(), None, None),
+        );
         let decisions: Vec<_> = answers.iter().map(|answer| report.decisions[answer.row]).collect();
         report.worst = answers.into_iter().zip(decisions).collect();
     }

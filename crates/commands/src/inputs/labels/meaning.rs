@@ -76,13 +76,17 @@ pub(super) fn read(
     Ok(labels)
 }
 
-/// How far the raters agree on stop or pass, if the labels that [`read`] took from this table are several people's.
+/// How far the raters agree on stop or pass, if the labels that [`read`] took from this table are several
+/// people's. Rows that a design chose would give a lopsided figure, so they give none.
 pub(crate) fn raters(
     request: &LabelledTable,
     table: &Table,
     clusters: Option<&[u32]>,
     alpha: f64,
 ) -> Option<Raters> {
+    if request.labels.is_some() || request.weight.is_some() {
+        return None;
+    }
     let has_several = |own: &Vec<Column>| own.len() > 1 || own[0].texts().any(|text| text.starts_with('['));
     let columns = columns(table, &request.label).ok().filter(has_several)?;
     let classes = Classes::read(request, &columns).ok()?;

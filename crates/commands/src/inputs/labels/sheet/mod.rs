@@ -38,7 +38,8 @@ impl Sheet {
     pub fn read(input: &LabelledTable, findings: &mut Vec<Finding>) -> Result<Option<Self>> {
         let Some(file) = &input.labels else { return Ok(None) };
         let id = input.id_name();
-        let table = file.read_expecting(&[id, &input.label])?;
+        let table =
+            file.read_expecting(&Vec::from_iter(crate::inputs::raters::names(&input.label).chain([id])))?;
         findings.extend_from_slice(table.findings());
         let design = table.find(&[DESIGN])?.filter(|column| column.texts().any(Ticket::is_meant));
         let ticket = |row: usize| {
