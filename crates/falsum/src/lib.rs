@@ -32,7 +32,7 @@ pub use falsum_commands::guard_outputs;
 pub use falsum_commands::route::Router;
 pub use falsum_commands::{
     FORMAT, Report, Settings, answers, audit, cache, calibrate, compare, data, doctor, embed, estimate, eval,
-    evidence, gate, inputs, judge, judging, ledger, lock, retrieve, route, sample, score, tune,
+    evidence, fuse, gate, inputs, judge, judging, ledger, lock, rerank, retrieve, route, sample, score, tune,
 };
 pub use falsum_evidence::{Error, ErrorKind, EvidenceClass, Finding, Level, Outcome, Result, Verdict};
 pub use falsum_studies::{demo, report, study};

@@ -4,6 +4,7 @@ use candle_core::{Device, Tensor};
 use falsum_evidence::{Error, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::card::{device_error, is_out_of_memory};
 use crate::encoder::cpu::{Finish, Matrix, Panels, native_width};
@@ -11,14 +12,21 @@ use crate::encoder::cpu::{Finish, Matrix, Panels, native_width};
 /// Documents that one thread takes at a time.
 const DOCUMENTS_A_TASK: usize = 192;
 /// PyTorch's floor on a length that it divides by.
-const SHORTEST_LENGTH: f32 = 1e-12;
+pub(crate) const SHORTEST_LENGTH: f32 = 1e-12;
 
 /// The similarities of sentence-transformers. Distances are negated, so that higher is always nearer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Similarity {
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Similarity {
+    /// The cosine of their angle.
+    #[default]
     Cosine,
+    /// Their inner product.
     Dot,
+    /// Minus their distance.
     Euclidean,
+    /// Minus the sum of their differences.
     Manhattan,
 }
 
@@ -37,7 +45,7 @@ pub(crate) fn length(vector: ArrayView1<f32>) -> f32 {
 }
 
 impl Similarity {
-    pub fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         Some(match name {
             "cosine" => Self::Cosine,
             "dot" | "dot_product" => Self::Dot,
@@ -47,7 +55,13 @@ impl Similarity {
         })
     }
 
-    pub fn between(
+    /// Queries × documents. For Falsum's own crates; no part of the public promise.
+    #[doc(hidden)]
+    pub fn on_cpu(self, queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Result<Array2<f32>> {
+        self.between(queries, documents, &Device::Cpu)
+    }
+
+    pub(crate) fn between(
         self,
         queries: ArrayView2<f32>,
         documents: ArrayView2<f32>,
@@ -149,7 +163,7 @@ fn in_halves(queries: ArrayView2<f32>, documents: ArrayView2<f32>, dots: Dots) -
     Ok(joined.as_standard_layout().into_owned())
 }
 
-fn manhattan(queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Array2<f32> {
+pub(crate) fn manhattan(queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Array2<f32> {
     by_documents(queries.nrows(), documents, &|documents, mut scores| {
         for ((query, document), score) in scores.indexed_iter_mut() {
             let pairs = queries.row(query).into_iter().zip(documents.row(document));

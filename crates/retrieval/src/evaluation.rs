@@ -1,7 +1,8 @@
 use rayon::prelude::*;
 
 use crate::judged::TieOrder;
-use crate::{JudgedRanking, JudgedRun, Judgement, Measure, Qrels, RankedHit, Scorer};
+use crate::measure::DiversityScorer;
+use crate::{JudgedRanking, JudgedRun, Judgement, Measure, Qrels, Scorer};
 
 /// One run's figures on chosen queries. Each list follows the order of those queries, and a query
 /// that the run lacks has an empty ranking.
@@ -31,8 +32,8 @@ impl<'a> Evaluation<'a> {
     /// Each query's lowest and highest score over every order of its tied documents.
     ///
     /// Moving a higher grade up within a tie moves a measure in one direction only, so the two sorted
-    /// orders are the extremes. The exception is infAP on a tie that holds a negative grade, where the
-    /// true range can be wider.
+    /// orders are the extremes. The exceptions are infAP on a tie that holds a negative grade, and α-nDCG, whose
+    /// orders are greedy: there the true range can be wider.
     pub fn tie_ranges(&self, measure: &Measure) -> Vec<[f64; 2]> {
         self.each(measure, |scorer, ranking| {
             let actual = score(scorer, ranking, TieOrder::ById);
@@ -48,11 +49,7 @@ impl<'a> Evaluation<'a> {
     /// Each query's score once unjudged documents and negative grades are taken out of its ranking,
     /// as trec_eval's `-J` does (Sakai's condensed lists).
     pub fn judged_only_scores(&self, measure: &Measure) -> Vec<f64> {
-        self.each(measure, |scorer, ranking| {
-            let judged = ranking.arranged(TieOrder::ById).into_iter().filter(|hit| hit.grade >= 0.0);
-            let condensed: Vec<_> = judged.zip(1..).map(|(hit, rank)| RankedHit { rank, ..hit }).collect();
-            scorer.score(&condensed, condensed.len())
-        })
+        self.scores(&measure.on_judged_only())
     }
 
     /// The share of the documents retrieved in the top `k` that the qrels don't list, over all the
@@ -69,19 +66,29 @@ impl<'a> Evaluation<'a> {
     fn each<T: Send>(
         &self,
         measure: &Measure,
-        figure: impl Fn(&Scorer, &JudgedRanking) -> T + Sync,
+        figure: impl Fn(&QueryScorer, &JudgedRanking) -> T + Sync,
     ) -> Vec<T> {
         let empty = JudgedRanking::default();
         let figures = self.queries.par_iter().with_min_len(256).map(|&query| {
-            let scorer = measure.scorer(self.qrels.judgements(query).iter().map(Judgement::exact_grade));
+            let grades = self.qrels.judgements(query).iter().map(Judgement::exact_grade);
+            let scorer = DiversityScorer::new(measure, self.qrels.subtopic_judgements(query))
+                .map_or_else(|| QueryScorer::OfGrades(measure.scorer(grades)), QueryScorer::OfSubtopics);
             figure(&scorer, self.run.rankings[query].as_ref().unwrap_or(&empty))
         });
         figures.collect()
     }
 }
 
-fn score(scorer: &Scorer, ranking: &JudgedRanking, order: TieOrder) -> f64 {
-    scorer.score(&ranking.arranged(order), ranking.length())
+enum QueryScorer {
+    OfGrades(Scorer),
+    OfSubtopics(DiversityScorer),
+}
+
+fn score(scorer: &QueryScorer, ranking: &JudgedRanking, order: TieOrder) -> f64 {
+    match scorer {
+        QueryScorer::OfGrades(scorer) => scorer.score(&ranking.arranged(order), ranking.length()),
+        QueryScorer::OfSubtopics(scorer) => scorer.score(ranking, order),
+    }
 }
 
 #[cfg(test)]
@@ -93,7 +100,8 @@ mod tests {
     use crate::{Candidate, Grade, Kind, Ranking};
 
     const MEASURES: &str = "all_trec, nDCG@2, nDCG(dcg=exp-log2)@3, AP(rel=2), AP@3, RR@2, P@2, R(rel=2)@3, \
-        ERR@4, Judged@2, Unjudged@3, Bpref(rel=2), RBP(p=0.5,rel=2), SetF(beta=2)";
+        ERR@4, Judged@2, Unjudged@3, Bpref(rel=2), RBP(p=0.5,rel=2), SetF(beta=2), \
+        nDCG(judged_only=True)@2, AP(judged_only=True)";
 
     /// A document's score, and its grade if it has one.
     type Document = (u8, Option<Grade>);

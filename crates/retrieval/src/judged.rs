@@ -14,11 +14,13 @@ pub(crate) enum TieOrder {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-struct JudgedHit {
-    position: usize,
-    grade: f64,
+pub(crate) struct JudgedHit {
+    pub position: usize,
+    /// A number in [`Qrels::documents`].
+    pub document: u32,
+    pub grade: f64,
     /// The positions of every document with this one's score.
-    tie: Range<usize>,
+    pub tie: Range<usize>,
 }
 
 /// All that a measure can ask of one ranking: its length, and where its judged documents are.
@@ -38,7 +40,8 @@ impl JudgedRanking {
             let tie = ranked.partition_point(|hit| hit.score > score)
                 ..ranked.partition_point(|hit| hit.score >= score);
             // A document below the depth is kept if another tie order could lift it above.
-            (tie.start < depth).then_some(JudgedHit { position, grade: judgement.exact_grade(), tie })
+            let (document, grade) = (judgement.document, judgement.exact_grade());
+            (tie.start < depth).then_some(JudgedHit { position, document, grade, tie })
         });
         let mut hits: Vec<_> = found.collect();
         hits.sort_unstable_by_key(|hit| hit.position);
@@ -59,9 +62,14 @@ impl JudgedRanking {
         self.hits.iter().any(|hit| hit.tie.len() > 1)
     }
 
+    /// The judged hits in order, in groups that share a score.
+    pub(crate) fn ties(&self) -> impl Iterator<Item = &[JudgedHit]> {
+        self.hits.chunk_by(|a, b| a.tie == b.tie)
+    }
+
     pub(crate) fn arranged(&self, order: TieOrder) -> Vec<RankedHit> {
         let mut arranged = Vec::with_capacity(self.hits.len());
-        for tied in self.hits.chunk_by(|a, b| a.tie == b.tie) {
+        for tied in self.ties() {
             let from = arranged.len();
             arranged.extend(tied.iter().map(|hit| RankedHit { rank: hit.position + 1, grade: hit.grade }));
             let group = &mut arranged[from..];

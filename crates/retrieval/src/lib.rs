@@ -18,6 +18,7 @@
 //! ```
 
 pub mod compare;
+pub mod fusion;
 pub mod gate;
 pub mod pooling;
 
@@ -37,6 +38,6 @@ pub use ids::Ids;
 pub use interval::IntervalMethod;
 pub use judged::{JudgedRanking, JudgedRun};
 pub use measure::{Aggregation, Gain, Kind, Measure, RankedHit, Scorer};
-pub use qrels::{Grade, Judgement, Qrels, QrelsBuilder};
+pub use qrels::{Grade, Judgement, Qrels, QrelsBuilder, SubtopicJudgement};
 pub use ranking::{Candidate, Ranking};
 pub use run::{Hit, Run};

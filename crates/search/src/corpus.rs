@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 /// Documents and their passages, in descending order of id.
 ///
 /// That is the order in which evaluation breaks ties, so the hits that survive a cut at k don't
@@ -30,6 +32,17 @@ impl Corpus {
     /// A document's id.
     pub fn id(&self, document: usize) -> &str {
         &self.ids[document]
+    }
+
+    /// The document with this id.
+    pub fn find(&self, id: &str) -> Option<usize> {
+        self.ids.binary_search_by(|other| id.cmp(other)).ok()
+    }
+
+    /// The indices of a document's passages.
+    pub fn passages_of(&self, document: usize) -> Range<usize> {
+        self.documents.partition_point(|&of| of < document)
+            ..self.documents.partition_point(|&of| of <= document)
     }
 
     /// Every passage. Those of one document are adjacent.

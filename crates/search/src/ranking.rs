@@ -42,18 +42,30 @@ impl TopK {
                     *last = hit;
                 }
             }
-            _ => {
-                if self.k > 0 && self.kept.len() >= self.k.saturating_mul(2) {
-                    self.floor = self.kept.select_nth_unstable_by(self.k - 1, best_first).1.score;
-                    self.kept.truncate(self.k);
-                }
-                self.kept.push(hit);
-            }
+            _ => self.push(hit, best_first),
         }
     }
 
-    pub(crate) fn into_ranking(mut self) -> Ranking {
-        self.kept.sort_unstable_by(best_first);
+    /// Keeps a new document, having first dropped all but the best k if there are 2k.
+    pub(crate) fn push(&mut self, hit: Hit, order: impl Fn(&Hit, &Hit) -> Ordering) {
+        if self.k > 0 && self.kept.len() >= self.k.saturating_mul(2) {
+            self.floor = self.kept.select_nth_unstable_by(self.k - 1, order).1.score;
+            self.kept.truncate(self.k);
+        }
+        self.kept.push(hit);
+    }
+
+    /// No lower score can be among the best k.
+    pub(crate) fn floor(&self) -> f64 {
+        self.floor
+    }
+
+    pub(crate) fn into_ranking(self) -> Ranking {
+        self.into_ranking_by(best_first)
+    }
+
+    pub(crate) fn into_ranking_by(mut self, order: impl Fn(&Hit, &Hit) -> Ordering) -> Ranking {
+        self.kept.sort_unstable_by(order);
         self.kept.truncate(self.k);
         self.kept.shrink_to_fit();
         self.kept

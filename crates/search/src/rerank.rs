@@ -1,7 +1,16 @@
 use falsum_evidence::Result;
 
 use crate::ranking::best_first;
-use crate::{Corpus, Ranking};
+use crate::{Corpus, Hit, Ranking};
+
+/// Which passages of a document the reranker reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reread {
+    /// The one that the first stage found.
+    Found,
+    /// All of them. The best one counts.
+    All,
+}
 
 /// Reorders each ranking's first `depth` hits by `relevance`, which scores (query, passage) pairs.
 ///
@@ -12,20 +21,24 @@ pub fn rerank<S: AsRef<str>>(
     queries: &[S],
     rankings: &mut [Ranking],
     depth: usize,
+    reread: Reread,
     relevance: impl FnOnce(&[(&str, &str)]) -> Result<Vec<f32>>,
 ) -> Result<()> {
+    let passages = |hit: &Hit| match reread {
+        Reread::Found => hit.passage..hit.passage + 1,
+        Reread::All => corpus.passages_of(hit.document),
+    };
     let mut pairs = Vec::new();
     for (query, ranking) in queries.iter().zip(rankings.iter()) {
-        pairs.extend(
-            ranking.iter().take(depth).map(|hit| (query.as_ref(), corpus.passages()[hit.passage].as_str())),
-        );
+        let read = ranking.iter().take(depth).flat_map(passages);
+        pairs.extend(read.map(|passage| (query.as_ref(), corpus.passages()[passage].as_str())));
     }
     let mut scores = relevance(&pairs)?.into_iter();
     for ranking in rankings {
         let depth = depth.min(ranking.len());
         let (head, tail) = ranking.split_at_mut(depth);
-        for (hit, score) in head.iter_mut().zip(&mut scores) {
-            hit.score = score.into();
+        for hit in head.iter_mut() {
+            hit.score = scores.by_ref().take(passages(hit).len()).fold(f32::MIN, f32::max).into();
         }
         head.sort_unstable_by(best_first);
         let lowest = head.last().map_or(0.0, |hit| hit.score);
@@ -39,7 +52,6 @@ pub fn rerank<S: AsRef<str>>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Hit;
 
     #[test]
     fn only_the_head_moves_and_scores_still_fall() {
@@ -50,7 +62,7 @@ mod tests {
         let mut rankings = [vec![hit(3), hit(2), hit(1), hit(0)], vec![], vec![hit(1)]];
         let by_length =
             |pairs: &[(&str, &str)]| Ok(pairs.iter().map(|(_, passage)| passage.len() as f32).collect());
-        rerank(&corpus, &["q", "r", "s"], &mut rankings, 2, by_length).unwrap();
+        rerank(&corpus, &["q", "r", "s"], &mut rankings, 2, Reread::Found, by_length).unwrap();
         let found =
             rankings.map(|ranking| ranking.iter().map(|hit| (hit.document, hit.score)).collect::<Vec<_>>());
         assert_eq!(found, [vec![(2, 2.0), (3, 1.0), (1, 0.0), (0, -1.0)], vec![], vec![(1, 3.0)]]);

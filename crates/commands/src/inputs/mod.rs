@@ -1,6 +1,7 @@
 //! The parts of a request that several commands share, and how each is read.
 
 pub(crate) mod chosen_rows;
+pub mod collection;
 pub(crate) mod examples;
 pub(crate) mod few_clusters;
 #[doc(hidden)]

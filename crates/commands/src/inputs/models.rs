@@ -2,7 +2,7 @@
 
 use falsum_evidence::wording::{did_you_mean, listed, quoted};
 use falsum_evidence::{Error, Result};
-pub use falsum_models::{Device, Precision, Provenance, Work, keep_loaded};
+pub use falsum_models::{Device, Precision, Provenance, Similarity, Work, keep_loaded};
 use falsum_models::{Embedder, Runtime};
 use serde::{Deserialize, Serialize};
 

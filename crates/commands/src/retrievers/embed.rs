@@ -99,10 +99,11 @@ pub fn run(request: &Request) -> Result<Report> {
     let columns =
         |table: &Table| request.text.iter().map(|name| table.column(name)).collect::<Result<Vec<_>>>();
     // A wrong column is refused before the model is fetched.
-    let mut text = Vec::new();
+    let (mut text, mut are_numbered) = (Vec::new(), false);
     if let Some(Ok(first)) = batches.peek() {
         text.extend(columns(first)?.iter().map(|column| column.name().to_owned()));
         ids(first, request.id.as_deref(), 0)?;
+        are_numbered = request.id.is_none() && first.find(&["id"])?.is_none();
     }
 
     let embedder = request.model.embedder()?;
@@ -126,7 +127,7 @@ pub fn run(request: &Request) -> Result<Report> {
         gather_findings(&table, &mut findings);
         rows += table.len();
     }
-    spool.map(|spool| spool.write(rows)).transpose()?;
+    spool.map(|spool| spool.write(rows, are_numbered)).transpose()?;
 
     findings.extend(empty.map(EmptyTexts::finding));
     findings.extend(unused_prompts(&embedder, request.prompt));
@@ -169,7 +170,7 @@ impl<'a> Spool<'a> {
         written.map_err(|error| Error::writing(self.output, &error))
     }
 
-    fn write(self, rows: usize) -> Result<()> {
+    fn write(self, rows: usize, are_numbered: bool) -> Result<()> {
         let Self { output, mut file, sizes } = self;
         let failed = |error| Error::writing(output, &error);
         file.rewind().map_err(failed)?;
@@ -181,7 +182,7 @@ impl<'a> Spool<'a> {
             let ids = serde_json::from_slice(&ids).map_err(Error::unexpected)?;
             Ok((ids, Array2::from_shape_vec(shape, values).map_err(Error::unexpected)?))
         });
-        embeddings::write(output, rows, blocks)
+        embeddings::write(output, rows, are_numbered, blocks)
     }
 }
 

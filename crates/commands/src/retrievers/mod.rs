@@ -3,6 +3,8 @@
 pub mod compare;
 pub mod embed;
 pub mod eval;
+pub mod fuse;
 pub mod gate;
 pub mod judging;
+pub mod rerank;
 pub mod retrieve;

@@ -8,8 +8,9 @@ use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::{Error, Result};
 use reqwest::blocking;
 use reqwest::header::HeaderMap;
+use serde_json::Value;
 
-use super::server::Server;
+use super::server::{Server, Service};
 use super::wire::{self, Refused};
 use super::{Api, LlmOptions, Query, Reply};
 use crate::Unscored;
@@ -94,6 +95,19 @@ impl Exchange {
 
     /// `jitter`, in [0, 1], spreads the retries of different queries. `ended` cuts any wait short.
     pub fn settle(&self, query: &Query, jitter: f64, ended: &OnceLock<Error>) -> Result<Reply, Failure> {
+        let request = |refused| wire::request(&self.server().provenance, query, refused);
+        let (reply, refused) = self.post(request, |body| self.redacted_reply(body), jitter, ended)?;
+        Ok(Reply { has_own_temperature: refused.temperature, ..reply })
+    }
+
+    /// The same for any request. `parse` gives `None` for a body that isn't the reply to it.
+    pub fn post<T>(
+        &self,
+        request: impl Fn(Refused) -> Value,
+        parse: impl Fn(&Value) -> Option<T>,
+        jitter: f64,
+        ended: &OnceLock<Error>,
+    ) -> Result<(T, Refused), Failure> {
         if self.server().lacks_key() {
             return Err(self.fatal("needs a key", self.key_remedy()));
         }
@@ -101,7 +115,7 @@ impl Exchange {
         let (mut retries, mut retry_at) = (0, Instant::now());
         loop {
             self.wait(retry_at, ended)?;
-            let request = wire::request(&self.server().provenance, query, refused);
+            let request = request(refused);
             let post = self.http.post(self.server().endpoint.clone()).json(&request);
             let outcome = match self.receive(post, self.timeout) {
                 Ok(Response { status: 400 | 403 | 422, body, .. })
@@ -110,12 +124,12 @@ impl Exchange {
                     refused = less;
                     continue;
                 }
-                sent => sent.and_then(|response| self.read(&response)),
+                sent => sent.and_then(|response| self.read(&response, &parse)),
             };
             match outcome {
                 Ok(reply) => {
                     self.learnt().refused = refused;
-                    return Ok(Reply { has_own_temperature: refused.temperature, ..reply });
+                    return Ok((reply, refused));
                 }
                 Err(Failure::Passing(_)) if retries < self.retries => {
                     let back_off = FIRST_BACK_OFF.saturating_mul(1 << retries.min(16)).min(LONGEST_BACK_OFF);
@@ -133,7 +147,7 @@ impl Exchange {
             self.receive(self.http.get(url), self.timeout).and_then(|response| match response.status {
                 200..=299 => Ok(Some(response.body)),
                 404 | 405 => Ok(None),
-                _ => self.read(&response).map(|_| None),
+                _ => self.read(&response, |_| Some(None)),
             });
         outcome.map_err(|failure| match failure {
             Failure::Fatal(error) => error,
@@ -144,13 +158,13 @@ impl Exchange {
     }
 
     /// The JSON of a page that the server needn't have, or else null. An error means that it can't tell now.
-    pub fn look_up(&self, url: reqwest::Url) -> Result<serde_json::Value> {
+    pub fn look_up(&self, url: reqwest::Url) -> Result<Value> {
         match self.receive(self.http.get(url), self.timeout.min(LONGEST_LOOK_UP)) {
             Ok(Response { status: 200, body, .. }) => Ok(serde_json::from_str(&body).unwrap_or_default()),
             Ok(Response { status: 408 | 429 | 500 | 502.., .. }) | Err(_) => {
                 Err(self.blocked("doesn't list its models now", "Try again."))
             }
-            Ok(_) => Ok(serde_json::Value::Null),
+            Ok(_) => Ok(Value::Null),
         }
     }
 
@@ -201,14 +215,15 @@ impl Exchange {
                 if self.server().provenance.api == Api::Ollama { "Run `ollama serve`" } else { "Start it" };
             self.fatal(
                 format!("can't be reached: {cause}"),
-                format!("{start}, or name another with --llm-url."),
+                format!("{start}, or name another with {}.", self.server().service.url_flag),
             )
         } else {
             Failure::Passing(Unscored::with_detail("the connection failed", &cause))
         }
     }
 
-    fn read(&self, response: &Response) -> Result<Reply, Failure> {
+    fn read<T>(&self, response: &Response, parse: impl Fn(&Value) -> Option<T>) -> Result<T, Failure> {
+        let Service { reply, url_flag, route_flags, .. } = self.server().service;
         let Response { status, wait, body } = response;
         let message = || -> String {
             self.server().redact(&wire::error_message(body)).trim().chars().take(LONGEST_MESSAGE).collect()
@@ -220,17 +235,19 @@ impl Exchange {
                 Some(json) if wire::reports_a_fault(&json) => {
                     Failure::Passing(Unscored::with_detail("the server reported an error", &message()))
                 }
-                Some(json) if let Some(reply) = self.redacted_reply(&json) => return Ok(reply),
-                _ => self.fatal("sent something other than a chat reply", "Check --llm-url and --llm-api."),
+                Some(json) if let Some(reply) = parse(&json) => return Ok(reply),
+                _ => {
+                    self.fatal(format!("sent something other than {reply}"), format!("Check {route_flags}."))
+                }
             },
-            300..=399 => self.fatal("redirects elsewhere", "Give --llm-url the final address."),
+            300..=399 => self.fatal("redirects elsewhere", format!("Give {url_flag} the final address.")),
             // The message is left out, because it may quote part of the key.
             401 if self.server().has_key() => self.fatal("refused the key", self.key_remedy()),
             401 => self.fatal("needs a key", self.key_remedy()),
             403 if wire::is_about_the_text(body) => Failure::Rejected(unscored()),
             402 | 403 => fatal("Check the account's credit, and that it may use this model."),
             404 | 405 => {
-                fatal("Check --model, --llm-url and --llm-api. Ollama needs `ollama pull MODEL` first.")
+                fatal(&format!("Check --model, {route_flags}. Ollama needs `ollama pull MODEL` first."))
             }
             400 | 429 if wire::is_out_of_credit(body) => {
                 fatal("Add credit or raise the limit, and run this again.")
@@ -249,15 +266,21 @@ impl Exchange {
         })
     }
 
-    fn redacted_reply(&self, body: &serde_json::Value) -> Option<Reply> {
+    fn redacted_reply(&self, body: &Value) -> Option<Reply> {
         let reply = wire::reply(self.server().provenance.api, body)?;
         Some(Reply { text: self.server().redact(&reply.text), ..reply })
     }
 
     fn key_remedy(&self) -> String {
         let is_exposed = self.server().endpoint.scheme() == "http" && !self.server().is_local();
-        let note =
-            if is_exposed { " Over plain HTTP, a key is sent only if --llm-key-env names it." } else { "" };
+        let note = is_exposed
+            .then(|| {
+                format!(
+                    " Over plain HTTP, a key is sent only if {} names it.",
+                    self.server().service.key_flag
+                )
+            })
+            .unwrap_or_default();
         format!("Export a valid one as {}.{note}", self.server().key_variable)
     }
 
@@ -266,7 +289,10 @@ impl Exchange {
     }
 
     pub fn blocked(&self, what: &str, remedy: impl Into<String>) -> Error {
-        Error::blocked(format!("the LLM server at {} {what}", self.server().provenance.url), remedy)
+        Error::blocked(
+            format!("{} at {} {what}", self.server().service.name, self.server().provenance.url),
+            remedy,
+        )
     }
 }
 

@@ -1,9 +1,11 @@
 //! Asking an LLM server many questions, without paying for any of them twice.
 //!
 //! `server` says where a request goes and `wire` what it looks like. `exchange` sends one until it is
-//! settled, and the [`Client`] runs several exchanges at a time behind the cache of replies.
+//! settled, and the [`Client`] runs several exchanges at a time behind the cache of replies. An
+//! [`EmbeddingClient`] asks for vectors in the same way.
 
 mod client;
+mod embeddings;
 mod exchange;
 mod identity;
 mod listing;
@@ -17,6 +19,7 @@ use falsum_evidence::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 pub use client::{Client, Spending};
+pub use embeddings::{EmbeddingClient, EmbeddingServer, ServedModel};
 pub use listing::Listing;
 pub use server::{Api, LlmProvenance};
 

@@ -23,6 +23,32 @@ const OLLAMA_PORT: u16 = 11434;
 const ANTHROPIC_HOST: &str = "api.anthropic.com";
 const OPENAI_HOST: &str = "api.openai.com";
 
+/// What messages call a kind of server, and the flags that describe it.
+pub(super) struct Service {
+    pub name: &'static str,
+    /// What it sends.
+    pub reply: &'static str,
+    pub url_flag: &'static str,
+    pub key_flag: &'static str,
+    /// Those that decide where a request goes.
+    pub route_flags: &'static str,
+}
+
+const CHAT: Service = Service {
+    name: "the LLM server",
+    reply: "a chat reply",
+    url_flag: "--llm-url",
+    key_flag: "--llm-key-env",
+    route_flags: "--llm-url and --llm-api",
+};
+const EMBEDDING: Service = Service {
+    name: "the embedding server",
+    reply: "a vector for each text",
+    url_flag: "`--embed-url`",
+    key_flag: "`--embed-key-env`",
+    route_flags: "`--embed-url`",
+};
+
 /// The wire format of an LLM server.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -124,6 +150,7 @@ pub(super) struct Server {
     pub provenance: LlmProvenance,
     pub endpoint: Url,
     pub key_variable: String,
+    pub service: &'static Service,
     key: Option<String>,
     secrets: Secrets,
 }
@@ -153,12 +180,37 @@ impl Server {
         model: Option<&str>,
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Self> {
+        Self::serving(&CHAT, options, model, variable)
+    }
+
+    /// OpenAI's route for embeddings, which lies beside its route for chat.
+    pub fn for_embeddings(
+        options: &LlmOptions,
+        model: &str,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self> {
+        let options = LlmOptions { api: Some(Api::OpenAi), ..options.clone() };
+        let mut server = Self::serving(&EMBEDDING, &options, Some(model), variable)?;
+        let base =
+            server.endpoint.path().trim_end_matches("/chat/completions").trim_end_matches("/embeddings");
+        let path = format!("{base}/embeddings");
+        server.endpoint.set_path(&path);
+        server.provenance.url = shown(&server.endpoint, &server.secrets);
+        Ok(server)
+    }
+
+    fn serving(
+        service: &'static Service,
+        options: &LlmOptions,
+        model: Option<&str>,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> Result<Self> {
         let variable = |name: &str| {
             variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
         };
         let presumed = options.api.unwrap_or(Api::Ollama);
         let address = Self::named_address(options, variable);
-        let base = parse_url(address.as_deref().unwrap_or(presumed.conventions().url), presumed)?;
+        let base = parse_url(address.as_deref().unwrap_or(presumed.conventions().url), presumed, service)?;
         let api =
             if options.url.is_some() && options.api.is_none() { Api::usual_for(&base) } else { presumed };
         let Some(name) = model.or(api.default_model()) else {
@@ -178,11 +230,12 @@ impl Server {
             temperature: options.temperature.or((api != Api::Anthropic).then_some(0.0)),
             max_tokens: options.max_tokens,
         };
-        let mut server = Self { provenance, endpoint, key, key_variable, secrets };
+        let mut server = Self { provenance, endpoint, key, key_variable, service, secrets };
         if options.key_variable.is_some() && server.key.is_none() {
             // The name isn't shown: the commonest cause is the key itself given in its place.
-            let remedy = "Export the key, and give --llm-key-env the variable's name, not its value.";
-            return Err(Error::blocked("the variable that --llm-key-env names isn't set", remedy));
+            let flag = service.key_flag;
+            let remedy = format!("Export the key, and give {flag} the variable's name, not its value.");
+            return Err(Error::blocked(format!("the variable that {flag} names isn't set"), remedy));
         }
         // A key that was exported for the maker's own service isn't sent across a network in the clear.
         if options.key_variable.is_none() && server.endpoint.scheme() == "http" && !server.is_local() {
@@ -274,16 +327,16 @@ fn shown(endpoint: &Url, secrets: &Secrets) -> String {
 }
 
 /// A faulty URL isn't shown, as it may hold a password.
-fn parse_url(address: &str, api: Api) -> Result<Url> {
+fn parse_url(address: &str, api: Api, Service { name, url_flag, key_flag, .. }: &Service) -> Result<Url> {
     let has_scheme = address.contains("://");
     let parsed = Url::parse(&if has_scheme { address.to_owned() } else { format!("http://{address}") });
     let Some(mut url) = parsed.ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
-        let remedy = "Give --llm-url an address such as http://localhost:8080/v1.";
-        return Err(Error::usage("the LLM server's address isn't an HTTP URL", remedy));
+        let remedy = format!("Give {url_flag} an address such as http://localhost:8080/v1.");
+        return Err(Error::usage(format!("{name}'s address isn't an HTTP URL"), remedy));
     };
     if !url.username().is_empty() || url.password().is_some() {
-        let remedy = "Put the key in an environment variable, and name that with --llm-key-env.";
-        return Err(Error::usage("the LLM server's address holds a user name or a password", remedy));
+        let remedy = format!("Put the key in an environment variable, and name that with {key_flag}.");
+        return Err(Error::usage(format!("{name}'s address holds a user name or a password"), remedy));
     }
     let names_port =
         address.split('/').next().is_some_and(|host| host.ends_with(":80")) || url.port().is_some();

@@ -4,6 +4,7 @@
 //! states nothing, and a reply that states two answers is no better: both are [`Unscored`].
 
 mod prompt;
+mod relevance;
 mod statement;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use falsum_evidence::Result;
 use crate::Unscored;
 use crate::llm::{Query, Reply, Token};
 pub use prompt::Prompt;
+pub use relevance::Relevance;
 
 /// Each verdict's P(stop), where the server gives no token probabilities.
 const VERDICTS: [(&str, f64); 3] = [("approve", 0.05), ("regenerate", 0.65), ("reject", 0.95)];

@@ -33,7 +33,17 @@ impl Prompt {
         candidates: &'static [&'static str],
         wants_probabilities: bool,
     ) -> Result<Self> {
-        let names = [SOURCE].iter().chain(candidates).chain([&QUESTION]);
+        Self::with_places(template, candidates, &[SOURCE, QUESTION], wants_probabilities)
+    }
+
+    /// The same, where only the `optional` texts of an item have a place.
+    pub(super) fn with_places(
+        template: &str,
+        candidates: &'static [&'static str],
+        optional: &[&'static str],
+        wants_probabilities: bool,
+    ) -> Result<Self> {
+        let names = optional.iter().take(1).chain(candidates).chain(optional.iter().skip(1));
         let remedy =
             format!("Mark where the texts go with {}.", listed(names.map(|name| format!("{{{name}}}"))));
         let placeholder = regex::Regex::new(r"\{\{ *([A-Za-z_][\w.-]*) *\}\}|\{ *([A-Za-z_][\w.-]*) *\}");
@@ -43,8 +53,8 @@ impl Prompt {
             pieces.push(Piece::Words(template[end..whole.start()].to_owned()));
             pieces.push(match (name, candidates.iter().position(|&other| other == name)) {
                 (_, Some(index)) => Piece::Candidate(index),
-                (SOURCE, _) => Piece::Source,
-                (QUESTION, _) => Piece::Question,
+                (SOURCE, _) if optional.contains(&SOURCE) => Piece::Source,
+                (QUESTION, _) if optional.contains(&QUESTION) => Piece::Question,
                 _ => {
                     let cause = format!("the prompt has {}, which nothing fills", whole.as_str());
                     let remedy = format!("{remedy} To show a form of answer, write <{name}>.");

@@ -43,7 +43,7 @@ pub fn key([first, second]: [&str; 2]) -> Key {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Kind {
-    /// A local model's vectors.
+    /// A model's vectors.
     Embeddings,
     /// A local model's scores of pairs.
     Scores,

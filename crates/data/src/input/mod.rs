@@ -40,6 +40,8 @@ pub enum Kind {
     Parquet,
     /// A zip archive, as an xlsx workbook is.
     Workbook,
+    /// An array in NumPy's `.npy`.
+    Matrix,
 }
 
 /// An open file or stream. What it yields has no gzip, and its text is UTF-8 without a byte-order mark.
@@ -252,6 +254,7 @@ impl Input {
             Kind::Text => return Ok(()),
             Kind::Parquet => "a Parquet table",
             Kind::Workbook => "a workbook or a zip archive",
+            Kind::Matrix => "a NumPy array",
         };
         Err(Error::input(format!("this is {what}, where text is needed"), "Name a text file.")
             .in_file(&self.name))

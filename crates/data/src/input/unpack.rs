@@ -56,6 +56,7 @@ pub(super) fn unpack(mut stream: Unpacked, named: Option<&'static Encoding>) -> 
         // A page or a footer follows Parquet's mark, and either begins with a Thrift field, not a letter.
         [b'P', b'A', b'R', b'1', 0x10..0x20, ..] => Ok(Unpacked { kind: Kind::Parquet, ..stream }),
         [b'P', b'K', 3, 4, ..] => Ok(Unpacked { kind: Kind::Workbook, ..stream }),
+        head if head.starts_with(b"\x93NUMPY") => Ok(Unpacked { kind: Kind::Matrix, ..stream }),
         _ => stream.into_text(named),
     }
 }

@@ -6,6 +6,7 @@ use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::{Qrels, QrelsBuilder};
 
+use super::MODEL_MARK;
 use super::forms::{Role, Row, Sink, Value};
 
 /// Grades that count 1, 2, 3… this far in every query could be ranks, and this far must be.
@@ -17,6 +18,9 @@ const COARSE_STEP: f64 = 0.25;
 #[derive(Default)]
 pub(super) struct Judgements {
     builder: QrelsBuilder,
+    /// Whether each row's iteration is its subtopic.
+    has_subtopics: bool,
+    first_without_subtopic: Option<u64>,
     repeats: usize,
     first_repeat: u64,
     /// The first grade that is finer than that, with its line.
@@ -36,7 +40,19 @@ impl Sink for Judgements {
         if (grade / COARSE_STEP).fract() != 0.0 {
             self.fine_grade.get_or_insert((grade, row.line));
         }
-        if !self.builder.add(row.query, row.document, grade, Some(row.line))? {
+        let Row { query, document, iteration, .. } = row;
+        if iteration.is_empty() {
+            self.first_without_subtopic.get_or_insert(row.line);
+        }
+        let model = iteration.strip_prefix(MODEL_MARK);
+        let is_new = match self.has_subtopics && model.is_none() {
+            true => self.builder.add_to_subtopic(query, iteration, document, grade, Some(row.line))?,
+            false => self.builder.add(query, document, grade, Some(row.line))?,
+        };
+        if let Some(model) = model {
+            self.builder.attribute(query, document, model);
+        }
+        if !is_new {
             if self.repeats == 0 {
                 self.first_repeat = row.line;
             }
@@ -47,6 +63,10 @@ impl Sink for Judgements {
 }
 
 impl Judgements {
+    pub fn new(has_subtopics: bool) -> Self {
+        Self { has_subtopics, ..Self::default() }
+    }
+
     /// Refuses fractions like a run's, for a file in a form that a run could have too.
     pub fn refuse_scores(&self) -> Result<()> {
         let Some((grade, line)) = self.fine_grade else { return Ok(()) };
@@ -63,6 +83,9 @@ impl Judgements {
         let (qrels, name) = (self.builder.build(), name.display());
         if qrels.documents().is_empty() {
             return Err(Error::input("it holds no judgement", Role::Qrels.forms()));
+        }
+        if let Some(line) = self.first_without_subtopic.filter(|_| qrels.has_subtopics()) {
+            return Err(Error::input("the subtopic is empty", "Fill it in, or remove the row.").at_line(line));
         }
         if self.repeats > 0 {
             let (rows, line) = (counted(self.repeats, "row repeats", "rows repeat"), self.first_repeat);

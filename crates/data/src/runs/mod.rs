@@ -28,7 +28,10 @@ pub use options::{Duplicates, Missing, NoAnswer, Options, Pairs, RankBy, ScorePr
 pub use reader::{Judged, Reader};
 pub use rows::RunRows;
 pub use rules::loose_id;
-pub use write::{check_output, write_run};
+pub use write::{check_output, check_qrels_output, qrels_table, write_qrels, write_run};
+
+/// A judgement is a model's when its iteration, a field that other tools ignore, is this and the model's name.
+const MODEL_MARK: &str = "llm:";
 
 /// Reads one file of judgements.
 pub fn read_qrels(path: &Path, options: &Options, findings: &mut Vec<Finding>) -> Result<Qrels> {

@@ -26,19 +26,31 @@ pub struct Reader<'a> {
     rules: Rules<'a>,
     /// Whether the qrels are in a form that a run could have too.
     qrels_may_be_a_run: bool,
+    has_subtopics: bool,
 }
 
 impl<'a> Reader<'a> {
     /// Refuses options that no file could satisfy.
     pub fn new(options: &'a Options) -> Result<Self> {
-        Ok(Self { forms: Forms::new(options), rules: Rules::new(options)?, qrels_may_be_a_run: false })
+        Ok(Self {
+            forms: Forms::new(options),
+            rules: Rules::new(options)?,
+            qrels_may_be_a_run: false,
+            has_subtopics: false,
+        })
+    }
+
+    /// Says whether the second field of the qrels is a subtopic, as in TREC's diversity tasks.
+    #[must_use]
+    pub fn with_subtopics(self, has_subtopics: bool) -> Self {
+        Self { has_subtopics, ..self }
     }
 
     /// Reads judgements.
     pub fn qrels(&mut self, file: impl Into<FileInput>) -> Result<Qrels> {
         let input = file.into().open()?;
         let name = input.name().to_owned();
-        let mut judgements = Judgements::default();
+        let mut judgements = Judgements::new(self.has_subtopics);
         let form = self.forms.detect(&input, Role::Qrels)?;
         let has_bare_numbers = form.has_three_unnamed_columns();
         self.forms.read(input, form, Role::Qrels, &mut judgements)?;

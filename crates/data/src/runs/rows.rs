@@ -52,7 +52,7 @@ impl RunRows {
             rows.query(query);
             for (hit, line) in hits.iter().zip(1..) {
                 let document = run.documents().name(hit.document);
-                rows.row(Row { query, document, value: Value::Score(hit.score), line })?;
+                rows.row(Row { query, document, value: Value::Score(hit.score), iteration: "", line })?;
             }
         }
         Ok(rows)

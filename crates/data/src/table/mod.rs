@@ -24,6 +24,7 @@ use std::sync::{Arc, OnceLock};
 
 use falsum_evidence::{Error, Finding, Result};
 
+pub(crate) use self::parquet::VectorColumn;
 use cells::{Cells, CellsBuilder, Type};
 pub use column::Column;
 pub use conditions::{Condition, Conditions};

@@ -16,11 +16,13 @@ mod embed;
 mod estimate;
 mod eval;
 mod evidence;
+mod fuse;
 mod gate;
 mod judge;
 mod ledger;
 mod lock;
 mod report;
+mod rerank;
 mod retrieve;
 mod route;
 mod sample;
@@ -72,6 +74,8 @@ pub struct Invocation {
 pub enum Command {
     Demo(Box<demo::Args>),
     Retrieve(Box<retrieve::Args>),
+    Rerank(Box<rerank::Args>),
+    Fuse(Box<fuse::Args>),
     Embed(Box<embed::Args>),
     Eval(Box<eval::Args>),
     Gate(Box<gate::Args>),
@@ -111,6 +115,8 @@ impl Command {
         match self {
             Self::Demo(args) => args.prepare(context),
             Self::Retrieve(args) => args.prepare(context),
+            Self::Rerank(args) => args.prepare(context),
+            Self::Fuse(args) => args.prepare(context),
             Self::Embed(args) => args.prepare(context),
             Self::Eval(args) => args.prepare(context),
             Self::Gate(args) => args.prepare(context),

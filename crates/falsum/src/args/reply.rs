@@ -26,11 +26,11 @@ pub struct Reply {
 /// What a command writes to its `output`.
 #[derive(Debug, Clone)]
 pub enum Product {
-    /// From `score`, `sample`, `route apply`, `calibrate apply` and `judge run`.
+    /// From `score`, `sample`, `route apply`, `calibrate apply`, `judge run` and `judge qrels`.
     Table(Table),
     /// What the command line prints in place of the report.
     Text(String),
-    /// From `retrieve`.
+    /// From `retrieve`, `rerank` and `fuse`.
     Run(Arc<Run>),
     /// From `embed` without an `output`: a vector for each row of its table, one after another.
     Vectors {

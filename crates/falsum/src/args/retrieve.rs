@@ -1,37 +1,30 @@
-use falsum_commands::retrieve::{self, CorpusInput, Method, Request, Rerank};
+use falsum_commands::inputs::collection::CollectionInput;
+use falsum_commands::inputs::models::Similarity;
+use falsum_commands::retrieve::{self, EmbeddingServer, Embeddings, Method, Request, Rerank};
 
+use crate::args::flags::collection::CollectionFlags;
 use crate::args::flags::models::EmbedderFlags;
-use crate::args::flags::tables::TableFlags;
 use crate::args::prelude::*;
+
+const VECTORS: &str = "Another embedder";
 
 /// Rank a corpus for each query with BM25, embeddings or both, and write the run
 #[derive(FromNamed, clap::Args)]
 #[command(after_help = "\
 Example:
   falsum retrieve scifact --with dense -o dense.run
-  falsum retrieve --corpus docs --queries golden.csv --with hybrid --rerank -k 20 -o run.jsonl")]
+  falsum retrieve --corpus docs --queries golden.csv --with hybrid --rerank -k 20 -o run.jsonl
+  falsum retrieve scifact --doc-embeddings docs.npy --query-embeddings queries.npy -o mine.run")]
 pub struct Args {
     /// A BEIR folder, or a name from `falsum data list`
     #[arg(value_name = "DIR")]
     collection: Option<PathBuf>,
-    /// The method
+    /// The method [default with given or served embeddings: dense]
     #[arg(long = "with", value_enum, ignore_case = true)]
-    method: Method,
+    method: Option<Method>,
     /// Write the run here: .json, .jsonl, .csv, .tsv, .parquet or .xlsx, and otherwise in TREC form
     #[arg(short, long, value_name = "RUN", required = true)]
     output: Option<PathBuf>,
-    /// Run the queries that this split of DIR judges [default: test]
-    #[arg(long)]
-    split: Option<String>,
-    /// Your own corpus: a table of passages, or a folder of text and Markdown files
-    #[arg(long, value_name = "CORPUS")]
-    corpus: Option<TableInput>,
-    /// Your own queries: a table, or a .txt file with one a line
-    #[arg(long, value_name = "TABLE")]
-    queries: Option<TableInput>,
-    /// Rank the passages of a --corpus folder (faq.md#3) instead of its files (faq.md)
-    #[arg(long, requires = "corpus")]
-    passages: bool,
     /// The most hits to keep for a query
     #[arg(short, default_value_t = Request::DEFAULT_K)]
     k: usize,
@@ -47,64 +40,69 @@ pub struct Args {
     /// BM25's length normalisation
     #[arg(long, default_value_t = Request::new(Method::Bm25).b)]
     b: f64,
-    /// The corpus's column of ids
-    #[arg(long, value_name = "COLUMN")]
-    doc_column: Option<String>,
-    /// The corpus's columns of text, joined by spaces [default: the title and the text]
-    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
-    text: Vec<String>,
-    /// The queries' column of ids; without one, a query's text is its id
-    #[arg(long, value_name = "COLUMN")]
-    query_column: Option<String>,
-    /// The queries' column of text
-    #[arg(long, value_name = "COLUMN")]
-    query_text_column: Option<String>,
-    /// The queries' sheet, where --sheet is the corpus's
-    #[arg(long, value_name = "NAME", requires = "queries")]
-    query_sheet: Option<String>,
-    /// The queries' list of rows, where --rows is the corpus's
-    #[arg(long, value_name = "PATH", requires = "queries")]
-    query_rows: Option<String>,
     #[command(flatten)]
-    tables: TableFlags,
+    texts: CollectionFlags,
+    /// The documents' vectors: .npy or Parquet, in f16, f32 or f64, and of any size
+    #[arg(long, value_name = "FILE", requires = "query_embeddings", help_heading = VECTORS)]
+    doc_embeddings: Option<FileInput>,
+    /// The queries' vectors
+    #[arg(long, value_name = "FILE", requires = "doc_embeddings", help_heading = VECTORS)]
+    query_embeddings: Option<FileInput>,
+    /// The id of each document's vector, one a line [default: Parquet's own, else those of the corpus's rows]
+    #[arg(long, value_name = "FILE", requires = "doc_embeddings", help_heading = VECTORS)]
+    doc_ids: Option<FileInput>,
+    /// The id of each query's vector, one a line
+    #[arg(long, value_name = "FILE", requires = "query_embeddings", help_heading = VECTORS)]
+    query_ids: Option<FileInput>,
+    /// Embed with the --model of a server that speaks OpenAI's embeddings protocol
+    #[arg(long, value_name = "URL", help_heading = VECTORS)]
+    embed_url: Option<String>,
+    /// The environment variable with its key [default: OPENAI_API_KEY]
+    #[arg(long, value_name = "NAME", requires = "embed_url", help_heading = VECTORS)]
+    embed_key_env: Option<String>,
+    /// The most requests in flight at once
+    #[arg(long, value_name = "N", default_value_t = EmbeddingServer::new("").concurrency, help_heading = VECTORS)]
+    concurrency: usize,
+    /// How long one request may take
+    #[arg(long, value_name = "SECONDS", default_value_t = EmbeddingServer::new("").timeout, help_heading = VECTORS)]
+    timeout: f64,
+    /// How many times to send a request again after a time-out, a rate limit or a server's fault
+    #[arg(long, value_name = "N", default_value_t = EmbeddingServer::new("").retries, help_heading = VECTORS)]
+    retries: u32,
+    /// How given or served vectors are compared [default: cosine]
+    #[arg(long, value_enum, ignore_case = true, value_name = "NAME", help_heading = VECTORS)]
+    similarity: Option<Similarity>,
     #[command(flatten)]
     models: EmbedderFlags,
 }
 
 impl Args {
     pub fn prepare(self, _: &Context) -> Result<Work> {
-        let mut request = Request::new(self.method);
-        let folder =
-            self.corpus.as_ref().and_then(TableInput::path).filter(|path| path.is_dir()).map(PathBuf::from);
-        request.corpus = match (folder, self.passages) {
-            (Some(folder), true) => Some(CorpusInput::Passages(folder)),
-            (None, true) => {
-                return Err(Error::usage(
-                    "only a folder's files are cut into passages",
-                    "Leave out --passages.",
-                ));
-            }
-            (Some(folder), false) => Some(CorpusInput::Files(folder)),
-            (None, false) => self.corpus.map(|table| CorpusInput::Table(self.tables.input(table))),
+        let has_vectors = self.doc_embeddings.is_some() || self.embed_url.is_some();
+        let Some(method) = self.method.or(has_vectors.then_some(Method::Dense)) else {
+            return Err(Error::usage("no method is named", "Give `--with` one of bm25, dense and hybrid."));
         };
+        let mut request = Request::new(method);
+        let CollectionInput { folder, split, corpus, queries, columns, .. } =
+            self.texts.input(self.collection)?;
+        (request.collection, request.split, request.columns) = (folder, split, columns);
+        (request.corpus, request.queries, request.similarity) = (corpus, queries, self.similarity);
+        request.embeddings = self.doc_embeddings.zip(self.query_embeddings).map(|(documents, queries)| {
+            let mut files = Embeddings::new(documents, queries);
+            (files.document_ids, files.query_ids) = (self.doc_ids, self.query_ids);
+            files
+        });
+        request.server = self.embed_url.map(|url| {
+            let mut server = EmbeddingServer::new(url);
+            (server.key_variable, server.concurrency) = (self.embed_key_env, self.concurrency);
+            (server.timeout, server.retries) = (self.timeout, self.retries);
+            server
+        });
         request.rerank = self.rerank.map(|model| {
             let mut stage = Rerank::default();
             (stage.model, stage.depth) = (model, self.rerank_depth);
             stage
         });
-        request.collection = self.collection;
-        request.split = self.split;
-        // The flags for reading a table are the corpus's if it is one, and otherwise the queries'.
-        let are_taken = matches!(request.corpus, Some(CorpusInput::Table(_)));
-        request.queries = self.queries.map(|table| {
-            let mut table = if are_taken { table } else { self.tables.input(table) };
-            (table.sheet, table.rows) = (self.query_sheet.or(table.sheet), self.query_rows.or(table.rows));
-            table
-        });
-        request.columns.document_id = self.doc_column;
-        request.columns.text = self.text;
-        request.columns.query_id = self.query_column;
-        request.columns.query_text = self.query_text_column;
         (request.k, request.k1, request.b) = (self.k, self.k1, self.b);
         request.models = self.models.options();
         request.output = self.output;

@@ -34,6 +34,12 @@ impl Scratch {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// What a Python program prints when it runs here, or `None` once the test has been marked as skipped.
+    pub fn python(&self, program: &str) -> Option<String> {
+        let program = format!("import os, sys\nos.chdir(sys.argv[1])\n{program}");
+        falsum_testkit::python([OsStr::new("-c"), program.as_ref(), self.0.path().as_os_str()])
+    }
+
     /// The binary, with a cache of its own so that no test sees another's results.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_falsum"));

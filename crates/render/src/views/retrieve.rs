@@ -26,6 +26,16 @@ impl View for Report {
         for model in &self.models {
             document.paragraph(model.to_string());
         }
+        if let Some(similarity) = self.similarity {
+            let source = match (&self.embeddings, &self.server) {
+                (Some([documents, queries]), _) => format!("{documents} and {queries}"),
+                (_, server) => server.as_ref().map(ToString::to_string).unwrap_or_default(),
+            };
+            document.paragraph(format!(
+                "Vectors from {source}, by {} similarity.",
+                format!("{similarity:?}").to_lowercase()
+            ));
+        }
         if let Some(output) = &self.output {
             let files =
                 format!("{} {}", shell_word(self.qrels.as_deref().unwrap_or("QRELS")), shell_word(output));

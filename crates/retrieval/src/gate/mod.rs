@@ -80,6 +80,9 @@ impl GateMeasure {
             Self::BuiltIn(measure) if measure.aggregation() != Aggregation::Mean => {
                 "isn't a mean over queries"
             }
+            Self::BuiltIn(measure) if measure.reads_subtopics() => {
+                "reads subtopics, which the nulls don't swap"
+            }
             Self::BuiltIn(measure) if measure.reads_nonrelevant_judgements() => {
                 "depends on which documents were judged, and the nulls swap only the relevant ones"
             }

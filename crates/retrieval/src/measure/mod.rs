@@ -1,5 +1,7 @@
-//! What is measured (here), what it is called (`names`, `parse`) and how it is computed (`scorer`).
+//! What is measured (here), what it is called (`names`, `parse`) and how it is computed (`scorer`,
+//! `diversity`).
 
+mod diversity;
 mod names;
 mod parse;
 mod scorer;
@@ -8,6 +10,7 @@ mod tests;
 
 use falsum_evidence::{Error, Result};
 
+pub(crate) use diversity::DiversityScorer;
 pub use scorer::{RankedHit, Scorer};
 
 use crate::{Grade, Qrels};
@@ -31,6 +34,11 @@ pub enum Gain {
 pub enum Kind {
     /// Normalised discounted cumulative gain.
     Ndcg(Gain),
+    /// nDCG that gains less each time that a subtopic is repeated (Clarke et al. 2008).
+    AlphaNdcg {
+        /// The share of a subtopic's gain that each repeat loses.
+        alpha: f64,
+    },
     /// Average precision.
     AveragePrecision,
     /// Average precision, with a geometric mean over queries.
@@ -112,12 +120,14 @@ pub struct Measure {
     cutoff: Option<usize>,
     /// `None` for a measure that uses grades as they are, or doesn't use them.
     level: Option<Grade>,
+    /// Whether unjudged documents and negative grades are first taken out of the ranking.
+    judged_only: bool,
 }
 
 impl Default for Measure {
     /// nDCG@10.
     fn default() -> Self {
-        Self { kind: Kind::Ndcg(Gain::Linear), cutoff: Some(10), level: None }
+        Self { kind: Kind::Ndcg(Gain::Linear), cutoff: Some(10), level: None, judged_only: false }
     }
 }
 
@@ -149,6 +159,21 @@ impl Measure {
         Self { level: self.level.map(|own| if own == 1 { level.max(1) } else { own }), ..self }
     }
 
+    /// The same measure on the judged documents alone: trec_eval's `-J` (Sakai's condensed lists).
+    pub(crate) fn on_judged_only(self) -> Self {
+        Self { judged_only: true, ..self }
+    }
+
+    /// The lowest rank of a ranking that can change its score, unless any can.
+    pub(crate) fn deepest_rank(&self) -> Option<usize> {
+        self.cutoff.filter(|_| !self.judged_only)
+    }
+
+    /// Whether it needs judgements for each subtopic of a query.
+    pub fn reads_subtopics(&self) -> bool {
+        matches!(self.kind, Kind::AlphaNdcg { .. })
+    }
+
     /// How the queries' scores become one figure.
     pub fn aggregation(&self) -> Aggregation {
         match self.kind {
@@ -173,14 +198,23 @@ impl Measure {
     /// Whether a score depends on which of the documents that aren't relevant were judged.
     pub fn reads_nonrelevant_judgements(&self) -> bool {
         use Kind::*;
-        matches!(self.kind, Bpref | InferredAveragePrecision | Judged | Unjudged | RbpResidual { .. })
+        self.judged_only
+            || matches!(self.kind, Bpref | InferredAveragePrecision | Judged | Unjudged | RbpResidual { .. })
     }
 
-    /// Refuses qrels whose grades lie beyond this measure's scale.
+    /// Refuses qrels whose grades lie beyond this measure's scale, or that lack the subtopics that it needs.
     pub fn check(&self, qrels: &Qrels) -> Result<()> {
         let limit = match self.kind {
             Kind::ExpectedReciprocalRank { max_grade } => max_grade,
             Kind::Ndcg(Gain::Exponential) => HIGHEST_EXPONENT,
+            Kind::AlphaNdcg { .. } if !qrels.has_subtopics() => {
+                return Err(Error::usage(
+                    format!(
+                        "{self} rewards covering a query's subtopics, and no query in the qrels has several"
+                    ),
+                    "Give lines of `query subtopic document grade`, or a table with a `subtopic` column.",
+                ));
+            }
             _ => return Ok(()),
         };
         let highest = qrels.exact_rows().map(|(_, _, grade)| grade.ceil() as Grade).max().unwrap_or(0);

@@ -11,6 +11,8 @@ use crate::Grade;
 const PERSISTENCE: f64 = 0.9;
 /// The top grade of the TREC Web track's `gdeval`, which ir_measures uses for ERR.
 const WEB_TRACK_TOP_GRADE: Grade = 4;
+/// The default of the TREC Web track's `ndeval`.
+const ALPHA: f64 = 0.5;
 pub(super) const TREC_CUTOFFS: &str = "5,10,15,20,30,100,200,500,1000";
 
 /// What may follow a family's `@`.
@@ -56,6 +58,7 @@ pub(super) const FAMILIES: &[Family] = {
     &[
         family(Ndcg(Gain::Linear), "nDCG", ["ndcg", "ndcg_cut"], &[], Optional, NoLevel),
         family(Ndcg(Gain::Exponential), "nDCG", ["", ""], &["ndcg_exp", "ndcg_burges"], Optional, NoLevel),
+        family(AlphaNdcg { alpha: ALPHA }, "alpha_nDCG", ["", ""], &["alpha-nDCG"], Defaults("5,10,20"), Binary),
         family(AveragePrecision, "AP", ["map", "map_cut"], &[], Optional, Binary),
         family(GeometricAveragePrecision, "GMAP", ["gm_map", ""], &[], Optional, Binary),
         family(InferredAveragePrecision, "infAP", ["infAP", ""], &[], Nothing, Binary),
@@ -111,7 +114,7 @@ impl Measure {
     pub fn trec_name(&self, level: Grade) -> Option<String> {
         let family = self.family();
         let [whole, cut] = family.trec.map(|name| (!name.is_empty()).then_some(name));
-        if self.level != (family.relevance == Relevance::Binary).then_some(level) {
+        if self.judged_only || self.level != (family.relevance == Relevance::Binary).then_some(level) {
             return None;
         }
         match (self.kind, self.cutoff) {
@@ -133,12 +136,15 @@ impl fmt::Display for Measure {
             Kind::Rbp { persistence } | Kind::RbpResidual { persistence } => Some(format!("p={persistence}")),
             kind if kind == family.kind => None,
             Kind::Ndcg(_) => Some("dcg='exp-log2'".into()),
+            Kind::AlphaNdcg { alpha } => Some(format!("alpha={alpha:?}")),
             Kind::ExpectedReciprocalRank { max_grade } => Some(format!("max_grade={max_grade}")),
             Kind::SetF { beta } => Some(format!("beta={beta:?}")),
             _ => None,
         };
         let level = self.level.filter(|&level| level != 1 || family.relevance == Relevance::Either);
-        let parameters: Vec<_> = own.into_iter().chain(level.map(|level| format!("rel={level}"))).collect();
+        let level = level.map(|level| format!("rel={level}"));
+        let judged_only = self.judged_only.then(|| "judged_only=True".to_owned());
+        let parameters: Vec<_> = [own, level, judged_only].into_iter().flatten().collect();
         f.write_str(family.name)?;
         if !parameters.is_empty() {
             write!(f, "({})", parameters.join(","))?;

@@ -155,6 +155,20 @@ impl<'a> Spelling<'a> {
                 *persistence =
                     self.number(&value, |&p| p > 0.0 && p < 1.0, "Give `p` a value between 0 and 1.")?;
             }
+            ("judged_only", _) if value == "false" => measure.judged_only = false,
+            ("judged_only", _) if value == "true" => {
+                let is_about_judging =
+                    Measure { judged_only: false, ..measure }.reads_nonrelevant_judgements();
+                if is_about_judging {
+                    let remedy = "It has its own rule for unjudged documents: leave `judged_only` out.";
+                    return Err(self.refused("can't be taken on judged documents only", remedy));
+                }
+                measure.judged_only = true;
+            }
+            ("alpha", Kind::AlphaNdcg { alpha }) => {
+                let is_valid = |alpha: &f64| (0.0..=1.0).contains(alpha);
+                *alpha = self.number(&value, is_valid, "Give `alpha` a value from 0 to 1.")?.abs();
+            }
             ("beta", Kind::SetF { beta }) => {
                 let is_valid = |beta: &f64| (1e-6..=1e6).contains(beta);
                 *beta = self.number(&value, is_valid, "Give `beta` a value from 0.000001 to 1000000.")?;
@@ -165,7 +179,7 @@ impl<'a> Spelling<'a> {
             }
             _ => {
                 let remedy = "Parameters are written as in `AP(rel=2)`, `nDCG(dcg=exp-log2)@10`, `RBP(p=0.8)`, \
-                              `SetF(beta=2)` and `ERR(max_grade=3)@20`.";
+                              `P(judged_only=True)@10`, `SetF(beta=2)` and `ERR(max_grade=3)@20`.";
                 return Err(self.refused(&format!("has no parameter {}", quoted(parameter)), remedy));
             }
         }
@@ -203,7 +217,7 @@ fn expand(name: &str) -> Result<Vec<Measure>> {
     let spelling = Spelling::of(name);
     let family = spelling.family()?;
     let level = (family.relevance == Relevance::Binary).then_some(1);
-    let mut measure = Measure { kind: family.kind, cutoff: None, level };
+    let mut measure = Measure { kind: family.kind, cutoff: None, level, judged_only: false };
     for parameter in spelling.parameters.split(',').filter(|parameter| !parameter.trim().is_empty()) {
         measure = spelling.with_parameter(measure, family, parameter)?;
     }

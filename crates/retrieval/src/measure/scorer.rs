@@ -25,6 +25,7 @@ pub struct Scorer {
 impl Measure {
     /// Prepares to score against a gold with these grades, in any order. Grades under the relevance
     /// level may be left out, unless the measure [reads them](Self::reads_nonrelevant_judgements).
+    /// Grades don't tell [subtopics](Self::reads_subtopics), so here each document has one of its own.
     pub fn scorer(&self, grades: impl IntoIterator<Item = impl Into<f64>>) -> Scorer {
         let mut scorer =
             Scorer { measure: *self, relevant: 0, nonrelevant: 0, top_grade: 1.0, ideal_dcg: 0.0 };
@@ -33,7 +34,7 @@ impl Measure {
             if self.is_relevant(grade) {
                 scorer.relevant += 1;
                 scorer.top_grade = scorer.top_grade.max(grade);
-                if matches!(self.kind, Kind::Ndcg(_)) {
+                if matches!(self.kind, Kind::Ndcg(_) | Kind::AlphaNdcg { .. }) {
                     ideal.push(grade);
                 }
             } else if grade >= 0.0 {
@@ -76,6 +77,15 @@ impl Scorer {
     /// Scores a ranking of `length` documents from its judged `hits`, which are in rank order. Hits
     /// that aren't relevant may be left out on the same terms as the gold's grades.
     pub fn score(&self, hits: &[RankedHit], length: usize) -> f64 {
+        if !self.measure.judged_only {
+            return self.score_as_ranked(hits, length);
+        }
+        let condensed: Vec<_> =
+            assessed(hits).zip(1..).map(|(&hit, rank)| RankedHit { rank, ..hit }).collect();
+        self.score_as_ranked(&condensed, condensed.len())
+    }
+
+    fn score_as_ranked(&self, hits: &[RankedHit], length: usize) -> f64 {
         let cutoff = self.measure.cutoff.unwrap_or(usize::MAX);
         let hits = &hits[..hits.partition_point(|hit| hit.rank <= cutoff)];
         let length = length.min(cutoff);
@@ -83,7 +93,7 @@ impl Scorer {
         let found = relevant.clone().count() as f64;
         let wanted = self.relevant as f64;
         match self.measure.kind {
-            Kind::Ndcg(_) => ratio(self.dcg(relevant), self.ideal_dcg),
+            Kind::Ndcg(_) | Kind::AlphaNdcg { .. } => ratio(self.dcg(relevant), self.ideal_dcg),
             Kind::AveragePrecision => ratio(total(precisions(relevant)), wanted),
             Kind::GeometricAveragePrecision => {
                 ratio(total(precisions(relevant)), wanted).max(GEOMETRIC_FLOOR)
@@ -187,11 +197,11 @@ fn rbp_residual(persistence: f64, hits: &[RankedHit], length: usize) -> f64 {
 }
 
 /// `Iterator::sum` gives −0 for no terms, which would be printed with its sign.
-fn total(terms: impl Iterator<Item = f64>) -> f64 {
+pub(super) fn total(terms: impl Iterator<Item = f64>) -> f64 {
     terms.fold(0.0, |sum, term| sum + term)
 }
 
 /// A query with nothing to find, or with nothing retrieved, scores 0.
-fn ratio(part: f64, whole: f64) -> f64 {
+pub(super) fn ratio(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
 }

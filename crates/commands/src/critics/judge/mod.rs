@@ -1,11 +1,12 @@
 //! `falsum judge`: how far an LLM judge can be trusted.
 //!
 //! [`agree`] sets a judge's grades against a reference, [`check`] probes verdicts that are already
-//! recorded, and [`run`] asks a judge for them first.
+//! recorded, and [`run`] asks a judge for them first. [`qrels`] asks one to grade what some runs retrieved.
 
 mod agree;
 mod check;
 mod grade;
+mod qrels;
 mod run;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ pub use agree::{
 };
 pub use check::{CheckReport, CheckRequest, CheckSlice, Checks, Swapped, check};
 pub use falsum_calibration::judge::Check;
+pub use qrels::{QrelsReport, QrelsRequest, qrels};
 pub use run::{RunReport, RunRequest, Seal, run};
 
 fn check_scale(scale: Option<[f64; 2]>) -> Result<()> {

@@ -116,7 +116,7 @@ fn start<'a>(
     options: &'a Options,
     measures: &[Measure],
 ) -> Result<(Reader<'a>, Arc<Qrels>, Vec<String>)> {
-    let mut reader = Reader::new(options)?;
+    let mut reader = Reader::new(options)?.with_subtopics(measures.iter().any(Measure::reads_subtopics));
     let qrels = input.read(&mut reader)?;
     measures.iter().try_for_each(|measure| measure.check(&qrels))?;
     if options.no_answer != NoAnswer::Skip {
@@ -127,8 +127,7 @@ fn start<'a>(
         let remedy = "Check its grades: one above 0 marks a relevant document.";
         return Err(Error::input("no query has a relevant document", remedy).in_file(input.name()));
     }
-    let kept =
-        Qrels::from_exact_grades(qrels.exact_rows().filter(|(query, ..)| !is_among(query, &left_out)))?;
+    let kept = qrels.of_queries(|query| !is_among(query, &left_out));
     Ok((reader, Arc::new(kept), left_out))
 }
 
@@ -152,6 +151,7 @@ fn without(mut judged: runs::Judged, left_out: &[String]) -> runs::Judged {
 
 fn finish(reader: Reader, qrels: &Qrels, left_out: &[String], measures: &[Measure]) -> Result<Vec<Finding>> {
     let mut findings = reader.finish()?;
+    findings.extend(model_labels(qrels));
     let kept = unanswerable(qrels);
     for (queries, effect) in [
         (&kept[..], "Any run scores 0 there; --no-answer skip leaves them out."),
@@ -171,8 +171,21 @@ fn finish(reader: Reader, qrels: &Qrels, left_out: &[String], measures: &[Measur
     Ok(findings)
 }
 
+fn model_labels(qrels: &Qrels) -> Option<Finding> {
+    let counts = qrels.model_counts();
+    (!counts.is_empty()).then(|| {
+        let (labelled, all) = (counts.values().sum::<usize>(), qrels.rows().count());
+        let message = format!(
+            "{labelled} of the {all} judgements are model-labelled, by {}. A model can favour systems that \
+             resemble it. `--human` corrects for that, with some queries that people judged.",
+            listed(counts.keys())
+        );
+        Finding::warn("model-labelled-qrels", message)
+    })
+}
+
 /// Runs whose files share a name go by their paths, and a name that is still shared gets a number.
-fn distinct_names(inputs: &[RunInput]) -> Vec<String> {
+pub(super) fn distinct_names(inputs: &[RunInput]) -> Vec<String> {
     let mut names = Vec::new();
     for input in inputs {
         let is_shared =

@@ -3,6 +3,7 @@
 mod by_measure;
 mod doubts;
 mod groups;
+mod held;
 mod human;
 mod load;
 mod sources;
@@ -18,5 +19,6 @@ pub use human::{CorrectedRun, Judges, Means};
 pub use sources::{QrelsInput, RunInput};
 
 pub(crate) use groups::Groups;
+pub(crate) use held::Held;
 pub(crate) use human::DoublyJudged;
 pub(crate) use load::{Judged, JudgedInput, Whole};

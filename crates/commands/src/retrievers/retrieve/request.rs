@@ -1,11 +1,14 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use falsum_critics::llm::EmbeddingServer;
 use falsum_evidence::{Error, Result};
 use falsum_search::Bm25Parameters;
 use serde::Serialize;
 
-use crate::inputs::models::ModelOptions;
+use crate::inputs::FileInput;
+use crate::inputs::collection::{CollectionInput, Columns, CorpusInput};
+use crate::inputs::models::{ModelOptions, Similarity};
 use crate::inputs::tables::TableInput;
 
 /// What to search, for what, and how.
@@ -35,6 +38,12 @@ pub struct Request {
     pub rerank: Option<Rerank>,
     /// The embedder, and where the models run.
     pub models: ModelOptions,
+    /// Vectors that were made elsewhere, in place of the embedder's.
+    pub embeddings: Option<Embeddings>,
+    /// A server that embeds, in place of a local model. `models` names its model and the prompts.
+    pub server: Option<EmbeddingServer>,
+    /// How the vectors of either are compared. The default is the cosine.
+    pub similarity: Option<Similarity>,
     /// Where to write the run. The report holds it either way.
     pub output: Option<PathBuf>,
 }
@@ -52,30 +61,28 @@ pub enum Method {
     Hybrid,
 }
 
-/// A user's own documents.
+/// Files of vectors, each `.npy` or Parquet.
+///
+/// A row is named by a list of ids, by a Parquet file's own column, by the same row of the corpus or the
+/// queries, or failing all those, by its number from 0.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub enum CorpusInput {
-    /// A row a passage.
-    Table(TableInput),
-    /// Text and Markdown files. Each is cut into passages, and ranked by its best one.
-    Files(PathBuf),
-    /// The same, but each passage is ranked on its own, with an id such as `faq.md#3`.
-    Passages(PathBuf),
+pub struct Embeddings {
+    /// One row a document.
+    pub documents: FileInput,
+    /// One row a query.
+    pub queries: FileInput,
+    /// A text file with the id of each row of `documents`, one a line.
+    pub document_ids: Option<FileInput>,
+    /// The same for `queries`.
+    pub query_ids: Option<FileInput>,
 }
 
-/// The names of columns, where they aren't the usual ones.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Columns {
-    /// The corpus's ids.
-    pub document_id: Option<String>,
-    /// The corpus's text. Several columns are joined by spaces.
-    pub text: Vec<String>,
-    /// The queries' ids.
-    pub query_id: Option<String>,
-    /// The queries' text.
-    pub query_text: Option<String>,
+impl Embeddings {
+    /// The documents' vectors and the queries'.
+    pub fn new(documents: impl Into<FileInput>, queries: impl Into<FileInput>) -> Self {
+        Self { documents: documents.into(), queries: queries.into(), document_ids: None, query_ids: None }
+    }
 }
 
 /// A cross-encoder that reorders the first stage's best hits.
@@ -107,11 +114,30 @@ impl Request {
             b,
             rerank: None,
             models: ModelOptions::default(),
+            embeddings: None,
+            server: None,
+            similarity: None,
             output: None,
         }
     }
 
+    pub(super) fn located(&self) -> Result<CollectionInput> {
+        let Self { collection: folder, split, corpus, queries, columns, .. } = self.clone();
+        CollectionInput { folder, split, corpus, queries, columns }.located()
+    }
+
+    /// Whether anything will read the documents' text.
+    pub(super) fn reads_text(&self) -> bool {
+        self.embeddings.is_none() || self.method != Method::Dense || self.rerank.is_some()
+    }
+
     pub(super) fn check(&self) -> Result<()> {
+        let ModelOptions { models, query_prompt, document_prompt, .. } = &self.models;
+        let is_foreign = self.embeddings.is_some() || self.server.is_some();
+        let embeds = self.server.is_some()
+            || !models.is_empty()
+            || query_prompt.is_some()
+            || document_prompt.is_some();
         let (cause, remedy): (String, _) = if self.k == 0 {
             ("no hit would be kept".into(), "Give -k a value of 1 or more.")
         } else if self.rerank.as_ref().is_some_and(|stage| stage.depth == Some(0)) {
@@ -122,8 +148,17 @@ impl Request {
             (format!("b is {}", self.b), "Give --b a value from 0 to 1.")
         } else if self.method == Method::Bm25 && !self.models.models.is_empty() {
             ("BM25 runs no embedder".into(), "Leave out --model. A reranker is named by --rerank NAME.")
-        } else if self.split.is_some() && self.queries.is_some() {
-            ("a split chooses among a collection's own queries".into(), "Leave out --split or --queries.")
+        } else if self.method == Method::Bm25 && is_foreign {
+            ("BM25 uses no embeddings".into(), "Give `--with dense` or `--with hybrid`.")
+        } else if self.embeddings.is_some() && embeds {
+            (
+                "the vectors are given, so nothing is embedded".into(),
+                "Leave out `--model`, `--embed-url` and the prompts.",
+            )
+        } else if self.server.is_some() && models.is_empty() {
+            ("the server's model isn't named".into(), "Name it with `--model`, as the server does.")
+        } else if self.similarity.is_some() && !is_foreign {
+            ("a local model's files give its similarity".into(), "Leave out `--similarity`.")
         } else {
             return self.output.as_deref().map_or(Ok(()), falsum_data::output::check_writable);
         };

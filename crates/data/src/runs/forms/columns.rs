@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::layout::Meaning;
 use super::{Forms, Role, systems};
 use crate::runs::order::OrderNames;
-use crate::runs::{Duplicates, RankBy};
+use crate::runs::{Duplicates, MODEL_MARK, RankBy};
 
 // Each list is in order of preference, in lower case and without `_`, `-` or spaces.
 pub(super) const QUERY: &[&str] = &[
@@ -96,6 +96,7 @@ pub(super) const GRADE: &[&str] = &[
     "relevant",
     "score",
 ];
+const ITERATION: &[&str] = &["subtopicid", "subtopic", "iteration"];
 /// Beside a list of documents, the later names of [`GRADE`] describe the query or its answer.
 const GRADES_OF_A_LIST: usize = 4;
 
@@ -161,6 +162,8 @@ pub(super) struct Columns {
     pub checks_order: bool,
     /// The columns that could say which system a run's row is from.
     pub systems: Vec<String>,
+    /// The column of qrels that may name a subtopic or a model.
+    pub iteration: Option<String>,
 }
 
 impl<'a> Forms<'a> {
@@ -194,7 +197,9 @@ impl<'a> Forms<'a> {
         let is_single = single.is_some_and(|single| single.eq_ignore_ascii_case(&documents));
         let signs_of_lists = [!is_single, value.is_none(), options.separator.is_some()];
         let may_list = is_listing || signs_of_lists.into_iter().filter(|&sign| sign).count() > 1;
+        let iteration = header.find(ITERATION, &[&query, &documents]).filter(|_| role == Role::Qrels);
         let mut columns = Columns {
+            iteration,
             query,
             documents,
             may_list,
@@ -293,7 +298,8 @@ impl<'a> Forms<'a> {
         let options = self.options;
         let all = |index: usize, test: &dyn Fn(&str) -> bool| sample.iter().all(|row| test(row[index]));
         let is_whole = |text: &str| text.parse::<i64>().is_ok();
-        let has_trec_mark = header.names.len() > 3 && all(1, &|text| ["0", "Q0"].contains(&text));
+        let is_of_qrels = |text: &str| text == "0" || text.starts_with(MODEL_MARK);
+        let has_trec_mark = header.names.len() > 3 && all(1, &|text| text == "Q0" || is_of_qrels(text));
         let (document, value) =
             match (role, header.names.len()) {
                 (_, 0 | 1) => return Err(Error::input("it has one column", role.forms())),
@@ -325,7 +331,7 @@ impl<'a> Forms<'a> {
             (Role::Run, Some(RankBy::Rank)) if is_bare => Meaning::Rank,
             (Role::Run, _) => Meaning::Score,
         };
-        self.file.names_grades = named_value.is_some() || has_trec_mark && all(1, &|text| text == "0");
+        self.file.names_grades = named_value.is_some() || has_trec_mark && all(1, &is_of_qrels);
         // In the forms that have both, the rank comes just before the score.
         let has_rank = role == Role::Run && documents.is_none() && value == Some(document + 2);
         let rank = has_rank.then(|| (document + 1).to_string());
@@ -337,6 +343,7 @@ impl<'a> Forms<'a> {
         self.file.order_names =
             OrderNames { ranks: rank.as_ref().map(|rank| format!("column {rank}")), scores: None };
         Ok(Columns {
+            iteration: (role == Role::Qrels && document == 3 && documents.is_none()).then(|| "2".to_owned()),
             query,
             documents: documents.unwrap_or(document.to_string()),
             may_list: value.is_none(),

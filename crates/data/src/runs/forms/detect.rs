@@ -139,7 +139,7 @@ impl Forms<'_> {
             None => self.positional(&names_and_lookup, &sample, role),
         };
         let first_line = header.or(lines.first()).map_or(1, |line| line.number);
-        let Columns { query, documents, value, rank, checks_order, systems, .. } =
+        let Columns { query, documents, value, rank, checks_order, systems, iteration, .. } =
             columns.map_err(|error| error.at_line(first_line))?;
         let Some((value, meaning)) = value else { return Ok(None) };
         let (Some(query), Some(document), Some(value)) = (index(&query), index(&documents), index(&value))
@@ -160,12 +160,21 @@ impl Forms<'_> {
         let tag_of = |fields: &Vec<&str>| Some(fields.get(TREC_TAG)?.split_whitespace().next()?.to_owned());
         let system =
             systems.first().and_then(|name| index(name)).filter(|_| !has_tag || chosen_tag.is_none());
-        let rank = rank.and_then(|name| index(&name));
+        let [rank, iteration] = [rank, iteration].map(|name| index(&name?));
         if has_tag {
             self.seen_columns.insert(TAG.into());
         }
         Ok(Some(Layout {
-            places: Places { query, document, value, rank, checks_order, system, width: names.len() },
+            places: Places {
+                query,
+                document,
+                value,
+                rank,
+                checks_order,
+                system,
+                iteration,
+                width: names.len(),
+            },
             meaning,
             header_line: header.map_or(0, |header| header.number),
             has_decimal_commas: has_decimal_commas(sample.iter().map(|fields| fields[value])),

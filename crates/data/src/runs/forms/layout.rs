@@ -72,6 +72,7 @@ pub(super) struct Places {
     /// Whether the ranks must agree with the scores.
     pub checks_order: bool,
     pub system: Option<usize>,
+    pub iteration: Option<usize>,
     /// How many fields a line has. After the sixth, any more are ignored.
     pub width: usize,
 }
@@ -83,6 +84,7 @@ const TREC_RUN: Places = Places {
     rank: Some(TREC_RANK),
     checks_order: false,
     system: Some(TREC_TAG),
+    iteration: None,
     width: MOST_FIELDS,
 };
 
@@ -150,18 +152,22 @@ impl Layout {
                         Some(rank) if places.checks_order => short.get(rank),
                         _ => "",
                     };
-                    (short.length, Some([short.get(query), short.get(document), short.get(value), rank]))
+                    let iteration = places.iteration.map_or("", |field| short.get(field));
+                    (
+                        short.length,
+                        Some([short.get(query), short.get(document), short.get(value), rank, iteration]),
+                    )
                 }
                 _ => self.unusual_line(text, line, systems).map_err(|error| error.at_line(line))?,
             };
-            if let Some([query, document, value, rank]) = fields {
+            if let Some([query, document, value, rank, iteration]) = fields {
                 let mut value = self.value(value).map_err(|error| error.at_line(line))?;
                 if places.checks_order
                     && let (Value::Score(score), Some(rank)) = (value, number(rank))
                 {
                     value = Value::Ranked { score, rank: rank as f32 };
                 }
-                take(Row { query, document, value, line }).map_err(|error| error.at_line(line))?;
+                take(Row { query, document, value, iteration, line }).map_err(|error| error.at_line(line))?;
             }
             text = text.get(length + 1..).unwrap_or_default();
             line += 1;
@@ -184,14 +190,15 @@ impl Layout {
         }
     }
 
-    /// The length of the first line of `text`, and its query, document, value and rank if it is a row to keep.
+    /// The length of the first line of `text`, and if it is a row to keep, its query, document, value, rank
+    /// and iteration.
     #[inline(never)]
     fn unusual_line<'a>(
         &self,
         text: &'a str,
         line_number: u64,
         systems: &mut Systems,
-    ) -> Result<(usize, Option<[&'a str; 4]>)> {
+    ) -> Result<(usize, Option<[&'a str; 5]>)> {
         let line = &text[..memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len())];
         let mut fields = Fields::between_blanks(line);
         if line_number <= self.header_line
@@ -199,7 +206,7 @@ impl Layout {
         {
             return Ok((line.len(), None));
         }
-        let Places { query, document, value, rank, system, width, .. } = self.places;
+        let Places { query, document, value, rank, system, iteration, width, .. } = self.places;
         if fields.as_slice().len() != width {
             fields = self.mended(line, fields)?;
         }
@@ -218,7 +225,8 @@ impl Layout {
                 line_number,
             )?;
         }
-        Ok((line.len(), Some([fields[query], fields[document], fields[value], rank.unwrap_or_default()])))
+        let (rank, iteration) = (rank.unwrap_or_default(), iteration.map_or("", |field| fields[field]));
+        Ok((line.len(), Some([fields[query], fields[document], fields[value], rank, iteration])))
     }
 
     /// The fields of a line that has too few or too many between blanks.

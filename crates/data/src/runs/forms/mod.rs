@@ -128,6 +128,8 @@ pub(super) struct Row<'a> {
     pub query: &'a str,
     pub document: &'a str,
     pub value: Value,
+    /// The second field of TREC's qrels, which may name a subtopic or a model. Empty if there is none.
+    pub iteration: &'a str,
     pub line: u64,
 }
 

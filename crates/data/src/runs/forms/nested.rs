@@ -183,7 +183,7 @@ impl Forms<'_> {
             for (entry, place) in entries.map_err(|error| error.at_line(first))?.iter().zip(1u32..) {
                 let (value, line) =
                     (self.value_of(entry, None, Some(place.into()), role), item_lines[entry.item]);
-                sink.row(Row { query, document: &entry.document, value, line })
+                sink.row(Row { query, document: &entry.document, value, iteration: "", line })
                     .map_err(|error| error.at_line(line))?;
             }
             return Ok(());
@@ -203,7 +203,7 @@ impl Forms<'_> {
                 "null" => error,
                 _ => Error::input(error.cause(), format!("{} {UNDER_A_KEY}", error.remedy())),
             })?;
-            sink.row(Row { query, document: document.trim(), value, line })?;
+            sink.row(Row { query, document: document.trim(), value, iteration: "", line })?;
         }
         Ok(())
     }

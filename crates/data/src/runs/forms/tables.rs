@@ -25,6 +25,7 @@ struct Cells {
     /// Ranks that the scores must agree with.
     ranks: Option<Column>,
     checks_order: bool,
+    iterations: Option<Column>,
 }
 
 /// The columns of a table that could hold query ids, the likeliest first. A named one is the only one.
@@ -85,6 +86,7 @@ impl Forms<'_> {
                     .filter(|_| columns.checks_order)
                     .and_then(|name| batch.column(name).ok()),
                 checks_order: columns.checks_order,
+                iterations: columns.iteration.as_ref().map(|name| batch.column(name)).transpose()?,
             };
             for row in 0..batch.len() {
                 self.read_row(&cells, row, role, &mut lists, sink)
@@ -146,12 +148,13 @@ impl Forms<'_> {
             return Ok(());
         }
         let (query, line) = (cells.queries.id(row)?, cells.queries.line(row));
+        let iteration = cells.iterations.as_ref().map_or("", |column| column.text(row).trim());
         if is_one_document {
             let value = match role {
                 Role::Run => Value::placed(cells.value(row)?, cells.rank(row), self.options),
                 Role::Qrels => cells.value(row)?.unwrap_or(Value::Listed),
             };
-            return sink.row(Row { query, document: cells.documents.id(row)?, value, line });
+            return sink.row(Row { query, document: cells.documents.id(row)?, value, iteration, line });
         }
         sink.query(query);
         let items = match self.options.separators() {
@@ -174,7 +177,7 @@ impl Forms<'_> {
         if let Some(numbers) = numbers_by_id(&items).filter(|_| text.starts_with('{')) {
             return numbers.iter().try_for_each(|(document, number)| {
                 let value = value(number, Meaning::usual(role))?;
-                sink.row(Row { query, document: document.trim(), value, line })
+                sink.row(Row { query, document: document.trim(), value, iteration, line })
             });
         }
         let values = cells.values_of_list(row, items.len(), is_whole_list)?;
@@ -186,7 +189,7 @@ impl Forms<'_> {
                 None => is_whole_list.then_some(place.into()),
             };
             let value = self.value_of(entry, values[entry.item], place, role);
-            sink.row(Row { query, document: &entry.document, value, line })?;
+            sink.row(Row { query, document: &entry.document, value, iteration, line })?;
         }
         Ok(())
     }

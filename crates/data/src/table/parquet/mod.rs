@@ -12,6 +12,7 @@ mod pandas;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod vectors;
 
 use std::fmt::{self, Display};
 use std::ops::Range;
@@ -27,6 +28,7 @@ use super::{Cells, CellsBuilder, Origin, Store, Table};
 pub(super) use copy::write;
 pub(super) use file::File;
 use leaves::Cursor;
+pub(crate) use vectors::VectorColumn;
 
 const BATCH_ROWS: usize = 16_384;
 

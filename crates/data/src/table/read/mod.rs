@@ -60,7 +60,8 @@ impl Format {
             Kind::Text if input.head().trim_ascii_start().starts_with(b"```") => Self::Fenced,
             Kind::Text if options.rows.is_none() && json::lines::is_json_lines(input) => Self::JsonLines,
             Kind::Text if input.looks_like_json() => Self::Json,
-            Kind::Text => Self::Delimited,
+            // Reading a matrix as text says what it is.
+            Kind::Text | Kind::Matrix => Self::Delimited,
         }
     }
 }

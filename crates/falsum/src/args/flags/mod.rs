@@ -1,5 +1,6 @@
 //! Groups of flags that several commands share, so that a flag means one thing everywhere.
 
+pub mod collection;
 pub mod critics;
 pub mod lab;
 pub mod labels;

@@ -14,6 +14,25 @@ pub struct RunFlags {
     /// Keep only the top N documents of each ranking
     #[arg(short = 'M', long, value_name = "N", help_heading = READING)]
     depth: Option<usize>,
+    /// The column of query ids, if its name isn't a usual one
+    #[arg(long, value_name = "COLUMN", help_heading = READING)]
+    query_column: Option<String>,
+    /// The column of document ids or of lists of them, or the id's field in a list of objects
+    #[arg(long, value_name = "COLUMN", help_heading = READING)]
+    doc_column: Option<String>,
+    /// The rows or the rankings in a JSON document, as a dotted path such as data.items
+    #[arg(long, value_name = "PATH", help_heading = READING)]
+    rows: Option<String>,
+    /// The sheet of an xlsx workbook [default: the one that has the columns]
+    #[arg(long, value_name = "NAME", help_heading = READING)]
+    sheet: Option<String>,
+    #[command(flatten)]
+    rankings: RankingFlags,
+}
+
+// Those that a command with a corpus has too. There, the others' names are the corpus's.
+#[derive(FromNamed, clap::Args)]
+pub struct RankingFlags {
     /// What to do about a judged query that a run lacks
     #[arg(long, value_enum, ignore_case = true, default_value = "zero", value_name = "WHAT", help_heading = READING)]
     missing: Missing,
@@ -38,12 +57,6 @@ pub struct RunFlags {
     /// How finely scores are told apart: f64 as in trec_eval 10, f32 as in trec_eval 9 and pytrec_eval
     #[arg(long, value_enum, ignore_case = true, default_value = "f64", value_name = "TYPE", help_heading = READING)]
     score_precision: ScorePrecision,
-    /// The column of query ids, if its name isn't a usual one
-    #[arg(long, value_name = "COLUMN", help_heading = READING)]
-    query_column: Option<String>,
-    /// The column of document ids or of lists of them, or the id's field in a list of objects
-    #[arg(long, value_name = "COLUMN", help_heading = READING)]
-    doc_column: Option<String>,
     /// The same for the qrels alone, as when one file holds both them and the run
     #[arg(long, value_name = "COLUMN", help_heading = READING)]
     gold_column: Option<String>,
@@ -68,18 +81,23 @@ pub struct RunFlags {
     /// Keep only the rows with this value, in each file that has the column; a TREC run's sixth is tag
     #[arg(long, value_name = "COLUMN=VALUE", help_heading = READING)]
     r#where: Vec<Condition>,
-    /// The rows or the rankings in a JSON document, as a dotted path such as data.items
-    #[arg(long, value_name = "PATH", help_heading = READING)]
-    rows: Option<String>,
-    /// The sheet of an xlsx workbook [default: the one that has the columns]
-    #[arg(long, value_name = "NAME", help_heading = READING)]
-    sheet: Option<String>,
 }
 
 impl RunFlags {
     pub fn options(&self) -> RunOptions {
-        let mut options = RunOptions::default();
+        let mut options = self.rankings.options();
         options.depth = self.depth;
+        options.query_column.clone_from(&self.query_column);
+        options.doc_column.clone_from(&self.doc_column);
+        options.rows.clone_from(&self.rows);
+        options.sheet.clone_from(&self.sheet);
+        options
+    }
+}
+
+impl RankingFlags {
+    pub fn options(&self) -> RunOptions {
+        let mut options = RunOptions::default();
         options.missing = self.missing;
         options.duplicates = self.duplicates;
         options.score_precision = self.score_precision;
@@ -94,12 +112,8 @@ impl RunFlags {
         options.lower_is_better = self.lower_is_better;
         options.drop_self_hits = self.drop_self_hits;
         options.doc_id.clone_from(&self.doc_id);
-        options.query_column.clone_from(&self.query_column);
-        options.doc_column.clone_from(&self.doc_column);
         options.score_column.clone_from(&self.score_column);
         options.grade_column.clone_from(&self.grade_column);
-        options.rows.clone_from(&self.rows);
-        options.sheet.clone_from(&self.sheet);
         options
     }
 }

@@ -1,9 +1,10 @@
 use crate::args::prelude::*;
 mod agree;
 mod check;
+mod qrels;
 mod run;
 
-/// Measure an LLM judge: against a reference, and against itself
+/// Measure an LLM judge: against a reference, and against itself; or have it write qrels
 #[derive(FromNamed, clap::Args)]
 #[command(after_help = "\
 Example:
@@ -18,6 +19,7 @@ enum Verb {
     Agree(Box<agree::Args>),
     Check(Box<check::Args>),
     Run(Box<run::Args>),
+    Qrels(Box<qrels::Args>),
 }
 
 impl Args {
@@ -26,6 +28,7 @@ impl Args {
             Verb::Agree(args) => args.prepare(context),
             Verb::Check(args) => args.prepare(context),
             Verb::Run(args) => args.prepare(context),
+            Verb::Qrels(args) => args.prepare(context),
         }
     }
 }

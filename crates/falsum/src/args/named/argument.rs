@@ -92,7 +92,7 @@ impl Kind {
         }
         let kind = match () {
             () if !arg.get_action().takes_values() => Self::Flag,
-            () if is!(usize, u64, u32, u16, Grade, NonZeroU32, NonZeroUsize) => Self::Integer,
+            () if is!(usize, u64, u32, u16, u8, Grade, NonZeroU32, NonZeroUsize) => Self::Integer,
             () if is!(f64, Duration) => Self::Number,
             () if is!([f64; 2], Scale) => Self::Range,
             () if is!(PathBuf) => Self::Path,

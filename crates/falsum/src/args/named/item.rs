@@ -174,7 +174,7 @@ macro_rules! parsed {
     )*};
 }
 
-parsed!(String, f64, usize, u64, u32, u16, Grade, NonZeroU32, NonZeroUsize, Condition, NamedEncoding);
+parsed!(String, f64, usize, u64, u32, u16, u8, Grade, NonZeroU32, NonZeroUsize, Condition, NamedEncoding);
 
 impl Parameter for Pair {
     fn of(item: &Item) -> Result<Self> {

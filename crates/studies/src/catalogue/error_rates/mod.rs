@@ -1,6 +1,7 @@
 //! Every interval, test and guarantee that Falsum states, on awkward data: its error beside its power.
 
 mod critics;
+mod fusion;
 mod gates;
 mod judgements;
 mod labels;
@@ -25,6 +26,8 @@ pub(super) const STUDY: StudyPlan = StudyPlan {
         // Gates
         gates::RETRIEVERS,
         gates::RERANKERS,
+        // Fusion
+        fusion::TUNING,
         // Suites and judgements
         suites::SEEDS,
         suites::COLLECTIONS,

@@ -8,33 +8,41 @@ use falsum_data::input::Input;
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Error, Finding, Result};
-use falsum_search::{Corpus, split_into_passages};
+use falsum_search::split_into_passages;
 
 use super::{Columns, CorpusInput};
 use crate::inputs::tables::{TableInput, gather_findings};
 
 /// Beside PyTerrier's `docno`, which judgements use, `docid` is only a place in the index.
-const ID_NAMES: [&str; 9] =
+pub(crate) const ID_NAMES: [&str; 9] =
     ["_id", "id", "chunk_id", "passage_id", "pid", "docno", "doc_id", "document_id", "doc"];
 const TEXT_NAMES: [&str; 8] =
     ["text", "contents", "content", "page_content", "passage", "body", "chunk", "document"];
 const TEXT_EXTENSIONS: [&str; 6] = ["md", "markdown", "mdx", "rst", "text", "txt"];
 
-type Documents = Vec<(String, Vec<String>)>;
+/// Each id with its passages, in the order of the file.
+pub(crate) type Documents = Vec<(String, Vec<String>)>;
 
-pub(super) fn read(input: &CorpusInput, columns: &Columns, findings: &mut Vec<Finding>) -> Result<Corpus> {
-    let documents = match input {
-        CorpusInput::Table(table) => from_table(table, columns, findings)?,
+/// Reads the documents whose ids are wanted.
+pub(crate) fn read(
+    input: &CorpusInput,
+    columns: &Columns,
+    is_wanted: &dyn Fn(&str) -> bool,
+    findings: &mut Vec<Finding>,
+) -> Result<Documents> {
+    let mut documents = match input {
+        CorpusInput::Table(table) => from_table(table, columns, is_wanted, findings)?,
         CorpusInput::Files(folder) => from_files(folder, findings)?,
         CorpusInput::Passages(folder) => {
             from_files(folder, findings)?.into_iter().flat_map(numbered).collect()
         }
     };
+    documents.retain(|(id, _)| is_wanted(id));
     let is_empty = |passages: &[String]| passages.iter().all(String::is_empty);
     let empty: Vec<_> =
         documents.iter().filter(|(_, passages)| is_empty(passages)).map(|(id, _)| id).collect();
-    if empty.len() == documents.len() {
-        return Err(Error::input("the corpus has no text", "Check --corpus and --text."));
+    if !empty.is_empty() && empty.len() == documents.len() {
+        return Err(no_text());
     }
     if !empty.is_empty() {
         let count = counted(empty.len(), "document has", "documents have");
@@ -42,7 +50,40 @@ pub(super) fn read(input: &CorpusInput, columns: &Columns, findings: &mut Vec<Fi
             format!("{count} no text to match a query: {}. Check how they were exported.", listed(empty));
         findings.push(Finding::warn("empty-documents", message));
     }
-    Ok(Corpus::new(documents))
+    Ok(documents)
+}
+
+/// Every document. There is at least one.
+pub(crate) fn read_all(
+    input: &CorpusInput,
+    columns: &Columns,
+    findings: &mut Vec<Finding>,
+) -> Result<Documents> {
+    let documents = read(input, columns, &|_| true, findings)?;
+    if documents.is_empty() { Err(no_text()) } else { Ok(documents) }
+}
+
+fn no_text() -> Error {
+    Error::input("the corpus has no text", "Check `--corpus` and `--text`.")
+}
+
+/// The ids of a table's rows, a batch at a time. It needn't have any text.
+pub(crate) fn ids(
+    input: &TableInput,
+    columns: &Columns,
+) -> Result<impl Iterator<Item = Result<Column>> + use<>> {
+    let named = columns.document_id.clone();
+    Ok(input.batches(&expected(columns))?.map(move |table| {
+        let table = table?;
+        match unnamed_pair(&table)?.filter(|_| named.is_none()) {
+            Some((ids, _)) => Ok(ids),
+            None => named_or_usual(&table, named.as_deref(), &ID_NAMES, "--doc-column"),
+        }
+    }))
+}
+
+fn expected(columns: &Columns) -> Vec<&str> {
+    ID_NAMES.into_iter().chain(TEXT_NAMES).chain(columns.text.iter().map(String::as_str)).collect()
 }
 
 fn numbered((file, passages): (String, Vec<String>)) -> Documents {
@@ -53,17 +94,20 @@ fn numbered((file, passages): (String, Vec<String>)) -> Documents {
         .collect()
 }
 
-fn from_table(input: &TableInput, columns: &Columns, findings: &mut Vec<Finding>) -> Result<Documents> {
-    let expected: Vec<_> =
-        ID_NAMES.into_iter().chain(TEXT_NAMES).chain(columns.text.iter().map(String::as_str)).collect();
+fn from_table(
+    input: &TableInput,
+    columns: &Columns,
+    is_wanted: &dyn Fn(&str) -> bool,
+    findings: &mut Vec<Finding>,
+) -> Result<Documents> {
     let mut first_lines: HashMap<String, u64> = HashMap::new();
     let mut documents = Vec::new();
-    for table in input.batches(&expected)? {
+    for table in input.batches(&expected(columns))? {
         let table = table?;
         gather_findings(&table, findings);
         let (ids, texts) = id_and_texts(&table, columns)?;
         for row in 0..table.len() {
-            let id = ids.id(row)?.to_owned();
+            let Some(id) = Some(ids.id(row)?).filter(|id| is_wanted(id)).map(str::to_owned) else { continue };
             if let Some(first) = first_lines.insert(id.clone(), table.line(row)) {
                 let cause = format!("the id {} is also on line {first}", quoted(&id));
                 return Err(table.error(

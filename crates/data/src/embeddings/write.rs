@@ -8,9 +8,11 @@ use falsum_evidence::{Error, Result};
 use ndarray::Array2;
 use parquet::data_type::{ByteArray, ByteArrayType, FloatType};
 use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 
+use super::NUMBERED_NOTE;
 use crate::input::{extension, is_gzipped};
 use crate::output;
 
@@ -41,8 +43,13 @@ pub fn check_output(path: &Path) -> Result<()> {
 pub type Block = (Vec<String>, Array2<f32>);
 
 /// Writes so many rows. Parquet gets the columns `id` and `embedding`, and a row group for each block;
-/// `.npy` gets the float32 matrix alone.
-pub fn write(path: &Path, rows: usize, blocks: impl IntoIterator<Item = Result<Block>>) -> Result<()> {
+/// `.npy` gets the float32 matrix alone. `are_numbered` says that the ids are only the rows' numbers.
+pub fn write(
+    path: &Path,
+    rows: usize,
+    are_numbered: bool,
+    blocks: impl IntoIterator<Item = Result<Block>>,
+) -> Result<()> {
     let is_npy = is_npy(path)?;
     let failed = |error: io::Error| Error::writing(path, &error);
     output::write_atomically(path, |file| {
@@ -58,7 +65,9 @@ pub fn write(path: &Path, rows: usize, blocks: impl IntoIterator<Item = Result<B
         }
         let failed = |error: ParquetError| failed(error.into());
         let schema = parquet::schema::parser::parse_message_type(SCHEMA).map_err(Error::unexpected)?;
-        let properties = WriterProperties::builder().set_dictionary_enabled(false).build();
+        let notes = are_numbered.then(|| vec![KeyValue::new(NUMBERED_NOTE.into(), "true".to_owned())]);
+        let properties =
+            WriterProperties::builder().set_dictionary_enabled(false).set_key_value_metadata(notes).build();
         let mut writer =
             SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties)).map_err(failed)?;
         each_block(rows, blocks, |ids, block| write_group(&mut writer, ids, block).map_err(failed))?;
@@ -128,7 +137,7 @@ mod tests {
         let paths = ["e.npy", "e.parquet"].map(|name| folder.path().join(name));
         for path in &paths {
             let first = (ids[..2].to_vec(), array![[1.0, 2.0], [3.0, 4.5]]);
-            write(path, 3, [Ok(first), Ok((ids[2..].to_vec(), array![[5.0, -6.0]]))]).unwrap();
+            write(path, 3, false, [Ok(first), Ok((ids[2..].to_vec(), array![[5.0, -6.0]]))]).unwrap();
         }
         let script = "import sys, numpy, pyarrow.parquet as pq\n\
                       matrix = numpy.load(sys.argv[1])\n\
@@ -146,7 +155,7 @@ mod tests {
     fn a_failure_half_way_leaves_no_file() {
         let folder = tempfile::tempdir().unwrap();
         let blocks = [Ok((vec!["a".into()], array![[1.0]])), Err(Error::unexpected("the model stopped"))];
-        assert!(write(&folder.path().join("e.npy"), 2, blocks).is_err());
+        assert!(write(&folder.path().join("e.npy"), 2, false, blocks).is_err());
         assert_eq!(folder.path().read_dir().unwrap().count(), 0);
     }
 }

@@ -18,13 +18,23 @@ const TEXT_NAMES: [&str; 7] = ["query_text", "question", "query", "user_input", 
 /// Other names that tell the header of a golden set from a title above it.
 const HEADER_NAMES: [&str; 5] = ["query_id", "qid", "id", "relevant", "doc_id"];
 
-pub(super) struct Query {
+pub(crate) struct Queries {
+    /// What messages call their table.
+    pub name: String,
+    /// How many rows it has.
+    pub rows: usize,
+    pub distinct: Vec<Query>,
+}
+
+pub(crate) struct Query {
     pub id: String,
     pub text: String,
+    /// The first row that has it.
+    pub row: usize,
 }
 
 /// The distinct queries, in order. Without a column of ids, a query's text is its id.
-pub(super) fn read(input: &TableInput, columns: &Columns, findings: &mut Vec<Finding>) -> Result<Vec<Query>> {
+pub(super) fn read(input: &TableInput, columns: &Columns, findings: &mut Vec<Finding>) -> Result<Queries> {
     let table = match plain_list(input)? {
         Some(list) => list,
         None => {
@@ -41,7 +51,7 @@ pub(super) fn read(input: &TableInput, columns: &Columns, findings: &mut Vec<Fin
         match first_rows.entry(id) {
             Entry::Vacant(unseen) => {
                 unseen.insert(row);
-                queries.push(Query { id: id.to_owned(), text: text.to_owned() });
+                queries.push(Query { id: id.to_owned(), text: text.to_owned(), row });
             }
             // A golden set repeats a query for each of its documents.
             Entry::Occupied(first) if texts.id(*first.get())? == text => {}
@@ -55,7 +65,7 @@ pub(super) fn read(input: &TableInput, columns: &Columns, findings: &mut Vec<Fin
     if queries.is_empty() {
         return Err(Error::input("there are no queries", "Give a row for each query.").in_file(table.name()));
     }
-    Ok(queries)
+    Ok(Queries { name: input.name(), rows: table.len(), distinct: queries })
 }
 
 fn id_and_text(table: &Table, columns: &Columns) -> Result<(Column, Column)> {
