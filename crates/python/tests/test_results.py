@@ -72,3 +72,12 @@ def test_in_a_notebook_a_name_stays_text_and_styles_stay_inside(bench):
     assert (
         texts[0].startswith(".falsum") and depth[depth.index(1) :].index(0) == len(depth) - depth.index(1) - 1
     )
+
+
+def test_vectors_in_memory_are_searched_and_their_run_is_fused() -> None:
+    dense = falsum.retrieve(
+        doc_embeddings=[[1, 0], [0, 1]], doc_ids=["a", 7], query_embeddings=[[0, 2]], query_ids=["q"]
+    )
+    assert dense.to_run() == {"q": {"7": 1.0, "a": 0.0}}
+    fused = falsum.fuse([dense, {"q": {"7": 0.5}}], method="sum")
+    assert fused.to_run() == {"q": {"7": 2.0, "a": 0.0}}

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import importlib
+import io
 from collections.abc import KeysView, Mapping, Set
 from pathlib import Path
 from typing import Any
@@ -103,8 +105,10 @@ def _one(argument: Argument, value: Any) -> Given:
         raise UsageError(f"`{argument.name}` can't be a function", _remedy_for_function(argument))
     if isinstance(value, bytes):
         return Given.content(value)
-    if argument.name == "patterns":
-        return Given.content("\n".join(value).encode())
+    if argument.name in ("patterns", "doc_ids", "query_ids"):
+        return Given.content("\n".join(map(str, value)).encode())
+    if argument.name.endswith("_embeddings"):
+        return Given.content(_as_npy(value))
     if argument.kind in ("run", "qrels"):
         return _rankings(argument, value)
     if argument.kind == "file" and (
@@ -112,6 +116,13 @@ def _one(argument: Argument, value: Any) -> Given:
     ):
         return _document(value)
     return Given.table(to_table(value, argument.name))
+
+
+def _as_npy(vectors: Any) -> bytes:
+    numpy, saved = importlib.import_module("numpy"), io.BytesIO()
+    matrix = vectors.to_numpy() if isinstance(vectors, Result) else vectors
+    numpy.save(saved, numpy.asarray(matrix, dtype="<f4"))
+    return saved.getvalue()
 
 
 def _rankings(argument: Argument, value: Any) -> Given:

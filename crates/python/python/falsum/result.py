@@ -16,6 +16,8 @@ from .errors import BlockedError, CheckFailed, UsageError
 
 Format = Literal["text", "json", "markdown", "latex", "csv", "html", "trec", "shields", "svg"]
 
+_MAKE_RUNS = ("retrieve", "rerank", "fuse")
+
 
 class Finding(NamedTuple):
     """Something that a command noticed. `level` is OK, INFO, WARN, BLOCKED or FAIL."""
@@ -154,7 +156,7 @@ class Result(Mapping[str, Any]):
         made = self._product() if table is None else None
         if isinstance(made, tuple):
             return {"embedding": list(self.to_numpy())}
-        if made is not None and self.command == "retrieve":
+        if made is not None and self.command in _MAKE_RUNS:
             hits = [(query, *hit) for query, scores in made.items() for hit in scores.items()]
             return _by_column(["query_id", "doc_id", "score"], hits)
         if made is not None:
@@ -177,8 +179,8 @@ class Result(Mapping[str, Any]):
         return _imported("polars").DataFrame(self.to_columns(table), strict=False)
 
     def to_run(self) -> dict[str, dict[str, float]]:
-        """The run of `retrieve`, as pytrec_eval and BEIR take it."""
-        if self.command != "retrieve":
+        """The run of `retrieve`, `rerank` or `fuse`, as pytrec_eval and BEIR take it."""
+        if self.command not in _MAKE_RUNS:
             raise UsageError(f"`{self.command}` makes no run", "Give a result of `retrieve`.")
         return dict(self._product())
 

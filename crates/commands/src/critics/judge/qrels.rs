@@ -163,7 +163,7 @@ pub fn qrels(request: &QrelsRequest) -> Result<QrelsReport> {
                 builder.attribute(query, document, &client.provenance().name);
                 grades[grade as usize] += 1;
             }
-            Err(Unscored { reason, detail }) => {
+            Err(Unscored { reason, detail, .. }) => {
                 gaps.entry(reason).or_default().push((query, document, detail))
             }
         }
