@@ -1,9 +1,9 @@
 """Python's values as the arguments of a call."""
 
 import contextlib
-import json
 import importlib
 import io
+import json
 from collections.abc import KeysView, Mapping, Set
 from pathlib import Path
 from typing import Any

@@ -8,6 +8,7 @@ use falsum_stats::assisted::FEWEST_FOR_JUDGE;
 use falsum_stats::{Clusters, normal_quantile, standard_deviation};
 use serde::Serialize;
 
+use super::load::model_labels;
 use super::{ByMeasure, Doubts, Judged, Measure, NoAnswer, QrelsInput, QueryGroups, RunInput, RunOptions};
 
 /// A random sample is called unlike the rest this often.
@@ -73,6 +74,9 @@ impl DoublyJudged {
         let mut llm = Judged::load(llm_input, runs, options, measures)?;
         let human = Judged::load(human_input, runs, options, measures)?;
         let (queries, mut findings) = (llm.shared_queries()?, std::mem::take(&mut llm.findings));
+        // The advice to give `--human` has been taken.
+        let advice = model_labels(&llm.qrels);
+        findings.retain(|finding| Some(finding) != advice.as_ref());
         let (mut judged, mut places, mut strays) = (Vec::new(), Vec::new(), Vec::new());
         for query in human.shared_queries()? {
             let id = human.qrels.queries().name(query as u32);

@@ -171,7 +171,7 @@ fn finish(reader: Reader, qrels: &Qrels, left_out: &[String], measures: &[Measur
     Ok(findings)
 }
 
-fn model_labels(qrels: &Qrels) -> Option<Finding> {
+pub(super) fn model_labels(qrels: &Qrels) -> Option<Finding> {
     let counts = qrels.model_counts();
     (!counts.is_empty()).then(|| {
         let (labelled, all) = (counts.values().sum::<usize>(), qrels.rows().count());
