@@ -72,7 +72,7 @@ impl Request {
         let (cause, remedy) = match self.measure {
             _ if self.runs.is_empty() => ("there is no run".into(), "Give each with `--run`."),
             _ if self.count == 0 => ("nothing would be chosen".into(), "Ask for 20 or more."),
-            measure if measure.aggregation() != Aggregation::Mean => {
+            measure if measure.aggregation() != Aggregation::Mean || measure.reads_subtopics() => {
                 (format!("documents can't be chosen for {measure}"), "Give a measure such as nDCG@10 or AP.")
             }
             _ => return self.output.as_deref().map_or(Ok(()), table::check_output),

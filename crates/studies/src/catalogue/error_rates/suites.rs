@@ -235,7 +235,7 @@ fn collections(_: &Lab, sheet: &mut Sheet) -> Result<()> {
             grid(scores)
         };
         let row = format!("{name}: {}", joined(sizes));
-        tally(&row, ["called different", "merged", "passes better", "interval covers"], DRAWS, |rng| {
+        tally(sheet, &row, ["called different", "merged", "passes better", "interval covers"], |rng| {
             let grid = drawn(0.0, rng);
             let figures = macro_figures(&grid);
             [
@@ -306,12 +306,10 @@ fn merged(_: &Lab, sheet: &mut Sheet) -> Result<()> {
     let scifact = [search(&[])?, search(&["title"])?];
     let dl19_qrels =
         falsum_data::runs::read_qrels(&sheet.read("trec-dl19/qrels.dl19-passage.txt")?, &options, findings)?;
-    let mut read = |name: &str| {
-        falsum_data::runs::read_run(
-            &sheet.read(&format!("trec-dl19/runs/{name}.2019.res.gz"))?,
-            &options,
-            findings,
-        )
+    let mut read = |name: &str| -> Result<Run> {
+        let mut reader = falsum_data::runs::Reader::new(&options)?;
+        let rows = reader.rows(sheet.read(&format!("trec-dl19/runs/{name}.2019.res.gz"))?)?;
+        Ok(reader.whole(&rows, &dl19_qrels)?.0)
     };
     let dl19 = [read("BM25")?, read("prf_rank_beta1")?];
     let collection = |qrels: &Qrels, runs: &[Run]| runs.iter().map(|run| vec![scores(qrels, run)]).collect();
