@@ -185,7 +185,7 @@ pub fn among_raters(
 /// percentiles and also their reflection about τ, which undoes that pull.
 pub fn order_of_systems(
     sides: &[Vec<Vec<f64>>; 2],
-    aggregate: impl Fn(&[f64]) -> f64 + Sync,
+    aggregate: &(dyn Fn(&[f64]) -> f64 + Sync),
     bootstrap: Bootstrap,
 ) -> Option<Estimate> {
     let tau = |queries: &[usize]| {

@@ -84,7 +84,7 @@ impl Document {
         self.own_title.as_deref().unwrap_or(&self.title)
     }
 
-    /// Adds the answer, in a plain sentence. Without one, a page opens with a lone verdict that no heading precedes.
+    /// Adds the answer, in a plain sentence. Without one, a page opens with the verdicts that no heading precedes.
     pub fn answer(&mut self, tone: impl Into<Tone>, sentence: impl Into<String>) -> &mut Self {
         self.push(Block::Answer { tone: tone.into(), sentence: sentence.into(), is_only_on_page: false })
     }

@@ -8,11 +8,15 @@ use falsum_stats::Clusters;
 use falsum_stats::assisted::{Arm, FEWEST_FOR_JUDGE, SCARCE};
 use serde::Serialize;
 
+use crate::inputs::examples::Examples;
 use crate::inputs::labels::versions::{Aligned, pick};
 use crate::inputs::labels::weighing::{chosen_round, selection_warning};
 use crate::inputs::labels::{LabelSource, LabelledTable, Versions};
 use crate::inputs::{SliceKey, slices};
+use crate::score::CheckedAnswer;
 use crate::{FORMAT, Settings};
+
+const WORST_SHOWN: usize = 5;
 
 /// Asks for the share of items that should be stopped.
 #[derive(Debug, Clone)]
@@ -79,6 +83,9 @@ pub struct Report {
     pub overall: Figures,
     /// The figures for each value of the `by` columns.
     pub slices: Vec<Slice>,
+    /// For a page: the answers that the critic doubts most, but for those labelled good.
+    #[serde(skip)]
+    pub worst: Vec<CheckedAnswer>,
     /// What the command noticed.
     pub findings: Vec<Finding>,
 }
@@ -177,7 +184,17 @@ pub fn run(request: &Request) -> Result<Report> {
         findings.extend(caveats(&critic.name, arm, &overall, estimation));
         findings.extend(undefined_slices(&slices));
     }
+    let examples = Examples::new(&version.data.table, request.input.id.as_deref(), None, None).or_usual();
+    let doubted =
+        |row: usize| Some((row, critic.p_stop[row].filter(|_| version.data.labels[row] != Some(false))?));
+    let mut doubted: Vec<_> = (0..critic.p_stop.len()).filter_map(doubted).collect();
+    doubted.sort_by(|a, b| b.1.total_cmp(&a.1));
+    doubted.truncate(WORST_SHOWN);
     Ok(Report {
+        worst: doubted
+            .into_iter()
+            .filter_map(|(row, score)| examples.answer(row, &critic.name, score))
+            .collect(),
         format: FORMAT,
         verdict: estimation.as_ref().map_or(Some(Verdict::Inconclusive), |_| Some(ruling?.verdict)),
         max: request.max,

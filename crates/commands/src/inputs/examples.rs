@@ -5,6 +5,9 @@ use falsum_data::table::{Column, Table};
 
 use crate::score::{CheckedAnswer, CheckedStatement};
 
+pub(crate) const USUAL_CANDIDATES: [&str; 3] = ["answer", "response", "output"];
+const USUAL_SOURCES: [&str; 4] = ["context", "source", "contexts", "retrieved_contexts"];
+
 /// The columns of a table that make an example of a row.
 pub(crate) struct Examples<'a> {
     table: &'a Table,
@@ -18,6 +21,13 @@ impl<'a> Examples<'a> {
     pub fn new(table: &'a Table, id: Option<&str>, candidate: Option<&str>, source: Option<&str>) -> Self {
         let column = |name: Option<&str>| table.column(name?).ok();
         Self { table, ids: column(id.or(Some("id"))), candidate: column(candidate), source: column(source) }
+    }
+
+    /// The same, where the texts that aren't named are in columns with their usual names.
+    pub fn or_usual(self) -> Self {
+        let usual = |names: &[&str]| self.table.find(names).ok().flatten();
+        let (candidate, source) = (usual(&USUAL_CANDIDATES), usual(&USUAL_SOURCES));
+        Self { candidate: self.candidate.or(candidate), source: self.source.or(source), ..self }
     }
 
     /// The row's id, if it has one.

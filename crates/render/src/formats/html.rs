@@ -32,8 +32,10 @@ fn opening_and_rest(blocks: &[Block]) -> [Vec<&Block>; 2] {
     let verdicts: Vec<_> =
         all(|block| matches!(block, Block::Verdict { .. })).filter(|&at| at < headless).collect();
     let mut opening: Vec<_> = all(|block| matches!(block, Block::Answer { .. })).collect();
-    // Of several verdicts, none is the answer.
-    opening.extend(verdicts.first().filter(|_| verdicts.len() == 1));
+    // Several verdicts under an answer are its details.
+    if opening.is_empty() || verdicts.len() == 1 {
+        opening.extend(verdicts);
+    }
     if !opening.is_empty() {
         let pictures: Vec<_> = all(|block| matches!(block, Block::Picture(_))).collect();
         opening.extend(all(|block| matches!(block, Block::Plot(_))).next().filter(|_| pictures.is_empty()));

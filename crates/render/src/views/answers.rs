@@ -7,6 +7,7 @@ use falsum_evidence::wording::counted;
 
 use super::compare::tone;
 use super::estimate::next_round;
+use super::score::{add_marked, shaded};
 use crate::{Cell, Document, Forest, Table, Tone, View};
 
 /// The rest are left to the JSON.
@@ -32,7 +33,18 @@ impl View for Report {
             document.heading("Slices").table(slices(self));
         }
         for comparison in self.comparisons.iter().filter(|comparison| !comparison.worse.is_empty()) {
-            document.examples(format!("Answers that got worse in {}", comparison.version), worse(comparison));
+            let heading = format!("Answers that got worse in {}", comparison.version);
+            let text = |answer: &WorseAnswer| {
+                let remark = if answer.is_labelled { "worse by its labels" } else { "worse by the critic" };
+                Some(shaded(answer.shown.as_ref()?, Tone::Bad, remark))
+            };
+            let texts: Vec<_> = comparison.worse.iter().take(MOST_WORSE).filter_map(text).collect();
+            if texts.is_empty() {
+                document.examples(heading, worse(comparison));
+            } else {
+                add_marked(&mut document, &heading, texts);
+                document.heading(heading).table(worse(comparison));
+            }
         }
         document
     }

@@ -2,7 +2,7 @@
 
 use falsum_commands::cache::Report;
 
-use crate::{Cell, Document, Table, View};
+use crate::{Cell, Document, Table, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
@@ -24,7 +24,8 @@ impl View for Report {
             document.table(table);
         }
         let (file, taken, limit) = (self.file.display(), size(self.bytes), size(self.limit_bytes));
-        document.paragraph(format!("{file} takes {taken}, and may take {limit} (FALSUM_CACHE_LIMIT)."));
+        document
+            .answer(Tone::Plain, format!("{file} takes {taken}, and may take {limit} (FALSUM_CACHE_LIMIT)."));
         if self.old_bytes > 0 {
             document.paragraph(format!(
                 "An earlier version left {} that nothing reads now. `falsum cache clear` removes that too.",

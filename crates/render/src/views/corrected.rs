@@ -14,6 +14,12 @@ const JUDGES: [&str; 3] = ["the LLM", "people", "corrected"];
 impl View for eval::CorrectedReport {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Evaluation on {}", extent(&self.judges)));
+        let corrected = self.runs.iter().filter_map(|run| Some((run, means(run, self.measures.first()?)[2])));
+        if let Some((run, (mean, interval))) = corrected.min_by(|a, b| b.1.0.total_cmp(&a.1.0)) {
+            let found = Cell::figure(mean).within(interval).shown();
+            let sentence = format!("The highest corrected {} is {found}, of {}.", self.measures[0], run.name);
+            document.page_answer(Tone::Plain, sentence);
+        }
         document.table(means_table(&self.runs, &self.measures, self.settings));
         for measure in &self.measures {
             let title = format!("{measure}, with {} intervals", confidence(self.settings));
@@ -67,6 +73,12 @@ impl View for compare::CorrectedReport {
         } else if let [CorrectedComparison { run, baseline, measure, figures, .. }] = &self.comparisons[..] {
             let reason = standing(run, baseline, &format!("corrected {measure}"), figures);
             document.verdict(tone(figures.verdict), figures.verdict, reason);
+        } else {
+            let verdicts = self.comparisons.iter().map(|one| one.figures.verdict);
+            document.page_answer(
+                Tone::Plain,
+                format!("Corrected by people's judgements: {}", super::tally("comparison", verdicts)),
+            );
         }
         let mut table = Table::new(["run", "judged by", "queries", "difference", "adjusted p", "verdict"]);
         let mut forest = Forest::new(

@@ -3,6 +3,7 @@
 use falsum_commands::estimate::{Figures, Report};
 use falsum_evidence::Verdict;
 
+use super::score::{add_marked, shaded};
 use crate::{Cell, Document, Forest, Table, Tone, View};
 
 impl View for Report {
@@ -31,6 +32,8 @@ impl View for Report {
             document.heading("Slices").table(slices(self));
         }
         document.plot(forest(self));
+        let texts = self.worst.iter().map(|answer| shaded(answer, Tone::Bad, &format!("by {}", self.critic)));
+        add_marked(&mut document, "The likeliest bad answers", texts.collect());
         document
     }
 }

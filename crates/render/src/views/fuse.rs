@@ -34,6 +34,8 @@ impl View for Report {
                 Tone::Plain,
                 format!("Out of fold, the fusion has {measure} {honest}. The best run, {name}, has {alone}."),
             );
+        } else {
+            document.page_answer(Tone::Plain, format!("{} runs are fused, by {rule}.", self.runs.len()));
         }
         if let Some(output) = &self.output {
             let which = if tuned.is_some() { ", the out-of-fold run" } else { "" };

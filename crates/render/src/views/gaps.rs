@@ -65,13 +65,16 @@ pub(super) fn table(gaps: &[Gap], leader: Option<&str>) -> Table {
     table
 }
 
-pub(super) fn ceiling(raters: &Raters) -> String {
-    let [agreement, kappa] =
-        [raters.concord.agreement, raters.concord.kappa].map(|found| found.map(|it| it.value));
+/// `figure` is the one that judges are set in order by.
+pub(super) fn ceiling(raters: &Raters, figure: &str) -> String {
+    let found = if figure == "spearman" { raters.concord.spearman } else { raters.concord.kappa };
+    let found =
+        format!("{} {}", figure_name(figure), Cell::figure(found.map(|it| it.value)).decimals(2).shown());
+    let agreement = match raters.concord.agreement {
+        Some(same) => format!("agree on {} of items ({found})", percent(Some(same.value))),
+        None => format!("have {found}"),
+    };
     format!(
-        "Two raters agree on {} of items (κ {}), which is the ceiling: these labels can't show more than that a judge \
-         is as good as another rater.",
-        percent(agreement),
-        Cell::figure(kappa).decimals(2).shown()
+        "Two raters {agreement}. That is the ceiling: a judge that reaches it is as good as another rater."
     )
 }

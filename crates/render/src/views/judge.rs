@@ -77,7 +77,7 @@ fn add_answer<'a>(document: &mut Document, report: &'a AgreeReport) -> Option<&'
     let count = report.judges.len();
     sentences
         .extend(found.filter(|_| count > 1).map(|_| standing(&report.gaps, figure, &leader.name, count)));
-    sentences.extend(report.raters.as_ref().filter(|raters| raters.concord.agreement.is_some()).map(ceiling));
+    sentences.extend(report.raters.as_ref().map(|raters| ceiling(raters, figure)));
     let tone = if ci.is_some_and(|[low, _]| low > 0.0) { Tone::Plain } else { Tone::Doubtful };
     document.answer(tone, sentences.join(" "));
 

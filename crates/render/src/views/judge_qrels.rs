@@ -4,7 +4,7 @@ use falsum_commands::judge::QrelsReport;
 use falsum_evidence::wording::counted;
 
 use super::score::spent;
-use crate::{Cell, Document, Table, View};
+use crate::{Cell, Document, Table, Tone, View};
 
 impl View for QrelsReport {
     fn document(&self) -> Document {
@@ -13,11 +13,10 @@ impl View for QrelsReport {
             Document::new(format!("Model-labelled qrels for the top {} of {runs}", self.depth));
         let (documents, queries) =
             (counted(self.graded, "document", "documents"), counted(self.queries, "query", "queries"));
-        document.paragraph(format!(
-            "{} graded {documents} for {queries}. {}",
-            self.llm,
-            spent(&self.timings)
-        ));
+        document.answer(
+            Tone::Plain,
+            format!("{} graded {documents} for {queries}. {}", self.llm, spent(&self.timings)),
+        );
         if self.graded > 0 {
             let mut table = Table::new(["grade", "documents", "share"]);
             for (grade, &count) in self.grades.iter().enumerate() {

@@ -3,7 +3,7 @@
 use falsum_commands::judging::Report;
 use falsum_evidence::wording::{counted, listed};
 
-use crate::{Cell, Document, Table, View};
+use crate::{Cell, Document, Table, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
@@ -12,6 +12,7 @@ impl View for Report {
             0 => format!("To judge: {rows}"),
             chosen => format!("To judge: {rows}, for {chosen} of {} queries", self.queries),
         });
+        document.page_answer(Tone::Plain, format!("People should judge {rows} next."));
         if !self.chosen_queries.is_empty() {
             document.paragraph(format!("Drawn at random: {}.", listed(&self.chosen_queries)));
         }

@@ -3,14 +3,17 @@
 use falsum_commands::rerank::Report;
 use falsum_evidence::wording::{counted, shell_word};
 
-use crate::{Document, View};
+use crate::{Document, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("Reranking of {}", self.first_stage));
         let (queries, hits) = (counted(self.queries, "query", "queries"), counted(self.hits, "hit", "hits"));
         let written = self.output.as_ref().map(|output| format!(" Wrote {output}.")).unwrap_or_default();
-        document.paragraph(format!("Reordered {hits}: up to {} for each of {queries}.{written}", self.depth));
+        document.answer(
+            Tone::Plain,
+            format!("Reordered {hits}: up to {} for each of {queries}.{written}", self.depth),
+        );
         document.paragraph(self.model.to_string());
         if let Some(gate) = &self.gate {
             document.paragraph(format!("The gate, on {}:", gate.measure)).append(gate.document());

@@ -3,18 +3,18 @@
 use falsum_commands::sample::{Forecast, Report};
 use falsum_evidence::wording::{counted, listed, quoted};
 
-use crate::{Cell, Document, Table, View};
+use crate::{Cell, Document, Table, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new(format!("A sample of {}", self.versions.join(" and ")));
         if let Some(forecast) = &self.forecast {
-            document.paragraph(needs(self, forecast));
+            document.answer(Tone::Plain, needs(self, forecast));
             if self.output.is_none() {
                 return document;
             }
         }
-        document.paragraph(summary(self));
+        document.answer(Tone::Plain, summary(self));
         if let Some(critic) = &self.critic {
             document.table(strata(self, critic));
         }

@@ -80,6 +80,17 @@ fn add_answer(document: &mut Document, report: &Report) {
         .picture(forest);
 }
 
+/// Adds answers of which at most one sentence each is marked, if there are any.
+pub(super) fn add_marked(document: &mut Document, heading: &str, texts: Vec<ShadedText>) {
+    let marks = match texts.iter().any(|text| !text.parts.is_empty()) {
+        true => " Marked is the sentence that looks least supported, beside the nearest one of the source.",
+        false => "",
+    };
+    if !texts.is_empty() {
+        document.shaded(heading, format!("Each begins with the critic's P(stop).{marks}"), texts);
+    }
+}
+
 /// An answer under its id, or its line, and `remark`.
 pub(super) fn shaded(answer: &CheckedAnswer, tone: Tone, remark: &str) -> ShadedText {
     let part = |statement: &CheckedStatement| ShadedPart {

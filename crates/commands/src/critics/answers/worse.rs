@@ -5,10 +5,11 @@ use falsum_data::table::Column;
 use falsum_evidence::Result;
 use serde::Serialize;
 
+use crate::inputs::examples::{Examples, USUAL_CANDIDATES};
 use crate::inputs::labels::versions::Version;
+use crate::score::CheckedAnswer;
 
 const MOST: usize = 50;
-const USUAL_CANDIDATES: [&str; 3] = ["answer", "response", "output"];
 
 /// An item whose new answer is worse than its old one. Each pair is the old, then the new.
 #[derive(Debug, Clone, Serialize)]
@@ -24,6 +25,9 @@ pub struct WorseAnswer {
     pub scores: [Option<f64>; 2],
     /// The answers, where their column is known.
     pub answers: [Option<String>; 2],
+    /// The new answer, for a page to show.
+    #[serde(skip)]
+    pub shown: Option<CheckedAnswer>,
 }
 
 pub(super) fn answers(
@@ -47,9 +51,12 @@ pub(super) fn answers(
     };
     let mut rows: Vec<_> = (0..ids.len()).filter_map(rise).collect();
     rows.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    let examples = Examples::new(&new.data.table, Some(ids.name()), candidate, None).or_usual();
+    let critic = new.data.critics.first().map_or("", |critic| critic.name.as_str());
     let answer = |(is_labelled, _, row): (bool, f64, usize)| WorseAnswer {
         id: ids.text(row).trim().to_owned(),
         is_labelled,
+        shown: new.scores()[row].and_then(|score| examples.answer(row, critic, score)),
         labels: [old, new].map(|version| version.labels[row]),
         scores: [old, new].map(|version| version.scores()[row]),
         answers: texts.each_ref().map(|column| Some(column.as_ref()?.prose(row).into_owned())),

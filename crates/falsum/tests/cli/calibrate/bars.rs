@@ -104,3 +104,23 @@ fn the_page_opens_with_the_answer_and_marks_the_unsupported_sentence() {
     ];
     assert!(parts.map(|part| page.find(part).expect(part)).is_sorted());
 }
+
+#[test]
+fn the_pages_of_a_rate_and_of_two_versions_mark_their_worst_answers() {
+    let scratch = Scratch::new();
+    let table = |bad_every: usize| {
+        let row = |row: usize| {
+            let (stop, score, more) =
+                if row % bad_every == 1 { (1, 0.9, " Parking costs 12 euros.") } else { (0, 0.1, "") };
+            format!("q{row},{stop},{score},It opens at nine.,It opens at nine.{more}\n")
+        };
+        "id,stop,judge,context,answer\n".to_owned() + &(0..60).map(row).collect::<String>()
+    };
+    scratch.write("old.csv", table(30)).write("new.csv", table(3));
+    for line in ["estimate new.csv", "compare --answers old.csv new.csv --id id"] {
+        scratch.run(&format!("{line} --critic judge --html t.html")).exits(0);
+        let page = scratch.read("t.html");
+        let parts = ["<main>\n<p class=", "<svg", "q4, ", ">Parking costs 12 euros.</mark>", "<h1"];
+        assert!(parts.map(|part| page.find(part).expect(part)).is_sorted(), "{line}");
+    }
+}

@@ -5,7 +5,7 @@ use falsum_evidence::Verdict;
 use falsum_evidence::wording::{counted, quoted};
 
 use crate::views::gaps::{ceiling, percent, standing};
-use crate::views::score::shaded;
+use crate::views::score::{add_marked, shaded};
 use crate::{Cell, Document, Forest, Table, Tone};
 
 /// A text beside a mistake is cut to this many characters.
@@ -43,7 +43,7 @@ pub(super) fn add_answer(document: &mut Document, report: &Report) {
     }));
     let panel = report.panel.as_ref().filter(|_| figures.auroc.is_some());
     sentences.extend(panel.map(|panel| standing(&panel.gaps, "auroc", &critic.name, report.critics.len())));
-    sentences.extend(report.raters.as_ref().map(ceiling));
+    sentences.extend(report.raters.as_ref().map(|raters| ceiling(raters, "kappa")));
     let tone = report.verdict.map_or(if is_useful { Tone::Plain } else { Tone::Doubtful }, Tone::from);
     document.answer(tone, sentences.join(" "));
     if let Some(verdict) = report.verdict {
@@ -75,7 +75,11 @@ fn picture(report: &Report) -> Forest {
     let axis = format!("AUROC; the dashed line is {}", if bar.is_some() { "the bar" } else { "guessing" });
     let mut forest = Forest::new("How often a bad answer is ranked above a good one", axis);
     for critic in &report.critics {
-        if let Some((auroc, ci)) = critic.assessment.figures.auroc.zip(critic.assessment.ci.auroc) {
+        // Where a bar is drawn, so is the interval that decided it.
+        let ruling =
+            report.bars.iter().find(|ruling| ruling.bar.figure == "auroc" && ruling.critic == critic.name);
+        let ci = ruling.map_or(critic.assessment.ci.auroc, |ruling| ruling.ci);
+        if let Some((auroc, ci)) = critic.assessment.figures.auroc.zip(ci) {
             let tone = if ci[0] > bar.unwrap_or(CHANCE) { Tone::Good } else { Tone::Doubtful };
             forest.row(&critic.name, auroc, ci, tone);
         }
@@ -128,11 +132,7 @@ pub(super) fn add_mistakes(document: &mut Document, report: &Report) {
         document.examples(HEADING, table);
         return;
     }
-    let marks = match texts.iter().any(|text| !text.parts.is_empty()) {
-        true => " Marked is the sentence that looks least supported, beside the nearest one of the source.",
-        false => "",
-    };
-    document.shaded("The worst mistakes", format!("Each begins with the critic's P(stop).{marks}"), texts);
+    add_marked(document, "The worst mistakes", texts);
     document.heading(HEADING).table(table);
 }
 

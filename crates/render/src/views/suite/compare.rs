@@ -26,6 +26,12 @@ impl View for SuiteReport {
         } else if let [only @ SuiteComparison { figures: Some(figures), .. }] = macros[..] {
             let reason = standing(&only.run, &only.baseline, &format!("macro {}", only.measure), figures);
             document.verdict(tone(figures.verdict), figures.verdict, reason);
+        } else {
+            let verdicts = macros.iter().filter_map(|one| Some(one.figures.as_ref()?.verdict));
+            document.page_answer(
+                Tone::Plain,
+                format!("On the macro average: {}", crate::views::tally("comparison", verdicts)),
+            );
         }
         document.table(paper(self)).heading("Differences").table(differences(self));
         if macros.len() > 1 {

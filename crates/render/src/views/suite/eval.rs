@@ -11,6 +11,20 @@ impl View for SuiteReport {
     fn document(&self) -> Document {
         let mut document =
             Document::new(format!("Evaluation of {}, on {}", self.contents.suite, extent(&self.contents)));
+        let means =
+            self.runs.iter().filter_map(|run| Some((run, mean(&run.figures, self.measures.first()?)?)));
+        if let Some((run, highest)) = means.min_by(|a, b| b.1.total_cmp(&a.1)) {
+            let found = Cell::figure(highest).within(interval(&run.figures, &self.measures[0])).shown();
+            let floors =
+                self.verdict.map(|verdict| format!(" Against the floors, the verdict is {verdict}."));
+            let sentence = format!(
+                "The highest macro {} is {found}, of {}.{}",
+                self.measures[0],
+                run.name,
+                floors.unwrap_or_default()
+            );
+            document.page_answer(self.verdict.map_or(Tone::Plain, Tone::from), sentence);
+        }
         let paper =
             Paper { systems: &self.runs, contents: &self.contents, measures: &self.measures, keys: None };
         document.table(paper.table(|_, _, _| String::new(), ""));

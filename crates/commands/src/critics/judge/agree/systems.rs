@@ -95,7 +95,7 @@ fn order(measure: &Measure, sides: [&Judged; 2], queries: &[usize], bootstrap: B
         .map(|(run, (&reference, &judge))| SystemMeans { name: run.name.clone(), reference, judge })
         .collect();
     runs.sort_by(|a, b| b.reference.total_cmp(&a.reference));
-    let tau = order_of_systems(&scores, |scores| measure.aggregate(scores), bootstrap);
+    let tau = order_of_systems(&scores, &|scores| measure.aggregate(scores), bootstrap);
     let (kendall_tau, kendall_tau_ci) = (tau.map(|tau| tau.value), tau.and_then(|tau| tau.ci));
     SystemOrder {
         measure: *measure,

@@ -234,7 +234,7 @@ pub(super) fn orders(_: &Lab, sheet: &mut Sheet) -> Result<()> {
                 let bootstrap = Bootstrap::new(rng.bits(), alpha()).with_resamples(200);
                 let found = grades::order_of_systems(
                     &sides,
-                    |scores| falsum_stats::mean(scores).unwrap_or_default(),
+                    &|scores| falsum_stats::mean(scores).unwrap_or_default(),
                     bootstrap,
                 );
                 vec![("τ", found.and_then(|tau| tau.ci), kendall_tau(&trusted, &judged))]
