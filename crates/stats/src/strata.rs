@@ -25,6 +25,8 @@ pub struct StratifiedMean {
     skewness: f64,
     /// How many equal units would estimate the spread as well as these do.
     units: f64,
+    /// How far down and up the mean would be moved by one more unit, twice as far out as any that was seen.
+    jumps: [f64; 2],
 }
 
 /// A variance, estimated with this many degrees of freedom.
@@ -81,17 +83,18 @@ impl StratifiedMean {
         let doubt = underrating(sum(of_replicates.iter().map(|part| part.freedom)));
         let of_units_alone = Part { variance: (of_units.variance - sum(residuals)).max(0.0), ..of_units };
         let doubted = of_replicates.iter().map(|part| Part { variance: part.variance * doubt, ..*part });
-        let cubes = strata.iter().zip(&means).flat_map(|(stratum, mean)| {
+        let pulls = strata.iter().zip(&means).flat_map(|(stratum, mean)| {
             let weight = weight(stratum);
-            stratum.iter().map(move |value| (weight * (value - mean)).powi(3))
+            stratum.iter().map(move |value| weight * (value - mean))
         });
         Some(Self {
             mean: mean(&means)?,
             standard_error,
             unit_error: of_units.variance.sqrt(),
             freedom: pooled(doubted.chain([of_units_alone]).collect()).freedom,
-            skewness: sum(cubes) / standard_error.powi(3),
+            skewness: sum(pulls.clone().map(|pull| pull.powi(3))) / standard_error.powi(3),
             units: of_units.freedom + 1.0,
+            jumps: [-2.0, 2.0].map(|side| pulls.clone().fold(0.0, |far: f64, pull| far.max(side * pull))),
         })
     }
 
@@ -102,7 +105,10 @@ impl StratifiedMean {
 
     /// The same, from [`Self::one_sided_bounds`]. It is never smaller.
     pub fn p_value_with_skew(&self) -> f64 {
-        2.0 * self.tail(without_skew(self.mean / self.standard_error, self.skewness, self.units))
+        let jump = self.jumps[usize::from(self.mean < 0.0)];
+        let after_jump = (self.mean.abs() - jump) / self.standard_error.hypot(jump);
+        2.0 * self
+            .tail(without_skew(self.mean / self.standard_error, self.skewness, self.units).max(after_jump))
     }
 
     /// Student's interval, which holds zero just when the p-value is above α.
@@ -111,10 +117,15 @@ impl StratifiedMean {
         [self.mean - reach, self.mean + reach]
     }
 
-    /// Bounds that allow for skew, as [`MeanEstimate::one_sided_bounds`](crate::MeanEstimate) do.
+    /// Bounds that allow for skew, as [`MeanEstimate::one_sided_bounds`](crate::MeanEstimate) do. One loss among
+    /// many wins throws Hall's far out, so each stops where one more unit, well beyond those seen, would put it.
     pub fn one_sided_bounds(&self, alpha: f64) -> [f64; 2] {
-        let reaches = skewed_bounds(self.critical(alpha), self.skewness, self.units);
-        reaches.map(|reach| self.mean + reach * self.standard_error)
+        let t = self.critical(alpha);
+        let halls = skewed_bounds(t, self.skewness, self.units);
+        [0, 1].map(|end| {
+            let stop = self.jumps[end] + t * self.standard_error.hypot(self.jumps[end]);
+            self.mean + (halls[end] * self.standard_error).clamp(-stop, stop)
+        })
     }
 
     fn tail(&self, t: f64) -> f64 {
@@ -222,6 +233,13 @@ mod tests {
             [(&a, &b), (&b, &a)].map(|(a, b)| StratifiedMean::of_difference(&[a], &[b]).unwrap());
         assert_close(there.mean, -back.mean, 1e-12);
         assert_close(there.p_value(), back.p_value(), 1e-12);
+    }
+
+    #[test]
+    fn one_loss_among_many_wins_does_not_hide_them() {
+        let gains: Vec<_> =
+            (0..20).map(|unit| if unit == 0 { -0.1 } else { 0.3 + 0.01 * f64::from(unit) }).collect();
+        assert!(StratifiedMean::of(&[&[gains]]).unwrap().p_value_with_skew() < 1e-4);
     }
 
     #[test]

@@ -90,12 +90,12 @@ impl Paper<'_> {
         let named = |count: &usize| {
             let systems = self.systems.iter().filter(|system| most(system) == *count);
             let names: Vec<_> = systems.map(|system| system.name.as_str()).collect();
-            format!("{} of {}", counted(*count, "seed", "seeds"), names.join(", "))
+            format!("{} for {}", counted(*count, "seed", "seeds"), names.join(", "))
         };
         match counts[..] {
             [1] => "One seed a system. ".into(),
             [count] => format!("Mean ± sd over {count} seeds. "),
-            _ => format!("Mean ± sd over {}. ", counts.iter().map(named).collect::<Vec<_>>().join("; ")),
+            _ => format!("Mean ± sd, with {}. ", counts.iter().map(named).collect::<Vec<_>>().join("; ")),
         }
     }
 
