@@ -79,5 +79,5 @@ def test_vectors_in_memory_are_searched_and_their_run_is_fused() -> None:
         doc_embeddings=[[1, 0], [0, 1]], doc_ids=["a", 7], query_embeddings=[[0, 2]], query_ids=["q"]
     )
     assert dense.to_run() == {"q": {"7": 1.0, "a": 0.0}}
-    fused = falsum.fuse([dense, {"q": {"7": 0.5}}], method="sum")
-    assert fused.to_run() == {"q": {"7": 2.0, "a": 0.0}}
+    fused = falsum.fuse([dense, {"q": {"7": 0.5, "b": 0.1}}], method="sum")
+    assert fused.to_run() == {"q": {"7": 2.0, "a": 0.0, "b": 0.0}}

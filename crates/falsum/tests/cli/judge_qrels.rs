@@ -61,6 +61,9 @@ fn each_pair_of_the_pool_is_graded_once_and_eval_says_whose_grades_they_are() {
             "{command}"
         );
     }
+    scratch.write("people.qrels", "q 0 d0 1\nr 0 d2 0\n");
+    let corrected = scratch.run("eval llm.qrels a.run --human people.qrels --json");
+    assert_eq!(corrected.exits(0).finding("model-labelled-qrels"), None);
     let peers = "os.environ['NUMBA_DISABLE_JIT'] = '1'\n\
                  import ir_measures, pytrec_eval, ranx\n\
                  read = pytrec_eval.parse_qrel(open('llm.qrels'))\n\

@@ -10,10 +10,12 @@ impl View for Report {
         let mut document = Document::new(format!("Reranking of {}", self.first_stage));
         let (queries, hits) = (counted(self.queries, "query", "queries"), counted(self.hits, "hit", "hits"));
         let written = self.output.as_ref().map(|output| format!(" Wrote {output}.")).unwrap_or_default();
-        document.answer(
-            Tone::Plain,
-            format!("Reordered {hits}: up to {} for each of {queries}.{written}", self.depth),
-        );
+        let done = format!("Reordered {hits}: up to {} for each of {queries}.{written}", self.depth);
+        // The gate's verdict is the answer, if there is one.
+        match self.gate {
+            Some(_) => document.paragraph(done),
+            None => document.answer(Tone::Plain, done),
+        };
         document.paragraph(self.model.to_string());
         if let Some(gate) = &self.gate {
             document.paragraph(format!("The gate, on {}:", gate.measure)).append(gate.document());
