@@ -45,8 +45,14 @@ impl Problem {
         let learning = rows.select(&(0..rows.len()).step_by(stride).collect::<Vec<_>>());
         let cascades = learned::sequence(&tested, &learning, rows.len()).0.cascades;
         let tallies: Vec<_> = cascades.into_par_iter().map(|cascade| cascade.on(rows).tally).collect();
-        let needs = tallies.iter().filter_map(|tally| tested.promise.rows_needed(tally));
-        let labels = next.labels_for(needs.min()?);
+        let fewest = |charged: fn(f64) -> f64| {
+            tallies.iter().filter_map(|tally| tested.promise.rows_needed(tally, charged)).min()
+        };
+        // The cascade that looks best is a lucky one, so it is charged for a fault and half a standard error.
+        // That caution alone is no reason to say that no number would do.
+        let needed =
+            fewest(|faults| faults + 1.0 + faults.sqrt() / 2.0).or_else(|| fewest(|faults| faults + 0.5))?;
+        let labels = next.labels_for(needed);
         // Learned thresholds may succeed on the very rows where the critic's own word failed.
         match refused.learned_from == 0 && labels <= rows.len() as f64 {
             true => Some(Advice { labels: rows.len(), attempt: next.attempt }),

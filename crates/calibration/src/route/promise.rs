@@ -86,13 +86,12 @@ impl Promise {
         normal_quantile(self.confidence)
     }
 
-    /// How many test rows would show the promise at this tally's rates, if those are inside it. The cascade
-    /// that looks best is one that ends just short of a fault, so it is charged for one more, and for half of
-    /// its count's standard error.
-    pub(super) fn rows_needed(&self, tally: &Tally) -> Option<usize> {
+    /// How many test rows would show the promise at this tally's rates, if those are inside it. `charged`
+    /// gives the faults to reckon with, from those that were seen.
+    pub(super) fn rows_needed(&self, tally: &Tally, charged: fn(f64) -> f64) -> Option<usize> {
         let rows_for = |(limit, rate): (f64, Rate)| {
             let [faults, trials] = rate.effective(self.doubt());
-            let rate = Some((faults + 1.0 + faults.sqrt() / 2.0) / trials).filter(|&rate| rate < limit)?;
+            let rate = Some(charged(faults) / trials).filter(|&rate| rate < limit)?;
             // `trials_needed` is two-sided, and this test has one side.
             let needed = power::trials_needed(limit, rate, 2.0 * self.doubt(), power::USUAL_POWER)?;
             power::whole(needed.max(self.fewest_trials(limit)) as f64 * tally.rows as f64 / trials)

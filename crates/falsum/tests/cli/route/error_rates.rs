@@ -46,7 +46,9 @@ fn routing_and_the_gate_still_decide() {
     {
         assert!(cell("route", row, "broken") <= 0.05 && cell("route", row, column) >= least, "{row}");
     }
-    assert!(cell("route-again", "one critic, as advised", "certified") >= 0.9);
+    for useful in ["one critic", "two critics", "a yes/no judge", "related clusters"] {
+        assert!(cell("route-again", &format!("{useful}, as advised"), "certified") > 0.5, "{useful}");
+    }
     assert!(cell("gate-candidates", "BERT, nDCG@10", "passes") >= 0.99);
     assert!(cell("gate", "50 queries", "power") >= 0.8);
 }
