@@ -145,6 +145,10 @@ fn the_committed_error_rates_of_eval_and_compare_meet_their_goals() {
         }
     }
     assert!(cells > 400, "{cells}");
+    for (row, column, figure) in research.studies["error-rates"].parts["families"].sheet.cells() {
+        let must_find_it = row.ends_with(", 100") && column.ends_with("power");
+        assert!(!must_find_it || figure.as_number().unwrap() >= 0.6, "{row}/{column}");
+    }
     for (row, most_error, least_power) in [
         ("ablations", 0.06, 0.85),
         ("a rare loss from a weak run", 0.05, 0.75),
