@@ -148,8 +148,7 @@ impl crate::Report for Report {
 pub fn run(request: &Request) -> Result<Report> {
     request.check()?;
     let others: Vec<_> = request.by.iter().chain(&request.cluster).map(String::as_str).collect();
-    let Aligned { mut versions, mut findings, round, .. } =
-        Versions::from(request.input.clone()).read(&others)?;
+    let Aligned { mut versions, mut findings, .. } = Versions::from(request.input.clone()).read(&others)?;
     let mut version = versions.remove(0);
     let groups = version.data.clusters(request.cluster.as_deref())?.map(|groups| groups.of_row);
     let clusters = groups.as_deref().map(Clusters::from_labels);
@@ -160,11 +159,11 @@ pub fn run(request: &Request) -> Result<Report> {
             "Label the rows that `falsum sample` draws: without labels, the critic's bias can't be measured.";
         Error::input("no row has a label", remedy).in_file(version.data.table.name())
     })?;
-    let selection = selection_warning(&[arm], clusters.as_ref()).filter(|_| !version.data.is_drawn);
+    let selection = selection_warning(&[arm], clusters.as_ref()).filter(|_| !version.data.is_drawn());
     let estimation = Some(estimation).filter(|_| selection.is_none());
     findings.extend(selection);
 
-    let round = chosen_round(request.round, round)?;
+    let round = chosen_round(request.round, version.data.round)?;
     let bar = request.max.map(|max| Bar::on_interval([f64::NEG_INFINITY, max], request.settings.alpha));
     let alpha = bar.map_or(request.settings.alpha, |bar| bar.alpha_in(round));
     let ruling = bar.zip(estimation.as_ref()).map(|(bar, estimation)| bar.rule(estimation, round));
@@ -201,7 +200,7 @@ pub fn run(request: &Request) -> Result<Report> {
         round,
         confidence: 1.0 - alpha,
         more_labels: ruling.and_then(|ruling| ruling.more_labels),
-        is_drawn: version.data.is_drawn,
+        is_drawn: version.data.is_drawn(),
         labels: request.input.provenance(),
         critic: critic.name.clone(),
         cluster: request.cluster.clone(),

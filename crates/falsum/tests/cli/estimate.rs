@@ -101,7 +101,7 @@ fn a_bar_is_decided_by_the_interval() {
 #[test]
 fn no_bad_label_still_gives_an_interval_with_width() {
     let scratch = Scratch::new();
-    scratch.write("t.csv", "stop,judge\n".to_owned() + &"0,0.1\n,0.2\n".repeat(50));
+    scratch.write("t.csv", "stop,judge\n".to_owned() + &"0,0.1\n,0.1\n0,0.2\n,0.2\n".repeat(25));
     let ran = scratch.run("estimate t.csv --critic judge --json");
     assert_eq!((number(&ran.json(), "/estimate"), number(&ran.json(), "/ci/0")), (0.0, 0.0));
     assert!(number(&ran.json(), "/ci/1") > 0.07 && ran.finding("scarce-class").is_some());

@@ -215,7 +215,8 @@ fn a_workbook_wraps_its_text_offers_the_labels_and_survives_another_programs_sav
 #[test]
 fn a_sheet_of_the_first_format_still_opens() {
     let scratch = Scratch::new();
-    scratch.write("t.csv", answers(200, 0.2, 0.0, 1));
+    let row = |row: u8| format!("r{row},{}\n", f64::from(row) / 200.0);
+    scratch.write("t.csv", "id,judge\n".to_owned() + &(0..200).map(row).collect::<String>());
     let sheet = repository().join("crates/falsum/tests/sheets/s1.csv");
     let ran = scratch.run_with(&format!("estimate t.csv {READ} --json --labels"), [sheet]);
     let report = ran.exits(0).json();
@@ -245,4 +246,13 @@ fn ids_must_be_named_and_differ() {
     scratch.run("sample t.csv --critic judge -o s.csv").is_refused(&["--id"]);
     scratch.run("sample t.csv --critic judge --id key -o s.csv").is_refused(&["also the id on line 2"]);
     scratch.run("sample t.csv --critic judge --id judge -n 0 -o s.csv").is_refused(&["no row"]);
+}
+
+#[test]
+fn route_fit_takes_a_sheet_and_counts_its_rounds_as_attempts() {
+    let scratch = labelled();
+    scratch.run(&format!("sample t.csv {READ} --labels s.csv -n 600 -o more.csv")).exits(0);
+    label(&scratch, "more.csv");
+    let ran = scratch.run(&format!("route fit t.csv {READ} --labels more.csv --max-error 0.15 --json"));
+    assert!(ran.exits(0).json()["attempt"] == 2 && ran.finding("labels-evened-out").is_some());
 }

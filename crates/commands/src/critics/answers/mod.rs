@@ -97,7 +97,7 @@ pub fn run(request: &Request) -> Result<Report> {
     findings.extend(selection.into_iter().chain(doubts(&aligned)));
 
     let (old, news) = (&aligned.versions[0], &aligned.versions[1..]);
-    let (round, bar) = (chosen_round(request.round, aligned.round)?, request.bar(news.len()));
+    let (round, bar) = (chosen_round(request.round, old.data.round)?, request.bar(news.len()));
     let change = |old: Arm<'_>, new: Arm<'_>, clusters: Option<&Clusters>, bar: Bar| {
         let found = Estimation::of_change(old, new, clusters).filter(|_| is_random);
         (
@@ -149,7 +149,7 @@ pub fn run(request: &Request) -> Result<Report> {
         slices,
         round,
         confidence: 1.0 - bar.alpha_in(round),
-        is_drawn: old.data.is_drawn,
+        is_drawn: old.data.is_drawn(),
         labels: request.versions.input.provenance(),
         grades: request.versions.grades,
         critic: old.data.critics[0].name.clone(),
@@ -176,7 +176,7 @@ fn check_labels(aligned: &Aligned) -> Result<()> {
 
 /// People also choose the pairs on which the critic sees a change, which neither version's scores show.
 fn selection(aligned: &Aligned, clusters: Option<&Clusters>) -> Option<Finding> {
-    let (old, news) = aligned.versions.split_first().filter(|(old, _)| !old.data.is_drawn)?;
+    let (old, news) = aligned.versions.split_first().filter(|(old, _)| !old.data.is_drawn())?;
     let gaps = |scores: &[Option<f64>]| -> Vec<_> {
         scores.iter().zip(old.scores()).map(|(new, old)| Some((*new)? - (*old)?)).collect()
     };

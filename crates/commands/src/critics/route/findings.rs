@@ -1,13 +1,11 @@
 //! Why a policy was refused, and what a certified one doesn't promise.
 
 use falsum_calibration::VOTE_THRESHOLD;
-use falsum_calibration::route::{Profile, Rows};
 use falsum_evidence::Finding;
 use falsum_evidence::wording::{counted, listed, quoted};
 
 use super::fit::Fitted;
-use super::{FALSE_ALARMS, FitReport, Promise};
-use crate::inputs::labels::{Labelled, Scores};
+use super::{FitReport, Promise};
 
 pub(super) fn of_fit(fitted: &Fitted, report: &FitReport) -> Vec<Finding> {
     let verdict = if report.certified { certified(report) } else { refused(fitted, report) };
@@ -20,32 +18,6 @@ pub(super) fn of_fit(fitted: &Fitted, report: &FitReport) -> Vec<Finding> {
         no_saving(report),
     ];
     [verdict].into_iter().chain(others.into_iter().flatten()).chain(unscored(fitted)).collect()
-}
-
-/// The promise is about items like the labelled ones, so the table's other rows should look like them.
-/// Only the critics that scored the most rows are compared: a dear one may have seen only the hard items.
-pub(super) fn not_random(data: &Labelled, labelled: &Rows) -> Option<Finding> {
-    let unlabelled = |critic: &Scores| -> Vec<f64> {
-        let rows = critic.p_stop.iter().zip(&data.labels);
-        rows.filter_map(|(score, label)| score.filter(|_| label.is_none())).collect()
-    };
-    let others: Vec<_> = data.critics.iter().map(unlabelled).collect();
-    let most = others.iter().map(Vec::len).max().filter(|&most| most > 0)?;
-    let (critic, gap) =
-        (0..others.len()).filter(|&critic| others[critic].len() == most).find_map(|critic| {
-            let scored: Vec<_> =
-                labelled.scores[critic].iter().copied().filter(|score| !score.is_nan()).collect();
-            let profile = Profile::of(&others[critic]).in_clusters(labelled.clusters.as_ref());
-            Some((critic, profile.shift(&scored, FALSE_ALARMS / others.len() as f64)?))
-        })?;
-    let message = format!(
-        "The labelled rows don't look like a random sample: their scores from {} differ from the other rows' \
-         by up to {:.0} points of cumulative share. The promise holds only for items like the labelled ones, \
-         and so not for this table. Label rows drawn at random, and fit again.",
-        quoted(&data.critics[critic].name),
-        100.0 * gap,
-    );
-    Some(Finding::warn("labels-not-random", message))
 }
 
 /// A share as a percentage, to the digits that people write.

@@ -21,15 +21,17 @@ use crate::stored::Stored;
 /// Finds the cheapest policy, among those of about the best coverage, that the labels can certify.
 pub fn fit(request: &FitRequest) -> Result<FitReport> {
     let _guard = crate::guard_outputs();
-    let problem = request.problem()?;
+    let mut problem = request.problem()?;
     request.output.as_deref().map(falsum_data::output::check_writable).transpose()?;
     let mut data = request.input.read(request.cluster.as_deref().as_slice())?;
     let clusters = data.clusters(request.cluster.as_deref())?;
+    // The promise is about items like the labelled ones, so the table's other rows must be like them.
+    data.selection(clusters.as_ref().map(|groups| groups.of_row.as_slice())).map_or(Ok(()), Err)?;
+    problem.attempt = problem.attempt.or(data.round.filter(|&round| round > 1).map(usize::from));
     check_critics(&data)?;
     let mut noticed: Vec<_> = data.findings.iter().cloned().chain(data.unlabelled()).collect();
     let scoring = setup(request, &data.table, &mut noticed)?;
     let rows = labelled_rows(&data, clusters.as_ref());
-    noticed.extend(findings::not_random(&data, &rows));
 
     let fitted = Fitted { request, fit: problem.fit(&rows), problem, rows };
     let policy = fitted.fit.policy().map(|trial| fitted.policy(trial, scoring));

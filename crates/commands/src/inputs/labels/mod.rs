@@ -130,8 +130,8 @@ pub(crate) struct Labelled {
     pub labels: Vec<Option<bool>>,
     pub critics: Vec<Scores>,
     pub findings: Vec<Finding>,
-    /// Whether `sample` drew the labelled rows.
-    pub is_drawn: bool,
+    /// The latest round that has a label, if `sample` drew the labelled rows.
+    pub round: Option<u8>,
     id: Option<String>,
     /// The table before `--where` chose among its rows, if it did.
     unfiltered: Option<Table>,
@@ -223,7 +223,7 @@ impl LabelledTable {
         if !voids.is_empty() && voids.len() == critics.len() {
             return Err(voids.remove(0));
         }
-        Ok(Labelled { table, labels, critics, findings, is_drawn: false, id: self.id.clone(), unfiltered })
+        Ok(Labelled { table, labels, critics, findings, round: None, id: self.id.clone(), unfiltered })
     }
 
     /// [`Self::read`], for a command that takes one critic.

@@ -39,8 +39,6 @@ pub(crate) struct Aligned {
     /// The name of the column of ids.
     pub id: String,
     pub(super) column: Option<String>,
-    /// The latest round of the sheet that has a label, from 1.
-    pub round: u8,
 }
 
 pub(crate) struct Version {
@@ -131,7 +129,7 @@ impl Versions {
             ));
         }
         let (id, column) = (self.input.id_name().to_owned(), self.column.clone());
-        let mut aligned = Aligned { versions, findings, id, column, round: 1 };
+        let mut aligned = Aligned { versions, findings, id, column };
         aligned.align().map(|()| aligned)
     }
 
@@ -253,7 +251,7 @@ impl Labelled {
             labels: pick(&self.labels, rows),
             critics: self.critics.iter().map(scores).collect(),
             findings: Vec::new(),
-            is_drawn: self.is_drawn,
+            round: self.round,
             id: self.id.clone(),
             unfiltered: self.unfiltered.clone(),
         }

@@ -51,6 +51,10 @@ impl Versions {
             return Err(error.in_file(sheet.table.name()));
         }
         let given = self.labels_in(&sheet.table, &mut aligned.findings)?;
+        let tickets =
+            || sheet.tickets.iter().zip(&given).filter_map(|(ticket, label)| Some(((*ticket)?, label)));
+        let rounds = tickets().filter(|(_, label)| label.is_some()).map(|(ticket, _)| ticket.round);
+        let round = sheet.design().map(|_| rounds.max().unwrap_or(1));
         for (version, rows) in aligned.versions.iter_mut().zip(&placement.rows) {
             let placed = || rows.iter().filter_map(|&(at, row)| Some((at, row?)));
             for (at, row) in placed().filter(|&(at, _)| given[at].is_some()) {
@@ -60,12 +64,9 @@ impl Versions {
                 }
                 version.labels[row] = given[at];
             }
-            version.data.is_drawn = sheet.design().is_some();
+            version.data.round = round;
             version.design = match &self.input.weight {
-                None => version
-                    .data
-                    .is_drawn
-                    .then(|| drawn_design(sheet, rows, &given, version, placement.is_part)),
+                None => round.map(|_| drawn_design(sheet, rows, &given, version, placement.is_part)),
                 Some(name) => Some(match sheet.table.find(&[name])? {
                     Some(column) => own_design(&column, version, placed())?,
                     None => {
@@ -74,10 +75,6 @@ impl Versions {
                 }),
             };
         }
-        let tickets =
-            || sheet.tickets.iter().zip(&given).filter_map(|(ticket, label)| Some(((*ticket)?, label)));
-        let rounds = tickets().filter(|(_, label)| label.is_some()).map(|(ticket, _)| ticket.round);
-        aligned.round = rounds.max().unwrap_or(1);
         let blank = tickets().filter(|(_, label)| label.is_none()).count();
         if blank > 0 {
             let message = format!(
@@ -198,8 +195,8 @@ fn not_random(arms: &[Arm<'_>], clusters: Option<&Clusters>) -> Option<(String, 
 }
 
 /// The round that the user names, or else the sheet's.
-pub(crate) fn chosen_round(given: Option<u32>, of_sheet: u8) -> Result<u8> {
-    match given.unwrap_or(of_sheet.into()) {
+pub(crate) fn chosen_round(given: Option<u32>, of_sheet: Option<u8>) -> Result<u8> {
+    match given.or(of_sheet.map(u32::from)).unwrap_or(1) {
         round @ 1..=MOST_ROUNDS => Ok(round as u8),
         round => {
             let remedy = format!("Give `--round` a number from 1 to {MOST_ROUNDS}.");
@@ -245,10 +242,15 @@ impl LabelledTable {
 }
 
 impl Labelled {
+    /// Whether `sample` drew the labelled rows.
+    pub fn is_drawn(&self) -> bool {
+        self.round.is_some()
+    }
+
     /// The error for labels that plainly aren't a random sample of the scored rows. Only the critic that scored
     /// the most is looked at: a dear one may have seen only the hard items, or the labelled ones.
     pub fn selection(&self, clusters: Option<&[u32]>) -> Option<Error> {
-        if self.is_drawn || self.labels.iter().all(Option::is_some) {
+        if self.is_drawn() || self.labels.iter().all(Option::is_some) {
             return None;
         }
         let scores = &self.critics.iter().rev().max_by_key(|own| own.p_stop.iter().flatten().count())?.p_stop;

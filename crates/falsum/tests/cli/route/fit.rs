@@ -143,9 +143,9 @@ fn a_rating_that_is_reliable_on_one_side_is_certified_there_on_its_own_scale() {
 }
 
 #[test]
-fn labels_on_the_easy_rows_alone_get_a_warning() {
+fn labels_on_the_easy_rows_alone_are_refused() {
     let table = simulated(3, 1_500, 0.5, &[("cheap", 2.4), ("dear", 4.0)]);
-    let warning = |has_label: &dyn Fn(usize, f64) -> bool| {
+    let fit = |has_label: &dyn Fn(usize, f64) -> bool| {
         // The dear critic has seen only the labelled rows and the doubtful ones.
         let line = |(row, cells): (usize, &Vec<&str>)| {
             let cheap: f64 = cells[3].parse().unwrap();
@@ -156,10 +156,10 @@ fn labels_on_the_easy_rows_alone_get_a_warning() {
         let rows: String = cells(&table).iter().enumerate().map(line).collect();
         let scratch = Scratch::new();
         scratch.write("t.csv", format!("stop,cheap,dear\n{rows}"));
-        scratch.run(&format!("{FIT} --critic cheap,dear --json")).finding("labels-not-random")
+        scratch.run(&format!("{FIT} --critic cheap,dear --json"))
     };
-    assert!(warning(&|_, cheap| (cheap - 0.5).abs() > 0.45).unwrap().contains("`cheap`"));
-    assert_eq!(warning(&|row, _| row % 3 == 0), None);
+    fit(&|_, cheap| (cheap - 0.5).abs() > 0.45).is_refused(&["random sample", "falsum sample"]);
+    assert!(fit(&|row, _| row % 3 == 0).json()["certified"].is_boolean());
 }
 
 #[test]
