@@ -174,3 +174,20 @@ def test_a_result_of_score_tells_route_fit_how_it_was_scored():
     routed = falsum.route_apply(fit, {"answer": ["A turnip", "One weird trick"]}, explain=True).to_columns()
     assert (routed["decision"], routed["keywords_reason"][0]) == (["stop", "pass"], "patterns")
     assert falsum.calibrate(scored, critic="keywords").baselines["length"][0]["column"] == "answer"
+
+
+def test_frames_are_sampled_labelled_and_compared(labelled):
+    pandas = pytest.importorskip("pandas")
+    old = pandas.DataFrame({"id": range(1500), "judge": labelled["dear"]})
+    old["answer"] = [
+        f"answer {row} is {'wrong' if stop else 'right'}" for row, stop in enumerate(labelled["stop"])
+    ]
+    new = old.assign(judge=old["judge"] / 2)
+    new.loc[new["id"] % 2 == 0, "answer"] = "a right answer"
+
+    sheet = falsum.sample(old, new, critic="judge", count=150).to_pandas()
+    sheet["stop"] = sheet["answer"].str.contains("wrong")
+    result = falsum.compare(answers={"old": old, "new": new}, critic="judge", labels=sheet, require="better")
+    low, high = result["comparisons"][0]["ci"]
+    assert result["verdict"] == "PASS" and low < -sum(labelled["stop"][::2]) / 1500 < high
+    assert falsum.estimate(old, critic="judge", labels=sheet)["ci"] == result["versions"][0]["ci"]

@@ -217,7 +217,7 @@ fn a_sheet_of_the_first_format_still_opens() {
     let scratch = Scratch::new();
     let row = |row: u8| format!("r{row},{}\n", f64::from(row) / 200.0);
     scratch.write("t.csv", "id,judge\n".to_owned() + &(0..200).map(row).collect::<String>());
-    let sheet = repository().join("crates/falsum/tests/sheets/s1.csv");
+    let sheet = repository().join("crates/falsum/tests/samples/sheet-1.csv");
     let ran = scratch.run_with(&format!("estimate t.csv {READ} --json --labels"), [sheet]);
     let report = ran.exits(0).json();
     assert!(
@@ -255,4 +255,23 @@ fn route_fit_takes_a_sheet_and_counts_its_rounds_as_attempts() {
     label(&scratch, "more.csv");
     let ran = scratch.run(&format!("route fit t.csv {READ} --labels more.csv --max-error 0.15 --json"));
     assert!(ran.exits(0).json()["attempt"] == 2 && ran.finding("labels-evened-out").is_some());
+}
+
+#[test]
+fn each_rater_has_a_column_which_is_never_overwritten() {
+    let scratch = Scratch::new();
+    scratch.write("t.csv", answers(300, 0.3, 0.0, 1));
+    let draw = format!("sample t.csv {READ} -n 40 -o s.csv");
+    scratch.run(&format!("{draw} --label ann,bo")).exits(0);
+    assert_eq!(table(&scratch, "s.csv").names()[3..], ["ann", "bo", "design"]);
+    scratch.write(
+        "s.csv",
+        scratch
+            .read("s.csv")
+            .replace("wrong in 1,,", "wrong in 1,,stop")
+            .replace("right in 1,,", "right in 1,,pass"),
+    );
+    assert_eq!(estimate(&scratch, "--labels s.csv --label ann,bo --stop-label stop")["labelled"], 40);
+    scratch.run(&format!("{draw} --label ann,bo")).is_refused(&["would be lost"]);
+    scratch.run(&draw).is_refused(&["would be lost"]);
 }

@@ -31,13 +31,24 @@ pub(super) fn check_output(path: &Path, label: &str) -> Result<()> {
     table::check_output(path)?;
     // Looking at the file doesn't make it an input.
     let _apart = crate::guard_outputs();
-    let old = path.is_file().then(|| TableInput::file(path).read_expecting(&[label]).ok()).flatten();
-    let labels = old.and_then(|table| table.column(label).ok());
-    if labels.is_some_and(|labels| (0..labels.len()).any(|row| labels.value(row).is_some())) {
+    let first = label.split(',').next().unwrap_or(label);
+    let old = path.is_file().then(|| TableInput::file(path).read_expecting(&[first]).ok()).flatten();
+    if old.is_some_and(|old| may_hold_labels(&old, first)) {
         let remedy = "Give the new sheet another name. To add to this one, give it to `--labels`.";
-        return Err(Error::usage("it holds labels, which would be lost", remedy).in_file(path));
+        return Err(Error::usage("it holds labels or notes, which would be lost", remedy).in_file(path));
     }
     Ok(())
+}
+
+/// Whether anything is written from the column of labels on. In a sheet that lacks it, they could be anywhere.
+fn may_hold_labels(old: &Table, label: &str) -> bool {
+    let names = old.names();
+    let is_filled =
+        |at: usize| old.column_at(at).is_ok_and(|own| (0..own.len()).any(|row| own.value(row).is_some()));
+    match names.iter().position(|name| same_name(name, label)) {
+        Some(first) => (first..names.len()).any(|at| names[at] != DESIGN && is_filled(at)),
+        None => names.contains(&DESIGN),
+    }
 }
 
 /// The earlier rows as they were, then the new ones. An item's answers are neighbours, in random order.
@@ -83,7 +94,7 @@ pub(super) fn sheet(
         ));
     }
     let blanks = || vec![String::new(); answers.len()];
-    columns.push((versions.input.label.as_str(), blanks()));
+    columns.extend(versions.input.label.split(',').map(|rater| (rater, blanks())));
     let old = earlier.map(|earlier| &earlier.sheet.table);
     for name in old.into_iter().flat_map(Table::names) {
         if !same_name(name, DESIGN) && !columns.iter().any(|(own, _)| same_name(own, name)) {
@@ -120,6 +131,7 @@ pub(super) fn choices(versions: &Versions) -> Vec<String> {
 }
 
 pub(super) fn write(sheet: &Table, versions: &Versions, path: &Path) -> Result<()> {
-    let column = sheet.names().iter().position(|name| *name == versions.input.label).unwrap_or(0);
+    let first = versions.input.label.split(',').next();
+    let column = sheet.names().iter().position(|&name| Some(name) == first).unwrap_or(0);
     sheet.write_form(path, &Form { column, choices: choices(versions) })
 }
