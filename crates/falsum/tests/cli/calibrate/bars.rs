@@ -117,10 +117,11 @@ fn the_pages_of_a_rate_and_of_two_versions_mark_their_worst_answers() {
         "id,stop,judge,context,answer\n".to_owned() + &(0..60).map(row).collect::<String>()
     };
     scratch.write("old.csv", table(30)).write("new.csv", table(3));
-    for line in ["estimate new.csv", "compare --answers old.csv new.csv --id id"] {
+    for (line, worst) in [("estimate new.csv", "q1, "), ("compare --answers old.csv new.csv --id id", "q4, ")]
+    {
         scratch.run(&format!("{line} --critic judge --html t.html")).exits(0);
         let page = scratch.read("t.html");
-        let parts = ["<main>\n<p class=", "<svg", "q4, ", ">Parking costs 12 euros.</mark>", "<h1"];
+        let parts = ["<main>\n<p class=", "<svg", worst, ">Parking costs 12 euros.</mark>", "<h1"];
         assert!(parts.map(|part| page.find(part).expect(part)).is_sorted(), "{line}");
     }
 }
