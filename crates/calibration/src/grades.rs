@@ -1,7 +1,7 @@
 //! How far graders agree: a judge with a reference, two judges side by side, and raters with one another.
 
 use falsum_stats::agreement::{Coincidences, Metric, kendall_tau};
-use falsum_stats::{Bootstrap, Clusters};
+use falsum_stats::{Bootstrap, Clusters, sum};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -181,24 +181,35 @@ pub fn among_raters(
 /// Kendall's τ between two orders of systems, with an interval from resampling whole queries. Each side has
 /// each system's score on each query.
 ///
-/// Noise in both orders pulls τ toward zero, and resampling does so again. So the interval holds the resamples'
-/// percentiles and also their reflection about τ, which undoes that pull.
+/// Noise in both orders pulls τ away from the truth, and resampling does so again. So the interval holds the
+/// resamples' percentiles and also their reflection about τ. Where noise decides most places, even that falls
+/// short, so it also reaches as far as a resample reorders one side, on average.
 pub fn order_of_systems(
     sides: &[Vec<Vec<f64>>; 2],
     aggregate: &(dyn Fn(&[f64]) -> f64 + Sync),
     bootstrap: Bootstrap,
 ) -> Option<Estimate> {
-    let tau = |queries: &[usize]| {
+    let totals = |queries: &[usize]| {
         let total =
             |scores: &Vec<f64>| aggregate(&Vec::from_iter(queries.iter().map(|&query| scores[query])));
-        let [first, second] = sides.each_ref().map(|systems| Vec::from_iter(systems.iter().map(total)));
-        kendall_tau(&first, &second)
+        sides.each_ref().map(|systems| Vec::from_iter(systems.iter().map(total)))
     };
     let queries = Clusters::singletons(sides[0].first()?.len());
-    let value = tau(&Vec::from_iter(0..queries.rows()))?;
-    let ends = bootstrap.has_enough(&queries).then(|| bootstrap.statistic(&queries, tau)).flatten();
-    let both = |[low, high]: [f64; 2]| {
-        [low.min(2.0 * value - high).max(RANGE[0]), high.max(2.0 * value - low).min(RANGE[1])]
-    };
-    Some(Estimate { value, ci: ends.map(both) })
+    let seen = totals(&Vec::from_iter(0..queries.rows()));
+    let value = kendall_tau(&seen[0], &seen[1])?;
+    if !bootstrap.has_enough(&queries) {
+        return Some(Estimate { value, ci: None });
+    }
+    let replicates = bootstrap.replicates(&queries, |rows| {
+        let drawn = totals(rows);
+        let moved = |side: usize| 1.0 - kendall_tau(&drawn[side], &seen[side]).unwrap_or(0.0);
+        (kendall_tau(&drawn[0], &drawn[1]), (moved(0) + moved(1)) / 2.0)
+    });
+    let moved = sum(replicates.iter().map(|replicate| replicate.1)) / replicates.len() as f64;
+    let ci = bootstrap.interval(replicates.iter().filter_map(|replicate| replicate.0), queries.count());
+    let reach = ci.map(|[low, high]| moved.max(value - low).max(high - value));
+    Some(Estimate {
+        value,
+        ci: reach.map(|reach| [(value - reach).max(RANGE[0]), (value + reach).min(RANGE[1])]),
+    })
 }
