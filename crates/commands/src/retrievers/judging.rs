@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use falsum_data::runs::Reader;
-use falsum_data::table::{self, Table};
+use falsum_data::table::Table;
 use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Result};
@@ -15,6 +15,7 @@ use falsum_retrieval::pooling::{changes_if_relevant, pool};
 use falsum_stats::{Rng, derive_seed};
 use serde::Serialize;
 
+use crate::critics::sample::check_sheet;
 use crate::inputs::runs::{Aggregation, Measure, Qrels, QrelsInput, Run, RunInput, RunOptions, Whole};
 use crate::inputs::tables::TableInput;
 use crate::{FORMAT, Settings, guard_outputs};
@@ -23,6 +24,8 @@ use crate::{FORMAT, Settings, guard_outputs};
 const USUAL_DEPTH: usize = 100;
 /// Beside a sample of queries, this many unjudged documents are listed.
 const LISTED: usize = 10;
+/// The column that people fill in.
+const GRADE: &str = "grade";
 
 /// What to choose.
 #[derive(Debug, Clone)]
@@ -75,7 +78,10 @@ impl Request {
             measure if measure.aggregation() != Aggregation::Mean || measure.reads_subtopics() => {
                 (format!("documents can't be chosen for {measure}"), "Give a measure such as nDCG@10 or AP.")
             }
-            _ => return self.output.as_deref().map_or(Ok(()), table::check_output),
+            _ => {
+                let flag = if self.unjudged { "the qrels" } else { "`--human`" };
+                return self.output.as_deref().map_or(Ok(()), |path| check_sheet(path, GRADE, flag));
+            }
         };
         Err(Error::usage(cause, remedy))
     }
@@ -168,7 +174,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let mut sheet = Table::new("sheet");
     sheet.set_texts("query", rows.iter().map(|row| row.0))?;
     sheet.set_texts("document", rows.iter().map(|row| row.1))?;
-    sheet.set_texts("grade", rows.iter().map(|_| ""))?;
+    sheet.set_texts(GRADE, rows.iter().map(|_| ""))?;
     request.output.iter().try_for_each(|path| sheet.write(path))?;
     Ok(Report {
         format: FORMAT,

@@ -26,15 +26,15 @@ pub(super) struct Draw<'a> {
     pub rows: &'a [usize],
 }
 
-/// Running the command again must not destroy a day's labelling.
-pub(super) fn check_output(path: &Path, label: &str) -> Result<()> {
+/// Running the command again must not destroy a day's labelling. `flag` takes a sheet that is filled in.
+pub(crate) fn check_sheet(path: &Path, label: &str, flag: &str) -> Result<()> {
     table::check_output(path)?;
     // Looking at the file doesn't make it an input.
     let _apart = crate::guard_outputs();
     let first = label.split(',').next().unwrap_or(label);
     let old = path.is_file().then(|| TableInput::file(path).read_expecting(&[first]).ok()).flatten();
     if old.is_some_and(|old| may_hold_labels(&old, first)) {
-        let remedy = "Give the new sheet another name. To add to this one, give it to `--labels`.";
+        let remedy = format!("Give the new sheet another name, and this one to {flag} to carry on from it.");
         return Err(Error::usage("it holds labels or notes, which would be lost", remedy).in_file(path));
     }
     Ok(())

@@ -26,6 +26,7 @@ use falsum_evidence::wording::counted;
 use falsum_evidence::{Error, Finding, Result};
 use falsum_stats::{Rng, derive_seed};
 
+pub(crate) use self::form::check_sheet;
 use crate::inputs::labels::Versions;
 use crate::inputs::labels::versions::rows_by_id;
 use crate::inputs::tables::TableInput;
@@ -81,7 +82,7 @@ pub fn run(request: &Request) -> Result<Report> {
     request.check()?;
     let _guard = crate::guard_outputs();
     let input = &request.versions.input;
-    request.output.as_deref().map(|path| form::check_output(path, &input.label)).transpose()?;
+    request.output.as_deref().map(|path| check_sheet(path, &input.label, "`--labels`")).transpose()?;
     let mut aligned =
         request.versions.read_scores(&request.show.iter().map(String::as_str).collect::<Vec<_>>())?;
     let earlier = Earlier::read(&request.versions, &mut aligned)?;

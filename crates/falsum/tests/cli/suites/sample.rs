@@ -59,3 +59,13 @@ fn a_documents_swing_is_what_judging_it_relevant_does_to_the_difference() {
         }
     }
 }
+
+#[test]
+fn a_sheet_is_replaced_only_while_it_has_no_grade() {
+    let (scratch, line) = (pooled(), format!("{SAMPLE} -o sheet.csv"));
+    scratch.run(&line).exits(0);
+    scratch.run(&line).exits(0);
+    let begun = "query,document,grade\nq1,right1,1\nq1,other1,\n";
+    scratch.write("sheet.csv", begun).run(&line).is_refused(&["sheet.csv", "would be lost", "--human"]);
+    assert_eq!(scratch.read("sheet.csv"), begun);
+}
