@@ -210,14 +210,13 @@ impl<'a> Pools<'a> {
     /// The next queries of one fixed shuffle, so that a second round only extends the first.
     fn draw(&self, findings: &mut Vec<Finding>) -> Result<Vec<usize>> {
         let Request { human, count, options, settings, .. } = self.request;
-        let done = human
-            .as_ref()
-            .map(|human| human.read(&mut Reader::new(options)?))
-            .transpose()?
-            .unwrap_or_default();
+        let mut reader = Reader::new(options)?;
+        let begun = human.as_ref().map(|human| human.read(&mut reader)).transpose()?.unwrap_or_default();
+        let is_done =
+            |id: &str| begun.queries().find(id).is_some() && !reader.unfinished_queries().contains(id);
         let mut left = self.queries.to_vec();
         Rng::new(derive_seed(settings.seed, "queries to judge")).shuffle(&mut left);
-        left.retain(|&query| done.queries().find(self.id(query)).is_none());
+        left.retain(|&query| !is_done(self.id(query)));
         if left.len() < *count {
             let message = format!("Only {} left to judge.", counted(left.len(), "query is", "queries are"));
             findings.push(Finding::info("few-queries-left", message));

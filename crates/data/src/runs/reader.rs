@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use falsum_evidence::{Finding, Result};
@@ -27,6 +28,7 @@ pub struct Reader<'a> {
     /// Whether the qrels are in a form that a run could have too.
     qrels_may_be_a_run: bool,
     has_subtopics: bool,
+    unfinished: BTreeSet<String>,
 }
 
 impl<'a> Reader<'a> {
@@ -37,6 +39,7 @@ impl<'a> Reader<'a> {
             rules: Rules::new(options)?,
             qrels_may_be_a_run: false,
             has_subtopics: false,
+            unfinished: BTreeSet::new(),
         })
     }
 
@@ -54,6 +57,7 @@ impl<'a> Reader<'a> {
         let form = self.forms.detect(&input, Role::Qrels)?;
         let has_bare_numbers = form.has_three_unnamed_columns();
         self.forms.read(input, form, Role::Qrels, &mut judgements)?;
+        self.unfinished = std::mem::take(&mut self.forms.file.unfinished);
         self.rules.gold_is_typed = self.forms.file.has_typed_lists;
         self.qrels_may_be_a_run = !self.forms.file.names_grades && !self.forms.options.fractional_grades;
         if self.qrels_may_be_a_run {
@@ -62,6 +66,11 @@ impl<'a> Reader<'a> {
         judgements
             .finish(&name, has_bare_numbers, &mut self.forms.findings)
             .map_err(|error| error.in_file(&name))
+    }
+
+    /// The queries for which the qrels list a document, and leave its grade empty.
+    pub fn unfinished_queries(&self) -> &BTreeSet<String> {
+        &self.unfinished
     }
 
     /// Reads a run into memory.

@@ -1,9 +1,10 @@
 //! Runs under two sets of judgements: an LLM's on every query, and people's on a few.
 
+use falsum_data::output::is_same_file;
 use falsum_evidence::wording::{counted, listed};
 use falsum_evidence::{Error, Finding, Level, Result};
-use falsum_retrieval::Evaluation;
 use falsum_retrieval::compare::TwiceJudged;
+use falsum_retrieval::{Evaluation, Qrels};
 use falsum_stats::assisted::FEWEST_FOR_JUDGE;
 use falsum_stats::{Clusters, normal_quantile, standard_deviation};
 use serde::Serialize;
@@ -73,12 +74,30 @@ impl DoublyJudged {
         check(runs, options, groups)?;
         let mut llm = Judged::load(llm_input, runs, options, measures)?;
         let human = Judged::load(human_input, runs, options, measures)?;
+        check_are_peoples([llm_input, human_input], &human.qrels)?;
         let (queries, mut findings) = (llm.shared_queries()?, std::mem::take(&mut llm.findings));
         // The advice to give `--human` has been taken.
         let advice = model_labels(&llm.qrels);
         findings.retain(|finding| Some(finding) != advice.as_ref());
         let (mut judged, mut places, mut strays) = (Vec::new(), Vec::new(), Vec::new());
-        for query in human.shared_queries()? {
+        // Its empty grades would count as not relevant, and the LLM would be corrected towards that.
+        let (unfinished, finished): (Vec<_>, Vec<_>) = human
+            .shared_queries()?
+            .into_iter()
+            .partition(|&query| human.unfinished.contains(human.qrels.queries().name(query as u32)));
+        if !unfinished.is_empty() {
+            let ids = listed(unfinished.iter().map(|&query| human.qrels.queries().name(query as u32)));
+            let remedy = "Fill in every grade, with 0 for a document that isn't relevant.";
+            if finished.len() < 2 {
+                return Err(Error::input(format!("some grades are empty for {ids}"), remedy)
+                    .in_file(human_input.name()));
+            }
+            let message = format!(
+                "Some of people's grades are empty for {ids}, so only the LLM's count there. {remedy}"
+            );
+            findings.push(Finding::warn("unrated-rows", message));
+        }
+        for query in finished {
             let id = human.qrels.queries().name(query as u32);
             match llm
                 .qrels
@@ -194,6 +213,20 @@ impl DoublyJudged {
         );
         Some(Finding::warn("human-queries-not-random", message))
     }
+}
+
+/// Otherwise a model's figure would be reported as people's.
+fn check_are_peoples([llm, human]: [&QrelsInput; 2], qrels: &Qrels) -> Result<()> {
+    let models = qrels.model_counts();
+    let cause = if !models.is_empty() {
+        format!("it has judgements that are model-labelled, by {}", listed(models.keys()))
+    } else if llm.path().zip(human.path()).is_some_and(|(llm, human)| is_same_file(llm, human)) {
+        "it is given both as the LLM's judgements and as people's".into()
+    } else {
+        return Ok(());
+    };
+    let remedy = "Give the LLM's qrels first, and only people's as `--human`.";
+    Err(Error::input(cause, remedy).in_file(human.name()))
 }
 
 fn check(runs: &[RunInput], options: &RunOptions, groups: &QueryGroups) -> Result<()> {

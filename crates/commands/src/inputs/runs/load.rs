@@ -1,6 +1,6 @@
 //! The one way that `eval`, `gate` and `compare` read their runs and match them with the qrels.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use falsum_data::runs::{self, Missing, NoAnswer, Options, Reader, loose_id};
@@ -14,8 +14,11 @@ use super::{QrelsInput, RunInput};
 const SAMPLE_IDS: usize = 3;
 
 /// Runs, each reduced to what the qrels say about it.
+#[derive(Default)]
 pub(crate) struct Judged {
     pub qrels: Arc<Qrels>,
+    /// The queries with a grade that was left empty.
+    pub unfinished: BTreeSet<String>,
     pub runs: Vec<JudgedInput>,
     pub findings: Vec<Finding>,
 }
@@ -58,13 +61,14 @@ impl Judged {
             None => input.rows(&mut reader).and_then(|rows| reader.judge(&rows, &qrels)),
         };
         let judged = inputs.iter().map(judge).collect::<Result<Vec<_>>>()?;
+        let unfinished = reader.unfinished_queries().clone();
         let mut findings = finish(reader, &qrels, &unanswerable, measures)?;
         let mut runs = Vec::new();
         for ((input, name), judged) in inputs.iter().zip(distinct_names(inputs)).zip(judged) {
             let judged = without(judged, &unanswerable);
             runs.push(JudgedInput::new(input, name, judged, &qrels, options.missing, &mut findings)?);
         }
-        Ok(Self { qrels, runs, findings })
+        Ok(Self { qrels, unfinished, runs, findings })
     }
 
     /// The queries that every run is scored on.

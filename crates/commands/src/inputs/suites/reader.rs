@@ -97,7 +97,7 @@ impl SuiteReader {
             let runs: Vec<_> =
                 self.runs(collection).inspect(|run| counts[run.0] += 1).map(|run| run.2).collect();
             let mut judged = match runs.is_empty() {
-                true => Judged { qrels: Default::default(), runs: Vec::new(), findings: Vec::new() },
+                true => Judged::default(),
                 false => Judged::load(&qrels, &runs, options, measures)
                     .map_err(|error| error.in_file(qrels.name()))?,
             };

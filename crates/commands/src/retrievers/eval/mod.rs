@@ -120,7 +120,7 @@ impl Default for Request {
 /// Evaluates each run.
 pub fn run(request: &Request) -> Result<Report> {
     let (floors, measures) = request.plan(DEFAULT_MEASURES)?;
-    let Judged { qrels, runs, mut findings } =
+    let Judged { qrels, runs, mut findings, .. } =
         Judged::load(&request.qrels, &request.runs, &request.options, &measures)?;
     findings.extend(unreached_level(&qrels, &measures));
     let groups = request.groups.read(&qrels, &mut findings)?;

@@ -172,6 +172,8 @@ pub(super) struct FileNotes {
     pairs: pairs::Doubt,
     /// How many documents were listed without a grade.
     unrated: usize,
+    /// Their queries.
+    pub unfinished: BTreeSet<String>,
 }
 
 /// What lasts from one file to the next.

@@ -196,6 +196,7 @@ impl Forms<'_> {
             let line = lines.line_of(number);
             if role == Role::Qrels && number.get() == "null" {
                 self.file.unrated += 1;
+                self.file.unfinished.insert(query.to_owned());
                 continue;
             }
             let value = value_of_text(number.get(), meaning).or_else(|_| value(&parsed(number)?, meaning));

@@ -145,6 +145,7 @@ impl Forms<'_> {
         let is_one_document = !cells.may_list && !is_bracketed;
         if is_one_document && cells.is_unrated(row) {
             self.file.unrated += 1;
+            self.file.unfinished.extend(cells.queries.id(row).ok().map(str::to_owned));
             return Ok(());
         }
         let (query, line) = (cells.queries.id(row)?, cells.queries.line(row));

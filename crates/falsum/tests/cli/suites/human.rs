@@ -102,3 +102,29 @@ fn on_llmjudge_ten_queries_undo_an_llms_liking_for_its_own_ranking() {
         number(&report, "/comparisons/0/ci/0") < -0.018 && -0.018 < number(&report, "/comparisons/0/ci/1")
     );
 }
+
+#[test]
+fn a_query_that_people_left_half_graded_is_not_theirs_and_is_drawn_again() {
+    let scratch = judged(0..30);
+    let sheet = |queries: usize| {
+        let rows: String = (0..queries).map(|query| format!("q{query},right{query},1\n")).collect();
+        format!("query,document,grade\n{rows}q30,other1,0\nq30,right30,\nq31,right31,\n")
+    };
+    let eval = |people: &str| scratch.run(&format!("eval llm.txt old.run --human {people} --json"));
+    scratch.write("sheet.csv", sheet(30));
+    let (stopped, whole) = (eval("sheet.csv"), eval("people.txt"));
+    assert_eq!(stopped.json()["runs"], whole.json()["runs"]);
+    assert!(stopped.finding("unrated-rows").unwrap().contains("empty for `q30`,"));
+    let left = scratch.run("sample --qrels llm.txt --run old.run --human sheet.csv -n 200 --json").json();
+    assert_eq!(left["chosen_queries"].as_array().unwrap().len(), 170);
+    scratch.write("sheet.csv", sheet(1));
+    scratch.run("eval llm.txt old.run --human sheet.csv").is_refused(&["sheet.csv", "`q30`", "with 0"]);
+}
+
+#[test]
+fn a_models_judgements_are_not_taken_for_peoples() {
+    let scratch = judged(0..30);
+    scratch.write("marked.txt", qrels(200).replace(" 0 ", " llm:tiny "));
+    scratch.run("eval people.txt old.run --human marked.txt").is_refused(&["marked.txt", "`tiny`"]);
+    scratch.run("compare llm.txt old.run new.run --human ./llm.txt").is_refused(&["llm.txt", "both"]);
+}
