@@ -1,7 +1,7 @@
 //! Scores under an LLM's judgements, corrected by the few queries that people judged too.
 
 use falsum_stats::assisted::{Arm, AssistedMean, Labels};
-use falsum_stats::{Clusters, MeanEstimate, holm, mean, t_quantile};
+use falsum_stats::{Clusters, MeanEstimate, bounded_mean, holm, mean, t_quantile};
 
 use super::estimated::{Estimated, Spread};
 use super::{Comparer, Pair, PairedFigures, Panel, Reading};
@@ -48,7 +48,13 @@ impl TwiceJudged {
         // Student's interval falls short on the side of a long tail. It is stretched as skew stretches people's own.
         let stretch = alone.map_or([1.0; 2], |alone| {
             let students = -t_quantile(alpha / 2.0, alone.freedom) * alone.standard_error;
-            alone.one_sided_bounds(alpha / 2.0).map(|bound| (bound - alone.mean).abs() / students)
+            // One outlier throws Hall's bound far out, so it stops at the bound that holds for any scores.
+            let [halls, stops] = [
+                alone.one_sided_bounds(alpha / 2.0),
+                bounded_mean(by_people, &self.human.clusters, [0.0, 1.0], alpha),
+            ]
+            .map(|ends| ends.map(|end| (end - alone.mean).abs() / students));
+            [0, 1].map(|end| halls[end].min(stops[end].max(1.0)))
         });
         let stretched = |ends: [f64; 2]| {
             [0, 1].map(|end| (found.mean + (ends[end] - found.mean) * stretch[end]).clamp(0.0, 1.0))

@@ -128,3 +128,17 @@ fn a_models_judgements_are_not_taken_for_peoples() {
     scratch.run("eval people.txt old.run --human marked.txt").is_refused(&["marked.txt", "`tiny`"]);
     scratch.run("compare llm.txt old.run new.run --human ./llm.txt").is_refused(&["llm.txt", "both"]);
 }
+
+#[test]
+fn one_outlier_does_not_throw_the_corrected_interval_beyond_peoples_own() {
+    // The LLM says nothing, and people find the right document first once, and otherwise last.
+    let scratch = Scratch::new();
+    let people: String = (1..12).map(|query| format!("q{query} 0 other{} 1\n", 8 + query % 2)).collect();
+    scratch
+        .write("llm.txt", qrels(50))
+        .write("old.run", run(50, 1, 1))
+        .write("people.txt", qrels(1) + &people);
+    let report = scratch.run("eval llm.txt old.run --human people.txt -m RR --json").exits(0).json();
+    let [corrected, peoples] = ["ci", "human/ci"].map(|ci| number(&report, &format!("/runs/0/{ci}/RR/1")));
+    assert!(corrected < peoples + 0.02, "{corrected} and {peoples}");
+}
