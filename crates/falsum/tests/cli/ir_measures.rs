@@ -113,3 +113,16 @@ fn subtopics_come_from_lines_or_a_table_and_are_needed() {
     scratch.run("eval twice.txt run.txt -m alpha_nDCG@5").is_refused(&["twice.txt", "line 1"]);
     scratch.run("gate qrels.txt run.txt -m alpha_nDCG@5").is_refused(&["subtopics"]);
 }
+
+#[test]
+fn judged_only_is_said_to_mean_nothing_where_only_relevant_documents_are_judged() {
+    let scratch = Scratch::new();
+    scratch.write("run.txt", "q Q0 x 1 9.5 t\nq Q0 y 2 8.5 t\nq Q0 a 3 7.5 t\n");
+    let noticed = |qrels: &str| {
+        let ran =
+            scratch.write("qrels.txt", qrels).run("eval qrels.txt run.txt -m RR(judged_only=True) --json");
+        ran.finding("unjudged-documents").unwrap()
+    };
+    assert!(noticed("q 0 a 1\n").contains("a bad run can score 1"));
+    assert!(noticed("q 0 a 1\nq 0 x 0\n").contains("are left out"));
+}

@@ -164,6 +164,16 @@ impl Measure {
         Self { judged_only: true, ..self }
     }
 
+    /// Whether unjudged documents are taken out of the ranking first.
+    pub fn is_judged_only(&self) -> bool {
+        self.judged_only
+    }
+
+    /// Whether a higher score means more doubt about a run, and not a better run.
+    pub fn rises_with_doubt(&self) -> bool {
+        matches!(self.kind, Kind::Unjudged | Kind::RbpResidual { .. })
+    }
+
     /// The lowest rank of a ranking that can change its score, unless any can.
     pub(crate) fn deepest_rank(&self) -> Option<usize> {
         self.cutoff.filter(|_| !self.judged_only)

@@ -76,8 +76,12 @@ impl Doubts {
             true => (Level::Warn, "Judge them, or check the result with Bpref."),
             false => (Level::Info, "That is usual when the qrels list only relevant documents."),
         };
+        let effect = match self.tie_range.iter().all(|(measure, _)| measure.is_judged_only()) {
+            true => "are left out, which can flatter the run",
+            false => "count as not relevant",
+        };
         let message = format!(
-            "{name}: {:.1}% of the documents in the top {} are unjudged, and count as not relevant. {advice}",
+            "{name}: {:.1}% of the documents in the top {} are unjudged, and {effect}. {advice}",
             100.0 * share,
             self.unjudged_depth
         );

@@ -165,6 +165,15 @@ fn finish(reader: Reader, qrels: &Qrels, left_out: &[String], measures: &[Measur
         let message = format!("{count} no relevant document ({}). {effect}", listed(queries));
         findings.extend((!queries.is_empty()).then(|| Finding::info("no-relevant-documents", message)));
     }
+    if let Some(measure) = measures.iter().find(|measure| measure.is_judged_only())
+        && qrels.exact_rows().all(|(.., grade)| grade != 0.0)
+    {
+        let message = format!(
+            "The qrels list only relevant documents, so {measure} takes every wrong hit out of the ranking, and \
+             a bad run can score 1. Leave `judged_only` out."
+        );
+        findings.push(Finding::warn("unjudged-documents", message));
+    }
     if let Some((.., grade)) = qrels.exact_rows().find(|&(.., grade)| 0.0 < grade && grade < 1.0)
         && let Some(measure) = measures.iter().find(|measure| !measure.is_relevant(grade))
     {

@@ -2,7 +2,7 @@
 
 use falsum_evidence::{Error, Finding, Result};
 use falsum_retrieval::compare::{Comparer, Family, Pair, Panel, differences};
-use falsum_retrieval::{Aggregation, Evaluation, Kind};
+use falsum_retrieval::{Aggregation, Evaluation};
 use falsum_stats::Clusters;
 
 use super::scored::Scored;
@@ -103,9 +103,9 @@ impl Runs {
 pub(super) fn comparable(asked: &[Measure]) -> Result<Vec<Measure>> {
     let mut measures = Vec::new();
     for measure in asked {
-        let fault = match measure.kind() {
+        let fault = match measure {
             _ if measure.aggregation() != Aggregation::Mean => Some("isn't a mean over queries"),
-            Kind::Unjudged | Kind::RbpResidual { .. } => Some("rises with doubt, and not with quality"),
+            _ if measure.rises_with_doubt() => Some("rises with doubt, and not with quality"),
             _ => None,
         };
         if let Some(fault) = fault {

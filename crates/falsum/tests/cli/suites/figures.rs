@@ -159,3 +159,15 @@ fn the_gate_passes_a_suite_only_if_it_passes_every_run() {
     scratch.write("exp/new/1/law.run", constant).run("gate --suite exp").exits(10).prints("law new 1 FAIL");
     scratch.run("gate --suite exp --pool-size 9").is_refused(&["one collection"]);
 }
+
+#[test]
+fn only_a_figure_that_beats_another_is_bold() {
+    let scratch = experiment(&[("old", 9, 1), ("new", 2, 1)]);
+    let bold = |measure: &str| {
+        let ran = scratch.run(&format!("eval --suite exp/suite.csv -m {measure} --format latex"));
+        ran.exits(0).stdout.matches("textbf").count()
+    };
+    assert_eq!([bold("RR"), bold("Unjudged@2")], [3, 0]);
+    drop_rows(&scratch, "new/law");
+    assert_eq!(bold("RR"), 1);
+}

@@ -51,10 +51,11 @@ impl Paper<'_> {
         let mut table = Table::new(leading.into_iter().flatten().chain(collections).chain([MACRO]));
         for measure in self.measures {
             let best = |column: usize| {
-                self.systems
-                    .iter()
-                    .filter_map(|system| mean(columns(system).nth(column)?, measure))
-                    .reduce(f64::max)
+                let means =
+                    self.systems.iter().filter_map(|system| mean(columns(system).nth(column)?, measure));
+                // A figure without a rival has won nothing.
+                let is_contest = means.clone().count() > 1 && !measure.rises_with_doubt();
+                means.reduce(f64::max).filter(|_| is_contest)
             };
             for (place, system) in self.systems.iter().enumerate() {
                 let cell = |(column, figures): (usize, &SuiteFigures)| {
@@ -63,7 +64,7 @@ impl Paper<'_> {
                     };
                     let cell = Cell::figure(mean).spread(figures.sd.get(measure).copied().flatten());
                     let cell = cell.marked(mark(place, figures.collection.as_deref(), measure));
-                    if self.systems.len() > 1 && best(column) == Some(mean) { cell.strong() } else { cell }
+                    if best(column) == Some(mean) { cell.strong() } else { cell }
                 };
                 let key = self.keys.as_ref().map(|keys| keys[place].clone());
                 let names = [names_measures.then(|| measure.to_string()), key, Some(system.name.clone())];
