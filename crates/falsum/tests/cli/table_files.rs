@@ -242,3 +242,13 @@ fn input_past_a_limit_is_refused() {
     sparse.unwrap().set_len(2_000_000_001).unwrap();
     scratch.run(&format!("estimate t.csv {FLAGS}")).is_refused(&["2 GB"]);
 }
+
+#[test]
+fn one_column_of_texts_that_each_hold_a_number_is_not_cut_at_spaces() {
+    let scratch = Scratch::new();
+    scratch.write("corpus.csv", "id,text\na,tides\nb,moons\n");
+    scratch.write("queries.csv", "body\nrow 1 tides\nrow 2 moons\nrow 3 tides\n");
+    scratch.run("retrieve --corpus corpus.csv --queries queries.csv --query-text-column body --with bm25 -o run.csv").exits(0);
+    assert!(scratch.read("run.csv").contains("row 2 moons,b,"));
+    assert_reads("t.txt", "Review\n".to_owned() + &csv().replace(",,", ",NA,").replace(',', " "));
+}

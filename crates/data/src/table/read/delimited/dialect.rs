@@ -198,7 +198,11 @@ impl Sample {
         let width = layout::usual_width(&self.rows);
         let body = &self.rows[self.rows.iter().take_while(|row| row.len() != width).count()..];
         let has_numbers = |column: usize| body.iter().skip(1).all(|row| is_number(&row[column]));
+        // A shorter row on top is a title only if a header follows. Otherwise it names one column of text.
+        let lacks_header =
+            body.len() < self.rows.len() && body.iter().take(1).flatten().any(|cell| is_number(cell));
         width > 1
+            && !lacks_header
             && body.iter().all(|row| row.len() == width)
             && (may_be_all_words && body.len() == self.rows.len()
                 || body.len() > 1 && (0..width).any(has_numbers))
