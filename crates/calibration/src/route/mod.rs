@@ -89,7 +89,17 @@ impl Problem {
         }
         let [learning, testing] = rows.split(to_learn_from, self.seed);
         let (sequence, alternatives) = learned::sequence(&tested, &learning, testing.len());
-        tested.test(sequence, &testing, learning.len(), alternatives)
+        let mut fit = tested.test(sequence, &testing, learning.len(), alternatives);
+        if rows.clusters.is_some() {
+            // The test knows nothing of a huge cluster that was set aside. A further condition costs no confidence.
+            let learning = Rows { clusters: None, ..learning };
+            let holds = |trial: &&Trial| {
+                self.promise.is_kept_by([&trial.tally, &trial.cascade.clone().on(&learning).tally])
+            };
+            let kept = fit.sequence[fit.certified.clone()].iter().take_while(holds).count();
+            fit.certified.end = fit.certified.start + kept;
+        }
+        fit
     }
 
     /// The same problem, at the confidence that this attempt's tests must reach.

@@ -69,6 +69,13 @@ impl Promise {
         })
     }
 
+    /// Whether the rates over two sets of rows together are inside the bounds.
+    pub(super) fn is_kept_by(&self, [first, second]: [&Tally; 2]) -> bool {
+        self.bounds(first).zip(self.bounds(second)).all(|((limit, one), (_, other))| {
+            (one.hits + other.hits) as f64 <= limit * (one.trials + other.trials) as f64
+        })
+    }
+
     /// By how many standard errors the test would pass on `rows` rows with this tally's rates.
     pub(super) fn forecast(&self, tally: &Tally, rows: usize) -> f64 {
         let score = |(limit, rate): (f64, Rate)| {

@@ -224,3 +224,18 @@ fn a_critic_that_fails_at_its_word_is_told_to_learn_thresholds_from_the_same_lab
     assert_eq!(scratch.run(&format!("{fit} --json")).json()["next_attempt"], 2);
     assert!(number(&scratch.run(&format!("{fit} --attempt 2 --json")).exits(0).json(), "/coverage") > 0.95);
 }
+
+#[test]
+fn a_huge_cluster_counts_even_when_it_is_set_aside() {
+    // The judge is wrong on a quarter of one cluster and nowhere else, which is 14% of the rows.
+    let row = |row: usize| {
+        let (is_bad, is_wrong) = (row.is_multiple_of(3), row < 500 && row.is_multiple_of(4));
+        format!("{},{},c{}\n", u8::from(is_bad), u8::from(is_bad != is_wrong), row.max(499))
+    };
+    let scratch = Scratch::new();
+    scratch.write("t.csv", "stop,judge,user\n".to_owned() + &(0..900).map(row).collect::<String>());
+    for seed in 1..=8 {
+        let line = format!("route fit t.csv --critic judge --cluster user --max-error 0.05 --seed {seed}");
+        scratch.run(&line).exits(2).prints("REFUSED");
+    }
+}
