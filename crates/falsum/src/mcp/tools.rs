@@ -9,11 +9,13 @@ use crate::Result;
 use crate::call::{self, Argument, Call, Command, Interrupt};
 
 /// No command here starts a program or uses the network. That is why `ledger witness` is absent.
-const COMMANDS: [(&str, Effect); 16] = [
+const COMMANDS: [(&str, Effect); 18] = [
     ("gate", Effect::Reads),
     ("eval", Effect::Reads),
     ("compare", Effect::Reads),
     ("calibrate", Effect::Adds),
+    ("sample", Effect::Adds),
+    ("estimate", Effect::Reads),
     ("audit", Effect::Reads),
     ("evidence", Effect::Reads),
     ("ledger register", Effect::Adds),

@@ -86,6 +86,7 @@ fn nothing_outside_is_read() {
 fn nothing_outside_is_written_and_no_file_is_replaced() {
     let scratch = Scratch::new();
     scratch.write("outside/kept.json", "{}").write("root/kept.json", "{}");
+    scratch.write("root/items.csv", "id,answer\na,Yes\nb,No\n");
     scratch.run(&format!("{REGISTER} root/mm_ledger.jsonl")).exits(0);
     scratch.write("root/torn.jsonl", scratch.read("root/mm_ledger.jsonl") + "{\"claim_id\": \"v");
     link(&scratch, "root/folder", "outside");
@@ -98,7 +99,12 @@ fn nothing_outside_is_written_and_no_file_is_replaced() {
     let writes = paths.iter().flat_map(|path| {
         let register =
             json!({"id": "v3", "metric": "acc", "pass": 0.7, "kill_threshold": 0.6, "ledger": path});
-        [call("ledger_anchor", json!({"output": path})), call("ledger_register", register)]
+        let sheet = json!({"tables": ["items.csv"], "output": path});
+        [
+            call("ledger_anchor", json!({"output": path})),
+            call("ledger_register", register),
+            call("sample", sheet),
+        ]
     });
     let first = [
         call("ledger_anchor", json!({"output": "kept.json"})),

@@ -9,6 +9,8 @@ fn each_tool_gives_the_command_lines_report_and_exit_code() {
     write_runs(&scratch, "");
     let rows = (0..60).map(|row| format!("{},{}\n", row % 2, 0.1 + 0.4 * f64::from(row % 3)));
     scratch.write("scored.csv", format!("stop,critic\n{}", rows.collect::<String>()));
+    let items = (0..60).map(|row| format!("q{row},0.{}\n", row % 10));
+    scratch.write("items.csv", format!("id,critic\n{}", items.collect::<String>()));
     scratch.write("result.json", r#"{"acc": 0.51, "n": 20, "baseline": 0.5}"#);
     scratch
         .write("argument.yaml", "claimed: EXECUTED\nall_of:\n  - {premise: A guess., class: ASSUMPTION}\n");
@@ -25,6 +27,11 @@ fn each_tool_gives_the_command_lines_report_and_exit_code() {
             json!({"qrels": "qrels.txt", "runs": ["lazy.run", "good.run"], "require": "better", "seed": 7}),
         ),
         ("calibrate scored.csv --critic critic", json!({"table": "scored.csv", "critic": ["critic"]})),
+        ("estimate scored.csv --critic critic", json!({"table": "scored.csv", "critic": ["critic"]})),
+        (
+            "sample items.csv --critic critic --width 0.3",
+            json!({"tables": ["items.csv"], "critic": ["critic"], "width": 0.3}),
+        ),
         ("audit result.json", json!({"file": "result.json"})),
         ("evidence argument.yaml", json!({"file": "argument.yaml"})),
     ];
@@ -97,8 +104,7 @@ fn the_ledgers_verbs_keep_a_chain_that_the_command_line_accepts() {
     let tools = results[10]["tools"].as_array().unwrap();
     let changers = tools.iter().filter(|tool| tool["annotations"]["readOnlyHint"] != true);
     let changers: Vec<_> = changers.map(|tool| tool["name"].as_str().unwrap()).collect();
-    let expected =
-        "calibrate ledger_register ledger_certify ledger_retract ledger_anchor ledger_peer ledger_repair";
+    let expected = "calibrate sample ledger_register ledger_certify ledger_retract ledger_anchor ledger_peer ledger_repair";
     assert_eq!(changers.join(" "), expected);
     for tool in tools {
         let properties = &tool["inputSchema"]["properties"];
