@@ -149,3 +149,17 @@ fn a_table_of_scores_may_hold_faults() {
     assert_eq!(number(&faults, "/comparisons/0/largest_gains/0/baseline"), 1.0);
     scratch.run("compare --scores faults.csv --require better").exits(10);
 }
+
+#[test]
+fn several_raters_grades_are_averaged_or_give_their_median() {
+    let scratch = Scratch::new();
+    for (name, grades) in [("old.csv", "5,5,2"), ("new.csv", "1,,3")] {
+        let rows = (0..20).map(|row| format!("{row},0.{},{grades}\n", row % 10));
+        scratch.write(name, "id,judge,a,b,c\n".to_owned() + &rows.collect::<String>());
+    }
+    for (more, change) in [("", 0.5), ("--combine median", 0.75)] {
+        let line =
+            format!("compare --answers old.csv new.csv {READ} --label a,b,c --grades 1..5 --json {more}");
+        assert_close(number(&scratch.run(&line).exits(0).json(), "/comparisons/0/difference"), change, 1e-9);
+    }
+}

@@ -275,3 +275,30 @@ fn each_rater_has_a_column_which_is_never_overwritten() {
     scratch.run(&format!("{draw} --label ann,bo")).is_refused(&["would be lost"]);
     scratch.run(&draw).is_refused(&["would be lost"]);
 }
+
+#[test]
+fn a_sheet_in_which_only_the_bad_answers_are_marked_is_refused() {
+    let scratch = labelled();
+    edit(&scratch, |lines| lines.iter_mut().for_each(|line| *line = line.replace(",pass,", ",,")));
+    scratch.run(&format!("estimate t.csv {READ} --labels e.csv")).is_refused(&["every label says stop"]);
+}
+
+#[test]
+fn no_column_tells_the_labeller_whose_an_answer_is() {
+    let scratch = Scratch::new();
+    for (name, seed) in [("old", 1), ("new", 2)] {
+        let line = |(at, line): (usize, &str)| match at {
+            0 => format!("{line},prompt,trace,rules\n"),
+            _ => format!(
+                "{line},This is the {name} prompt and it is as long as any prose,{name}-{at},{}\n",
+                "Be fair. ".repeat(6)
+            ),
+        };
+        scratch.write(
+            &format!("{name}.csv"),
+            answers(50, 0.3, 0.0, seed).lines().enumerate().map(line).collect::<String>(),
+        );
+    }
+    scratch.run(&format!("sample old.csv new.csv {READ} -n 20 -o s.csv")).exits(0);
+    assert_eq!(table(&scratch, "s.csv").names(), ["id", "question", "answer", "rules", "stop", "design"]);
+}

@@ -152,7 +152,7 @@ fn slices(report: &Report) -> Table {
 
 fn worse(comparison: &Comparison) -> Table {
     let has_texts = comparison.worse.iter().any(|answer| answer.answers[1].is_some());
-    let header = ["id", "by", "old score", "new score", "new answer"];
+    let header = ["id", "by", "old P(stop)", "new P(stop)", "new answer"];
     let columns = header.len() - usize::from(!has_texts);
     let mut table = Table::new(header.into_iter().take(columns));
     for WorseAnswer { id, is_labelled, scores, answers, .. } in comparison.worse.iter().take(MOST_WORSE) {

@@ -15,8 +15,8 @@ impl View for Report {
             }
         }
         document.answer(Tone::Plain, summary(self));
-        if let Some(critic) = &self.critic {
-            document.table(strata(self, critic));
+        if self.critic.is_some() && self.strata.len() > 1 {
+            document.table(strata(self));
         }
         document.paragraph(what_next(self));
         document
@@ -57,14 +57,14 @@ fn summary(report: &Report) -> String {
     format!("{drawn}{added}.{answers}")
 }
 
-fn strata(report: &Report, critic: &str) -> Table {
-    let mut table = Table::new([format!("{critic} from"), "to".into(), "rows".into(), "drawn".into()]);
+fn strata(report: &Report) -> Table {
+    let mut table = Table::new(["P(stop) from", "to", "rows", "drawn"]);
     for stratum in &report.strata {
         let [low, high] =
             [0, 1].map(|end| Cell::figure(stratum.scores.map(|scores| scores[end])).decimals(2));
         table.row([low, high, Cell::count(stratum.rows), Cell::count(stratum.drawn)]);
     }
-    table.note("High scores are drawn more often, and count for less in the estimate.");
+    table.note("Suspect rows are drawn more often, and count for less in the estimate.");
     table
 }
 

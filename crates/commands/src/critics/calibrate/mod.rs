@@ -122,7 +122,9 @@ pub fn run(request: &Request) -> Result<Report> {
     };
     let clusters = data.clusters(request.cluster.as_deref())?;
     let clusters = clusters.as_ref().map(|groups| groups.of_row.as_slice());
-    match data.selection(clusters) {
+    let selection = data.selection(clusters);
+    let is_random = selection.is_none();
+    match selection {
         Some(error) if request.input.labels.is_some() || request.input.weight.is_some() => return Err(error),
         Some(error) => {
             let message = format!("The figures hold for the labelled rows alone, because {}.", error.cause());
@@ -157,7 +159,7 @@ pub fn run(request: &Request) -> Result<Report> {
         (fit, Some(path)) => Some(fit.and_then(|fit| falsum_data::json::write(path, &fit).map(|()| fit))?),
     };
 
-    let bars = work.bars();
+    let bars = work.bars(is_random);
     let mut report = Report {
         format: FORMAT,
         verdict: Ruling::overall(&bars),
@@ -234,12 +236,16 @@ impl Work<'_> {
         (report, findings)
     }
 
-    fn bars(&self) -> Vec<Ruling> {
+    fn bars(&self, is_random: bool) -> Vec<Ruling> {
         let (bars, critics) = (&self.request.bars, &self.data.critics);
         let method =
             Method { alpha: Bar::alpha_among(bars.len() * critics.len(), self.method.alpha), ..self.method };
         let of_critic = |scores: &Scores| -> Vec<_> {
-            let found = Sample::new(&self.data.labels, &scores.p_stop).assess(&method);
+            let mut found = Sample::new(&self.data.labels, &scores.p_stop).assess(&method);
+            if !is_random {
+                // Labels on the extreme scores flatter a critic, and no interval allows for that.
+                found.ci = Figures::default();
+            }
             bars.iter().map(|bar| bar.rule(&scores.name, &found, method.alpha)).collect()
         };
         critics.iter().filter(|_| !bars.is_empty()).flat_map(of_critic).collect()

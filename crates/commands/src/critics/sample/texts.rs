@@ -51,13 +51,29 @@ pub(super) fn shown(request: &Request, aligned: &mut Aligned) -> Result<Vec<Stri
     }
     let mut shown =
         texts_of(&aligned.versions[0].data.table, input.critics.first().map(|own| own.name.as_str()))?;
-    shown.retain(|name| !is_hidden(name) && tables().all(|table| table.column(name).is_ok()));
+    shown.retain(|name| {
+        let columns = tables().map(|table| table.column(name)).collect::<Result<Vec<_>>>();
+        !is_hidden(name) && columns.is_ok_and(|columns| !tells_versions_apart(&columns))
+    });
     if shown.is_empty() {
         let message =
             "No column holds texts, so the sheet shows only ids. Name the columns to read with `--show`.";
         aligned.findings.push(Finding::warn("no-texts", message));
     }
     Ok(shown)
+}
+
+/// A version's own prompt, or its traces' ids and times, would tell the labeller whose an answer is.
+fn tells_versions_apart(columns: &[Column]) -> bool {
+    let is_constant = |column: &Column| column.len() > 1 && column.texts().all(|text| text == column.text(0));
+    let is_code = |text: &str| {
+        let has = |test: fn(&u8) -> bool| text.as_bytes().iter().any(test);
+        text.bytes().all(|byte| byte.is_ascii_graphic())
+            && has(u8::is_ascii_digit)
+            && has(u8::is_ascii_alphabetic)
+    };
+    let differs = columns.iter().any(|column| !column.texts().eq(columns[0].texts()));
+    differs && (columns.iter().all(is_constant) || columns.iter().all(|column| column.texts().all(is_code)))
 }
 
 fn texts_of(table: &Table, critic: Option<&str>) -> Result<Vec<String>> {

@@ -5,14 +5,17 @@ use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, quoted};
 use falsum_evidence::{Error, Finding, Result};
 use falsum_stats::assisted::{Arm, Design};
-use falsum_stats::{Clusters, Rng, mean};
+use falsum_stats::{Clusters, Rng, mean, quantile};
 
 use super::sheet::{DESIGN, Placement, Sheet};
 use super::versions::{Aligned, Version, Versions, pick};
-use super::{Labelled, LabelledTable, meaning};
+use super::{Disagreement, Labelled, LabelledTable, meaning};
+use crate::inputs::raters;
 
 /// Which labels are set aside doesn't follow `--seed`, so that nobody can try seeds until the bad ones go.
 const EVENING_SEED: u64 = 0;
+/// This many stops without a pass suggest a labeller who marks only the bad answers.
+const FEWEST_MARKS: usize = 2;
 /// After this round, too little of α is left to compute with.
 const MOST_ROUNDS: u32 = 30;
 
@@ -76,7 +79,13 @@ impl Versions {
             };
         }
         let blank = tickets().filter(|(_, label)| label.is_none()).count();
-        if blank > 0 {
+        let stops = tickets().filter(|(_, label)| **label == Some(1.0)).count();
+        if blank > 0 && stops >= FEWEST_MARKS && blank + stops == tickets().count() {
+            let cause = format!("every label says stop, and {} blank", counted(blank, "row is", "rows are"));
+            let remedy = "A blank is no label. If it means that the answer passed, fill it in. If it wasn't read, \
+                          delete the row.";
+            return Err(Error::input(cause, remedy).in_file(sheet.table.name()));
+        } else if blank > 0 {
             let message = format!(
                 "The sheet has {} without a label, of {}. Each is taken to be like the labelled rows of its score, \
                  which is wrong if the hard ones were skipped.",
@@ -103,7 +112,7 @@ impl Versions {
             return Err(Error::usage("there is no column `stop`", remedy).in_file(table.name()));
         }
         if let Some(ends) = self.grades {
-            return self.grades_in(&table.column(&self.input.label)?, ends);
+            return self.grades_in(&raters::columns(table, &self.input.label)?, ends);
         }
         let mut own = Vec::new();
         let labels = meaning::read(&self.input, table, &mut own)?;
@@ -112,8 +121,9 @@ impl Versions {
         Ok(labels.into_iter().map(|label| label.map(f64::from)).collect())
     }
 
-    /// How far each grade is from the best, as a share of the scale. Several raters' grades are averaged.
-    fn grades_in(&self, column: &Column, [worst, best]: [f64; 2]) -> Result<Vec<Option<f64>>> {
+    /// How far each grade is from the best, as a share of the scale. Several raters' grades are averaged,
+    /// unless their median is asked for.
+    fn grades_in(&self, columns: &[Column], [worst, best]: [f64; 2]) -> Result<Vec<Option<f64>>> {
         let LabelledTable { stop_labels, pass_labels, label_threshold, .. } = &self.input;
         if label_threshold.is_some() || !stop_labels.is_empty() || !pass_labels.is_empty() {
             let remedy = "Give `--grades`, or else `--stop-label`, `--pass-label` and `--label-threshold`.";
@@ -122,19 +132,29 @@ impl Versions {
             let cause = format!("the grades run from {worst} to {best}");
             return Err(Error::usage(cause, "Give `--grades` the worst and then the best, as in 1..5."));
         }
-        let label = |row: usize| {
+        let shares = |column: &Column, row: usize| {
             let grades: Vec<f64> = match column.value(row).is_some_and(|text| text.starts_with('[')) {
                 true => column.list(row)?.iter().map(|grade| grade.parse().unwrap_or(f64::NAN)).collect(),
                 false => column.number(row)?.into_iter().collect(),
             };
             let shares: Vec<_> = grades.iter().map(|grade| (best - grade) / (best - worst) + 0.0).collect();
             if shares.iter().all(|share| (0.0..=1.0).contains(share)) {
-                return Ok(mean(&shares));
+                return Ok(shares);
             }
             let cause = format!("{} is no grade from {worst} to {best}", quoted(column.text(row)));
             Err(column.error(row, cause, "Mend it, or give `--grades` the worst and the best grade."))
         };
-        (0..column.len()).map(label).collect()
+        let label = |row: usize| {
+            let each = columns.iter().map(|column| shares(column, row)).collect::<Result<Vec<_>>>()?;
+            let mut all = each.concat();
+            all.sort_by(f64::total_cmp);
+            Ok(if self.input.disagreement == Some(Disagreement::Median) {
+                quantile(&all, 0.5)
+            } else {
+                mean(&all)
+            })
+        };
+        (0..columns[0].len()).map(label).collect()
     }
 }
 
@@ -232,8 +252,10 @@ impl LabelledTable {
         let kept = data.labels.iter().flatten().count();
         let message = format!(
             "Some rows had a better chance of a label than others, so {} of the {before} labels were set aside at \
-             random, which leaves every row the same chance. A sheet drawn without `--critic` loses none.",
-            before - kept
+             random, which leaves every row the same chance. This report counts only the labels that are kept, so \
+             draw {:.1} times as many as it asks for. A sheet drawn without `--critic` loses none.",
+            before - kept,
+            before as f64 / kept.max(1) as f64
         );
         findings.extend((kept < before).then(|| Finding::info("labels-evened-out", message)));
         data.findings = findings;

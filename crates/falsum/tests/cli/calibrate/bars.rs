@@ -125,3 +125,20 @@ fn the_pages_of_a_rate_and_of_two_versions_mark_their_worst_answers() {
         assert!(parts.map(|part| page.find(part).expect(part)).is_sorted(), "{line}");
     }
 }
+
+#[test]
+fn labels_on_the_extreme_scores_settle_no_bar() {
+    let row = |row: u16| {
+        let label = if row < 60 {
+            "0"
+        } else if row >= 460 {
+            "1"
+        } else {
+            ""
+        };
+        format!("{label},{}\n", f64::from(row) / 500.0)
+    };
+    let table = "stop,fair\n".to_owned() + &(0..500).map(row).collect::<String>();
+    let ran = calibrate(&table, "--critic fair --min auroc=0.7");
+    assert!(ran.exits(2).json()["verdict"] == "INCONCLUSIVE" && ran.finding("labels-not-random").is_some());
+}
