@@ -205,6 +205,14 @@ impl Suite {
                 "Give each seed its own run. A system without seeds needs one row.",
             ));
         }
+        // Beside the seeds' runs it is often their average, or an ensemble.
+        let seeds = &self.systems[place].seeds;
+        if runs.keys().any(|&(_, other)| seeds[other].is_empty() != seeds[seed].is_empty()) {
+            return Err(Error::input(
+                format!("{} has runs with a seed, and a run without one", quoted(name)),
+                "Give that run its seed, or make it a system of its own.",
+            ));
+        }
         self.systems[place].runs.insert((collection, seed), run);
         Ok(())
     }

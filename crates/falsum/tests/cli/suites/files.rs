@@ -30,6 +30,7 @@ fn a_faulty_table_is_refused_with_its_line() {
         ("law,qrels/news.txt,third,new/law.run,", "two qrels"),
         ("law,qrels/law.txt,new,base/law.run,", "two runs"),
         ("law,qrels/law.txt,new,./new/law.run,7", "are one file"),
+        ("law,qrels/law.txt,new,base/law.run,7", "a run without one"),
         ("tax,,new,new/law.run,", "no qrels"),
         ("law,qrels/law.txt,,new/law.run,", "system"),
     ];
