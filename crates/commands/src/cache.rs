@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 pub use falsum_data::cache::Holding;
 use falsum_data::cache::Store;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use serde::Serialize;
 
 use crate::FORMAT;
+use crate::report::report;
 
 /// Asks about the cache that `FALSUM_CACHE` names, or else the user's.
 #[derive(Debug, Clone, Default)]
@@ -39,11 +40,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);
 
 /// Describes the cache, after clearing it if asked to.
 pub fn run(request: &Request) -> Result<Report> {
@@ -54,7 +51,7 @@ pub fn run(request: &Request) -> Result<Report> {
     }
     let (holdings, findings) = match store.holdings() {
         Ok(holdings) => (holdings, Vec::new()),
-        Err(error) => (Vec::new(), vec![Finding::warn("cache-unusable", error.to_string())]),
+        Err(error) => (Vec::new(), vec![Finding::warn(Code::CacheUnusable, error.to_string())]),
     };
     Ok(Report {
         format: FORMAT,

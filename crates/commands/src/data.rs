@@ -7,6 +7,7 @@ use falsum_evidence::{Error, Finding, Result};
 use serde::Serialize;
 
 use crate::FORMAT;
+use crate::report::report;
 
 /// Asks for the whole catalogue.
 #[derive(Debug, Clone, Default)]
@@ -89,11 +90,7 @@ pub enum Status {
     Downloaded,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);
 
 /// Lists every data set, without using the network.
 pub fn list(_request: &ListRequest) -> Result<Report> {

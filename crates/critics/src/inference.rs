@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use falsum_data::hash::sha256;
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_models::{Nli, Probabilities, TooLong};
 
 use crate::on_demand::OnDemand;
@@ -101,7 +101,7 @@ impl Critic for Inference {
              single claims and short sources: for whole answers and long sources, use `ungrounded`.",
             counted(sources, "source was", "sources were")
         );
-        let windowed = (sources > 0).then(|| Finding::info("windowed-sources", message));
+        let windowed = (sources > 0).then(|| Finding::info(Code::WindowedSources, message));
         windowed.into_iter().chain(self.pass().model.loaded().into_iter().flat_map(Nli::findings)).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! The critics that ask an LLM.
 
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 
 use crate::llm::{Client, Reply};
 use crate::questions::{self, Prompt};
@@ -91,7 +91,7 @@ impl Critic for Reviewer {
                  approve 0.05, regenerate 0.65, reject 0.95. Their Brier score and ECE reflect that map.",
                 counted(mapped, "score", "scores")
             );
-            Finding::warn("mapped-verdicts", message)
+            Finding::warn(Code::MappedVerdicts, message)
         });
         self.client.findings().into_iter().chain(mapped).collect()
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use falsum_evidence::wording::{did_you_mean, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use crate::input::stem;
 use crate::table::{Column, ReadOptions, Table};
@@ -135,7 +135,7 @@ impl Suite {
         }
         if !passed_over.is_empty() {
             let message = format!("Not read as runs: {}. {LAYOUT}", listed(passed_over));
-            suite.findings.push(Finding::info("not-in-suite", message));
+            suite.findings.push(Finding::info(Code::NotInSuite, message));
         }
         suite.with_runs(LAYOUT)
     }

@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Code;
+
 /// How much a [`Finding`] matters, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -37,40 +39,40 @@ impl fmt::Display for Level {
 pub struct Finding {
     /// How much it matters.
     pub level: Level,
-    /// A stable name for scripts to match, such as `missing-queries`.
-    pub code: String,
+    /// What it is about, for programs to match.
+    pub code: Code,
     /// What was seen, why it matters and what to do next.
     pub message: String,
 }
 
 impl Finding {
     /// A finding at any level.
-    pub fn new(level: Level, code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn new(level: Level, code: impl Into<Code>, message: impl Into<String>) -> Self {
         Self { level, code: code.into(), message: message.into() }
     }
 
     /// A finding at [`Level::Ok`].
-    pub fn ok(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn ok(code: impl Into<Code>, message: impl Into<String>) -> Self {
         Self::new(Level::Ok, code, message)
     }
 
     /// A finding at [`Level::Info`].
-    pub fn info(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn info(code: impl Into<Code>, message: impl Into<String>) -> Self {
         Self::new(Level::Info, code, message)
     }
 
     /// A finding at [`Level::Warn`].
-    pub fn warn(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn warn(code: impl Into<Code>, message: impl Into<String>) -> Self {
         Self::new(Level::Warn, code, message)
     }
 
     /// A finding at [`Level::Blocked`].
-    pub fn blocked(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn blocked(code: impl Into<Code>, message: impl Into<String>) -> Self {
         Self::new(Level::Blocked, code, message)
     }
 
     /// A finding at [`Level::Fail`].
-    pub fn fail(code: impl Into<String>, message: impl Into<String>) -> Self {
+    pub fn fail(code: impl Into<Code>, message: impl Into<String>) -> Self {
         Self::new(Level::Fail, code, message)
     }
 }

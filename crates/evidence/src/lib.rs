@@ -12,6 +12,7 @@
 //! ```
 
 pub mod argument;
+mod code;
 mod error;
 mod finding;
 pub mod interrupt;
@@ -19,6 +20,7 @@ mod lattice;
 mod outcome;
 pub mod wording;
 
+pub use code::Code;
 pub use error::{Error, ErrorKind, Result};
 pub use finding::{Finding, Level};
 pub use lattice::EvidenceClass;

@@ -34,5 +34,5 @@ pub use falsum_commands::{
     FORMAT, Report, Settings, answers, audit, cache, calibrate, compare, data, doctor, embed, estimate, eval,
     evidence, fuse, gate, inputs, judge, judging, ledger, lock, rerank, retrieve, route, sample, score, tune,
 };
-pub use falsum_evidence::{Error, ErrorKind, EvidenceClass, Finding, Level, Outcome, Result, Verdict};
+pub use falsum_evidence::{Code, Error, ErrorKind, EvidenceClass, Finding, Level, Outcome, Result, Verdict};
 pub use falsum_studies::{demo, report, study};

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
@@ -158,7 +158,7 @@ impl Embedder {
                  averaged; a sentence-transformers model will probably do better.",
                 quoted(&self.provenance().name)
             );
-            findings.push(Finding::warn("pooling-assumed", message));
+            findings.push(Finding::warn(Code::PoolingAssumed, message));
         }
         findings
     }

@@ -8,7 +8,7 @@ use falsum_commands::inputs::tables::TableInput;
 use falsum_commands::retrieve::{CorpusInput, Method};
 use falsum_commands::score::{Critic, CriticOptions};
 use falsum_commands::{FORMAT, Settings, calibrate, gate, retrieve, score};
-use falsum_evidence::{Error, ErrorKind, Finding, Result};
+use falsum_evidence::{Code, Error, ErrorKind, Finding, Result};
 use falsum_retrieval::gate::controls::{DEPTH, Synthetic, System};
 use serde::Serialize;
 
@@ -77,16 +77,16 @@ pub fn run(request: &Request) -> Result<Report> {
         .map(|system| gate_control(system, QUERIES, request.settings))
         .collect::<Result<_>>()?;
     let (mut models, mut caught, mut findings) = (Vec::new(), Vec::new(), Vec::new());
-    let retriever = unless_blocked(gate_minilm(request, &mut models), "retriever-blocked", &mut findings)?;
+    let retriever = unless_blocked(gate_minilm(request, &mut models), Code::RetrieverBlocked, &mut findings)?;
     let critics = unless_blocked(
         calibrate_critics(request, &mut models, &mut caught),
-        "critics-blocked",
+        Code::CriticsBlocked,
         &mut findings,
     )?;
     Ok(Report { format: FORMAT, controls, retriever, critics, caught, models, findings })
 }
 
-fn unless_blocked<T>(result: Result<T>, code: &str, findings: &mut Vec<Finding>) -> Result<Option<T>> {
+fn unless_blocked<T>(result: Result<T>, code: Code, findings: &mut Vec<Finding>) -> Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::Blocked => {
             findings.push(Finding::blocked(code, error.to_string()));

@@ -2,7 +2,7 @@
 
 use falsum_commands::Settings;
 use falsum_evidence::wording::{did_you_mean, quoted};
-use falsum_evidence::{Error, ErrorKind, Finding, Outcome, Result};
+use falsum_evidence::{Code, Error, ErrorKind, Finding, Outcome, Result};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -108,7 +108,10 @@ pub(crate) fn named(name: &str) -> Result<&'static StudyPlan> {
 impl Report {
     pub(crate) fn new(study: &StudyPlan, parts: IndexMap<String, Part>) -> Self {
         let blocked = |(name, part): (&String, &Part)| {
-            Some(Finding::blocked("blocked", format!("{}/{name}: {}", study.name, part.blocked.as_ref()?)))
+            Some(Finding::blocked(
+                Code::Blocked,
+                format!("{}/{name}: {}", study.name, part.blocked.as_ref()?),
+            ))
         };
         Self {
             format: FORMAT,

@@ -18,7 +18,7 @@ mod slices;
 #[cfg(test)]
 mod tests;
 
-use falsum_evidence::{Finding, Level};
+use falsum_evidence::{Code, Finding, Level};
 use serde::Serialize;
 
 pub use position::{position_bias, position_bias_in_both_orders, swap};
@@ -84,7 +84,7 @@ enum Chance {
 }
 
 impl Check {
-    fn new(level: Level, code: &str, message: impl Into<String>, figure: Option<f64>, of: usize) -> Self {
+    fn new(level: Level, code: Code, message: impl Into<String>, figure: Option<f64>, of: usize) -> Self {
         Self { finding: Finding::new(level, code, message), figure, count: None, of, chance: None }
     }
 
@@ -92,15 +92,15 @@ impl Check {
         Self { chance: Some(chance), ..self }
     }
 
-    fn of_share(level: Level, code: &str, message: String, share: Share) -> Self {
+    fn of_share(level: Level, code: Code, message: String, share: Share) -> Self {
         Self { count: Some(share.count), ..Self::new(level, code, message, Some(share.value()), share.of) }
     }
 
-    fn without_input(code: &str, lacks: &str) -> Self {
+    fn without_input(code: Code, lacks: &str) -> Self {
         Self::new(Level::Warn, code, format!("There is {lacks}, so this wasn't checked."), None, 0)
     }
 
-    fn unpaired(code: &str, what: &str, lengths: [usize; 2]) -> Self {
+    fn unpaired(code: Code, what: &str, lengths: [usize; 2]) -> Self {
         let [first, second] = lengths;
         let message = format!("The two lists hold {first} and {second} {what}. Give each item one in both.");
         Self::new(Level::Fail, code, message, None, 0)

@@ -1,11 +1,11 @@
 //! Whether a pairwise judge reads the answers or their places. Ties take no part.
 
-use falsum_evidence::Level;
+use falsum_evidence::{Code, Level};
 use falsum_stats::binomial::{at_least, two_sided_test};
 
 use super::{Chance, Check, Share, Winner};
 
-const BIAS: &str = "judge-bias";
+const BIAS: Code = Code::JudgeBias;
 const FAIR_SHARES: std::ops::RangeInclusive<f64> = 0.40..=0.60;
 const LOCKED: f64 = 0.65;
 const NOISY: f64 = 0.35;
@@ -51,7 +51,7 @@ fn judge_lean(firsts: Option<Share>, tosses: Option<Share>, alpha: f64, if_biase
 
 /// ⑱ The share of items where the same place won after the answers changed places.
 pub fn swap(forward: &[Option<Winner>], swapped: &[Option<Winner>]) -> Check {
-    const CODE: &str = "judge-swap";
+    const CODE: Code = Code::JudgeSwap;
     if forward.len() != swapped.len() {
         return Check::unpaired(CODE, "verdicts", [forward.len(), swapped.len()]);
     }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use falsum_evidence::Level;
 use falsum_evidence::wording::quoted;
+use falsum_evidence::{Code, Level};
 use falsum_stats::binomial::at_least;
 use falsum_stats::{Bootstrap, Clusters, MeanEstimate};
 
@@ -21,7 +21,7 @@ const ROUNDING: f64 = 1e-12;
 
 /// ⑲ Whether the majority verdicts between systems run in a circle. Each match names its two systems.
 pub fn transitivity<'a>(matches: impl IntoIterator<Item = (&'a str, &'a str, Option<Winner>)>) -> Check {
-    const CODE: &str = "judge-transitivity";
+    const CODE: Code = Code::JudgeTransitivity;
     let mut leads = BTreeMap::<[&str; 2], i64>::new();
     let mut wins = BTreeMap::<[&str; 2], usize>::new();
     for (first, second, winner) in matches.into_iter().filter(|(first, second, _)| first != second) {
@@ -99,7 +99,7 @@ fn shown(cycle: &[&str]) -> String {
 
 /// ⑳ The share of paired bootstrap resamples in which the system with the higher total keeps its lead.
 pub fn ranking_stability(first: &[Option<f64>], second: &[Option<f64>], seed: u64) -> Check {
-    const CODE: &str = "ranking-stability";
+    const CODE: Code = Code::RankingStability;
     if first.len() != second.len() {
         return Check::unpaired(CODE, "scores", [first.len(), second.len()]);
     }

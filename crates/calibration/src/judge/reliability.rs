@@ -1,6 +1,6 @@
 //! Whether a judge answers, repeats itself, agrees with another and tells items apart.
 
-use falsum_evidence::Level;
+use falsum_evidence::{Code, Level};
 use falsum_stats::binomial::at_least;
 
 use super::{Chance, Check, Share};
@@ -16,7 +16,7 @@ const MOST_ON_ONE_SCORE: f64 = 0.90;
 
 /// The share of verdicts that couldn't be parsed.
 pub fn parsing<T>(verdicts: impl IntoIterator<Item = Option<T>>) -> Check {
-    const CODE: &str = "judge-parse";
+    const CODE: Code = Code::JudgeParse;
     let Some(unparsed) = Share::of(verdicts.into_iter().map(|verdict| verdict.is_none())) else {
         return Check::without_input(CODE, "no verdict");
     };
@@ -33,7 +33,7 @@ pub fn parsing<T>(verdicts: impl IntoIterator<Item = Option<T>>) -> Check {
 
 /// ⑭ The share of items whose verdict changed when the judge was asked again. Each item lists its verdicts.
 pub fn consistency<T: PartialEq, R: AsRef<[Option<T>]>>(items: impl IntoIterator<Item = R>) -> Check {
-    const CODE: &str = "judge-consistency";
+    const CODE: Code = Code::JudgeConsistency;
     let has_flipped = |verdicts: R| {
         let parsed: Vec<_> = verdicts.as_ref().iter().flatten().collect();
         (parsed.len() > 1).then(|| parsed.iter().any(|verdict| *verdict != parsed[0]))
@@ -56,7 +56,7 @@ pub fn consistency<T: PartialEq, R: AsRef<[Option<T>]>>(items: impl IntoIterator
 
 /// ⑯ Cohen's κ between two judges. Judges who never use a second category are taken to have κ = 1.
 pub fn inter_rater<T: PartialOrd>(pairs: impl IntoIterator<Item = (Option<T>, Option<T>)>) -> Check {
-    const CODE: &str = "inter-rater";
+    const CODE: Code = Code::InterRater;
     let pairs: Vec<_> = pairs.into_iter().filter_map(|(first, second)| first.zip(second)).collect();
     let items = pairs.len();
     if items == 0 {
@@ -89,7 +89,7 @@ pub fn inter_rater<T: PartialOrd>(pairs: impl IntoIterator<Item = (Option<T>, Op
 /// ⑰ The share of scores on the commonest one. How many scores are distinct is not held against a judge:
 /// its scale sets that, however many items there are.
 pub fn score_sanity<T: PartialOrd>(scores: impl IntoIterator<Item = Option<T>>) -> Check {
-    const CODE: &str = "judge-score-sanity";
+    const CODE: Code = Code::JudgeScoreSanity;
     let scores = sorted(scores.into_iter().flatten());
     let counts: Vec<_> = scores.chunk_by(|a, b| a == b).map(<[T]>::len).collect();
     let Some(&count) = counts.iter().max() else { return Check::without_input(CODE, "no parsed score") };

@@ -1,7 +1,7 @@
 //! Locking a spec and its evaluation data.
 
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{Error, ErrorKind, Finding, Result};
+use falsum_evidence::{Code, Error, ErrorKind, Finding, Result};
 use serde::Serialize;
 
 use super::history::{Histories, History, Lock, Locking};
@@ -80,7 +80,7 @@ pub fn lock(
     let amendments = history.amendments(&lock.id(), &spec, &inputs);
     if !is_new && let Err(fault) = check_strictly(&folder) {
         let message = format!("The lock stands, but the spec may not say what was meant: {fault}");
-        findings.push(Finding::warn("doubtful-spec", message));
+        findings.push(Finding::warn(Code::DoubtfulSpec, message));
     }
     findings.extend(cautions(&spec, &history, &inputs, &amendments));
     findings.extend(tried_before(histories.tried_under_other_names(name, &spec.claim)));
@@ -125,23 +125,23 @@ fn tried_before(names: Vec<&str>) -> Option<Finding> {
          little unless the evaluation data is fresh.",
         listed(&names)
     );
-    (!names.is_empty()).then(|| Finding::warn("tried-before", message))
+    (!names.is_empty()).then(|| Finding::warn(Code::TriedBefore, message))
 }
 
 fn cautions(spec: &Spec, history: &History, inputs: &Hashes, amendments: &[String]) -> Vec<Finding> {
     let mut findings = Vec::new();
     if !amendments.is_empty() {
         let message = format!("Any pass will be marked AMENDED: {}.", amendments.join("; "));
-        findings.push(Finding::warn("amended", message));
+        findings.push(Finding::warn(Code::Amended, message));
     }
     if spec.attempts.is_some_and(|allowed| history.attempts().count >= allowed) {
         let message = "Every attempt that this claim allows has been used, so new output can't pass.";
-        findings.push(Finding::warn("attempts-used", message));
+        findings.push(Finding::warn(Code::AttemptsUsed, message));
     }
     if inputs.is_empty() && spec.experiment.recipe().is_some_and(|recipe| !recipe.output.is_empty()) {
         let message =
             "No evaluation data is hashed, so the labels could change unseen. Name it under `data`.";
-        findings.push(Finding::warn("no-data-locked", message));
+        findings.push(Finding::warn(Code::NoDataLocked, message));
     }
     findings
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use falsum_data::hash::sha256;
 use falsum_data::secrets::Secrets;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Level, Result};
+use falsum_evidence::{Code, Error, Finding, Level, Result};
 use serde::Serialize;
 use serde_json::json;
 
@@ -97,8 +97,9 @@ pub fn run(
             run.reading = Reading::of_run(project, &spec, &path).ok();
         }
     } else if run.reading.is_none() {
-        let unmeasured =
-            |error| findings.push(Finding::warn("unmeasured", format!("The run has no figures: {error}")));
+        let unmeasured = |error| {
+            findings.push(Finding::warn(Code::Unmeasured, format!("The run has no figures: {error}")))
+        };
         run.reading = Reading::of_run(project, &spec, &path).map_err(unmeasured).ok();
     }
     let (run_id, recomputed) = (run.run_id.clone(), run.method.is_some());
@@ -186,14 +187,14 @@ fn failure(spec: &Spec, finished: &Finished) -> Finding {
         let limit = spec.experiment.time_limit.as_secs_f64();
         let message =
             format!("The command was stopped after {limit} s. `experiment.timeout_s` sets that limit.");
-        return Finding::fail("timed-out", message);
+        return Finding::fail(Code::TimedOut, message);
     };
     let complaint = String::from_utf8_lossy(&finished.stderr);
     let mut last: Vec<_> = complaint.trim_end().lines().rev().take(COMPLAINT_LINES).map(quoted).collect();
     last.reverse();
     let said = if last.is_empty() { String::new() } else { format!(" It said: {}", last.join(" ")) };
     Finding::fail(
-        "command-failed",
+        Code::CommandFailed,
         format!("The command exited with {code}, so this run can't be judged.{said}"),
     )
 }

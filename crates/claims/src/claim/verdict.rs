@@ -3,7 +3,7 @@
 use std::fmt;
 
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, ErrorKind, EvidenceClass, Finding, Result};
+use falsum_evidence::{Code, Error, ErrorKind, EvidenceClass, Finding, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -269,7 +269,7 @@ fn doubt(spec: &Spec, reading: &Reading, criteria: &[Check], attempt: u32) -> Op
     }
     if reading.sample_size.is_none() && minimum > 1 {
         let summary = format!(
-            "The sample needs {minimum} items, and the result doesn't say how many it has: report `n`."
+            "The sample needs {minimum} items, and the result doesn't say how many it has: report `n`, or set `falsification.sample_size`."
         );
         return Some(("sample_size_unknown", summary));
     }
@@ -289,11 +289,11 @@ fn cautions(claim: &Locked, judgement: &Judgement) -> Vec<Finding> {
     for check in judgement.criteria.iter().filter(|check| check.observed.is_null()) {
         let message =
             format!("{} is null, NaN or infinite in the run's result.", quoted(&check.criterion.metric));
-        findings.push(Finding::warn("undefined-figure", message));
+        findings.push(Finding::warn(Code::UndefinedFigure, message));
     }
     if judgement.amended {
         let message = "An AMENDED pass exits 2 unless --accept-amended is given. It stays marked either way.";
-        findings.push(Finding::warn("amended", message));
+        findings.push(Finding::warn(Code::Amended, message));
     }
     let locks = claim.history.runs.iter().filter_map(|run| claim.history.lock(&run.lock_id));
     let mut earlier: Vec<_> = locks.map(|locking| &locking.lock).collect();
@@ -304,7 +304,7 @@ fn cautions(claim: &Locked, judgement: &Judgement) -> Vec<Finding> {
         .any(|old| old.experiment.command != claim.spec.experiment.command)
     {
         let message = "The command differs from an earlier run's. Check that it evaluates on the same data.";
-        findings.push(Finding::warn("command-changed", message));
+        findings.push(Finding::warn(Code::CommandChanged, message));
     }
     findings
 }

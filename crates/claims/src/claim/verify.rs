@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use falsum_data::input::FileInput;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ use crate::json::{self, Object};
 use crate::ledger;
 
 /// A fault's code, and what it is as a clause.
-type Fault = (&'static str, String);
+type Fault = (Code, String);
 
 /// Checks an export, and returns how many records it has. Each fault is a FAIL finding.
 pub fn verify_export(file: &FileInput, findings: &mut Vec<Finding>) -> Result<usize> {
@@ -28,18 +28,22 @@ pub fn verify_export(file: &FileInput, findings: &mut Vec<Finding>) -> Result<us
         }
     }
     if records == 0 {
-        findings.push(Finding::fail("empty", "The file is empty, as a failed export leaves it."));
+        findings.push(Finding::fail(Code::Empty, "The file is empty, as a failed export leaves it."));
     } else if !text.ends_with('\n') {
-        findings
-            .push(Finding::warn("no-final-newline", "The last line has no line feed; it may be cut short."));
+        findings.push(Finding::warn(
+            Code::NoFinalNewline,
+            "The last line has no line feed; it may be cut short.",
+        ));
     }
     if checker.has_other_version {
-        findings
-            .push(Finding::warn("schema-version", "A record is of a schema that this Falsum doesn't know."));
+        findings.push(Finding::warn(
+            Code::SchemaVersion,
+            "A record is of a schema that this Falsum doesn't know.",
+        ));
     }
     if records > 0 && checker.head.is_none() {
         let message = "The lines aren't sealed, so an edit that keeps them consistent wouldn't show.";
-        findings.push(Finding::info("unchained", message));
+        findings.push(Finding::info(Code::Unchained, message));
     }
     Ok(records)
 }
@@ -62,9 +66,9 @@ struct SoFar {
 
 impl Checker {
     fn line(&mut self, line: &str) -> Result<(), Fault> {
-        let parsed =
-            json::parse(line).map_err(|error| ("malformed", format!("it isn't JSON: {}", error.cause)))?;
-        let fields = parsed.as_object().ok_or(("malformed", "it isn't an object".into()))?;
+        let parsed = json::parse(line)
+            .map_err(|error| (Code::Malformed, format!("it isn't JSON: {}", error.cause)))?;
+        let fields = parsed.as_object().ok_or((Code::Malformed, "it isn't an object".into()))?;
         self.has_other_version |= fields.count("schema_version") != Some(SCHEMA_VERSION);
         let link = self.link(fields);
         self.record(parsed.to_typed().unwrap_or_default()).and(link)
@@ -73,23 +77,23 @@ impl Checker {
     fn link(&mut self, fields: &Object) -> Result<(), Fault> {
         let Some(seal) = fields.text("seal") else {
             self.has_unsealed = true;
-            return if self.head.is_some() { Err(("unsealed", "it has no seal".into())) } else { Ok(()) };
+            return if self.head.is_some() { Err((Code::Unsealed, "it has no seal".into())) } else { Ok(()) };
         };
         let before = self.head.replace(seal.to_owned());
         if !ledger::is_sealed(fields) {
-            return Err(("bad-seal", "it was edited after it was sealed".into()));
+            return Err((Code::BadSeal, "it was edited after it was sealed".into()));
         }
         if fields.text("prev_seal") != Some(before.as_deref().unwrap_or(GENESIS))
             || std::mem::take(&mut self.has_unsealed)
         {
-            return Err(("broken-chain", "it doesn't follow the line before it".into()));
+            return Err((Code::BrokenChain, "it doesn't follow the line before it".into()));
         }
         Ok(())
     }
 
     fn record(&mut self, record: Value) -> Result<(), Fault> {
         let text = |key: &str| {
-            record[key].as_str().map(str::to_owned).ok_or(("missing-field", format!("it has no `{key}`")))
+            record[key].as_str().map(str::to_owned).ok_or((Code::MissingField, format!("it has no `{key}`")))
         };
         let (kind, name, ts) = (text("type")?, text("name")?, text("ts")?);
         let claim = self.claims.entry(name).or_default();
@@ -98,15 +102,15 @@ impl Checker {
         match (kind.as_str(), &claim.lock) {
             ("lock", _) => claim.lock = text("canonical_hash").map(|_| Some(record.clone()))?,
             ("run" | "verdict", None) => {
-                return Err(("before-lock", format!("this {kind} comes before any lock")));
+                return Err((Code::BeforeLock, format!("this {kind} comes before any lock")));
             }
             ("run", _) => text("stdout_sha256").map(drop)?,
             ("verdict", Some(lock)) => check_verdict(&record, &text("state")?, lock)?,
-            _ => return Err(("unknown-type", format!("its type is {}", quoted(&kind)))),
+            _ => return Err((Code::UnknownType, format!("its type is {}", quoted(&kind)))),
         }
         match (is_in_order, is_new) {
-            (false, _) => Err(("out-of-order", "it is older than the claim's record before it".into())),
-            (_, false) => Err(("repeated", "it repeats an earlier record".into())),
+            (false, _) => Err((Code::OutOfOrder, "it is older than the claim's record before it".into())),
+            (_, false) => Err((Code::Repeated, "it repeats an earlier record".into())),
             _ => Ok(()),
         }
     }
@@ -115,7 +119,7 @@ impl Checker {
 /// A FAIL may rest on a criterion that the export leaves out, but a pass needs the first one too.
 fn check_verdict(verdict: &Value, state: &str, lock: &Value) -> Result<(), Fault> {
     if verdict["locked_hash"] != lock["canonical_hash"] {
-        return Err(("wrong-lock", "this verdict names another lock than the one before it".into()));
+        return Err((Code::WrongLock, "this verdict names another lock than the one before it".into()));
     }
     let locked = &lock["spec_snippet"];
     let (figure, threshold) = (&verdict["metric_value"], &locked["threshold"]);
@@ -125,7 +129,7 @@ fn check_verdict(verdict: &Value, state: &str, lock: &Value) -> Result<(), Fault
         {
             let (figure, threshold) = (quoted(&shown(figure)), quoted(&shown(threshold)));
             Err((
-                "unsupported-pass",
+                Code::UnsupportedPass,
                 format!("it says {state} of {figure}, and the lock asks for {direction} {threshold}"),
             ))
         }

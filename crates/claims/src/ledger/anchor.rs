@@ -2,7 +2,7 @@
 
 use falsum_data::input::FileInput;
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Error, Finding, Level, Result};
+use falsum_evidence::{Code, Error, Finding, Level, Result};
 use serde::Serialize;
 
 use super::entry::{FORMAT, FORMAT_KEY, check_format};
@@ -89,7 +89,7 @@ impl Anchor {
     }
 
     /// Whether `ledger`, whose state is `now`, continues this state. `witness` starts the message.
-    pub fn compare(&self, ledger: &Ledger, now: &Self, code: &str, witness: &str) -> (Continuity, Finding) {
+    pub fn compare(&self, ledger: &Ledger, now: &Self, code: Code, witness: &str) -> (Continuity, Finding) {
         let Self { entries, .. } = *self;
         let bears_head = entries == 0 || ledger.chain.seals.get(entries - 1) == Some(&self.head);
         let is_edited = ledger.chain.faults.iter().any(|fault| fault.entries_before < entries);

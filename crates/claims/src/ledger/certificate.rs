@@ -4,7 +4,7 @@ use std::fmt;
 
 use falsum_data::input::FileInput;
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{EvidenceClass, Finding, Level, Result};
+use falsum_evidence::{Code, EvidenceClass, Finding, Level, Result};
 use serde::{Serialize, Serializer};
 
 use super::anchor::read_saved;
@@ -138,11 +138,13 @@ fn sealed_results(history: &History, id: &str) -> Vec<Finding> {
             Some(_) => (Level::Warn, "is INCONCLUSIVE"),
             None => (Level::Warn, "has no verdict since its last lock or run. Run `falsum claim verdict`"),
         };
-        findings.push(Finding::new(level, "claim-verdict", format!("The locked spec of {name} {state}.")));
+        findings.push(Finding::new(level, Code::ClaimVerdict, format!("The locked spec of {name} {state}.")));
     }
     if record.judge_run.is_some_and(|run| run.fields.count("findings_fail") > Some(0)) {
-        findings
-            .push(Finding::fail("judge-run", format!("The last sealed judge run of {name} failed a check.")));
+        findings.push(Finding::fail(
+            Code::JudgeRun,
+            format!("The last sealed judge run of {name} failed a check."),
+        ));
     }
     let mut fallen = history.dependencies(id);
     fallen.retain(|claim| {
@@ -151,7 +153,7 @@ fn sealed_results(history: &History, id: &str) -> Vec<Finding> {
     });
     if !fallen.is_empty() {
         let message = format!("{name} rests on what is unregistered, failed or AMENDED: {}.", listed(fallen));
-        findings.push(Finding::warn("weak-dependency", message));
+        findings.push(Finding::warn(Code::WeakDependency, message));
     }
     findings
 }
@@ -165,7 +167,7 @@ fn tally(findings: &[Finding]) -> Fields {
 }
 
 fn check(fields: &Fields, ledger: &Ledger, now: &Anchor) -> Finding {
-    const CODE: &str = "certificate";
+    const CODE: Code = Code::Certificate;
     let subject = format!("The certificate of {}", quoted(fields.text("claim_id").unwrap_or_default()));
     if !is_sealed(fields) {
         return Finding::fail(

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use falsum_evidence::wording::{counted, shell_word};
-use falsum_evidence::{Error, Finding};
+use falsum_evidence::{Code, Error, Finding};
 
 use super::entry::{GENESIS, SHORT_SEAL};
 use crate::json::{self, Object, Value};
@@ -27,14 +27,14 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    fn code(self) -> &'static str {
+    fn code(self) -> Code {
         match self {
-            Self::Malformed(_) => "malformed-entry",
-            Self::Torn => "torn-line",
-            Self::BadSeal => "bad-seal",
-            Self::NoGenesis => "no-genesis",
-            Self::BrokenLink => "broken-link",
-            Self::LostRetraction => "lost-retraction",
+            Self::Malformed(_) => Code::MalformedEntry,
+            Self::Torn => Code::TornLine,
+            Self::BadSeal => Code::BadSeal,
+            Self::NoGenesis => Code::NoGenesis,
+            Self::BrokenLink => Code::BrokenLink,
+            Self::LostRetraction => Code::LostRetraction,
         }
     }
 
@@ -131,15 +131,15 @@ impl Chain {
             shown.map(|fault| Finding::fail(fault.flaw.code(), fault.to_error(path).to_string())).collect();
         if self.faults.len() > FAULTS_SHOWN {
             findings.push(Finding::fail(
-                "more-faults",
+                Code::MoreFaults,
                 format!("There are {} faults in all.", self.faults.len()),
             ));
         } else if self.is_intact() {
             let message = format!("Every seal and link holds, over {}.", entries(self.seals.len()));
-            findings.push(Finding::ok("chain", message));
+            findings.push(Finding::ok(Code::Chain, message));
         } else if self.faults.is_empty() {
             let message = format!("{} is missing or empty, so it proves nothing.", path.display());
-            findings.push(Finding::fail("empty-ledger", message));
+            findings.push(Finding::fail(Code::EmptyLedger, message));
         }
         let short = self.seals.iter().filter(|seal| seal.len() == SHORT_SEAL).count();
         if short > 0 {
@@ -147,12 +147,12 @@ impl Chain {
                 "The old {SHORT_SEAL}-digit seal, which is easier to forge, is on {}.",
                 entries(short)
             );
-            findings.push(Finding::info("short-seals", message));
+            findings.push(Finding::info(Code::ShortSeals, message));
         }
         if self.signed > 0 {
             let message =
                 format!("A signature is on {}. Falsum checks seals, not signatures.", entries(self.signed));
-            findings.push(Finding::info("unchecked-signatures", message));
+            findings.push(Finding::info(Code::UncheckedSignatures, message));
         }
         findings
     }

@@ -1,5 +1,5 @@
-use falsum_evidence::Finding;
 use falsum_evidence::wording::quoted;
+use falsum_evidence::{Code, Finding};
 
 use super::Inputs;
 use crate::json::Value;
@@ -68,12 +68,12 @@ impl<'a> Case<'a> {
                 "Lower is taken to be better for {}. Set `higher_better` if it isn't.",
                 quoted(&self.metric)
             );
-            findings.push(Finding::info("assumed-direction", message));
+            findings.push(Finding::info(Code::AssumedDirection, message));
         }
         if let (None, Some(baseline)) = (self.declared_baseline(), self.usual_baseline()) {
             let message =
                 format!("The baseline is taken to be {baseline}, a coin's. Set `baseline` if it isn't.");
-            findings.push(Finding::info("assumed-baseline", message));
+            findings.push(Finding::info(Code::AssumedBaseline, message));
         }
         findings
     }

@@ -1,7 +1,7 @@
 //! Every probe: its name, its group and what it needs.
 
 use falsum_evidence::wording::{did_you_mean, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::case::{Halt, Probed};
 use super::{Case, design, judges, leakage, record, statistics};
@@ -28,8 +28,9 @@ pub const GROUPS: [Group; 6] = [
 /// One check.
 #[derive(Debug, Clone, Copy)]
 pub struct Probe {
-    /// Its name, and the code of its findings.
+    /// Its name, which is that of its findings' code.
     pub name: &'static str,
+    code: Code,
     /// Its number in Measurement Mirror, where it has one.
     pub number: Option<u8>,
     /// The name of its group.
@@ -56,7 +57,7 @@ impl Probe {
             Err(Halt::Lacks(what)) => Err(Lacks(vec![what])),
             Err(Halt::NotFinite(key)) => {
                 let message = format!("`{key}` isn't finite, so it shows nothing. Find what broke the run.");
-                Ok(vec![Finding::fail(self.name, message)])
+                Ok(vec![Finding::fail(self.code, message)])
             }
         }
     }
@@ -83,42 +84,49 @@ pub fn named(word: &str) -> Result<Vec<&'static Probe>> {
 const fn probe(
     group: &'static str,
     number: u8,
-    name: &'static str,
+    code: Code,
     needs: &'static [&'static str],
     rule: fn(&Case) -> Probed,
 ) -> Probe {
-    Probe { name, number: if number == UNNUMBERED { None } else { Some(number) }, group, needs, rule }
+    Probe {
+        name: code.as_str(),
+        code,
+        number: if number == UNNUMBERED { None } else { Some(number) },
+        group,
+        needs,
+        rule,
+    }
 }
 
 const UNNUMBERED: u8 = 0;
 
 /// Every probe, in the order of an audit.
 pub static PROBES: [Probe; 25] = [
-    probe("ledger", 1, "chain", &[], record::chain),
-    probe("ledger", 1, "registration", &["claim_id"], record::registration),
-    probe("ledger", 12, "cascade", &["claim_id"], |case| {
+    probe("ledger", 1, Code::Chain, &[], record::chain),
+    probe("ledger", 1, Code::Registration, &["claim_id"], record::registration),
+    probe("ledger", 12, Code::Cascade, &["claim_id"], |case| {
         Ok(vec![record::cascade(&case.history, &case.claim_id)])
     }),
-    probe("stats", 4, "range", &["acc"], statistics::range),
-    probe("stats", 4, "chance", &["acc", "n"], statistics::chance),
-    probe("stats", UNNUMBERED, "continuous", &["acc"], statistics::continuous),
-    probe("stats", 4, "leakage", &["train_items", "test_items"], leakage::leakage),
-    probe("stats", 5, "seeds", &["seed_results"], statistics::seeds),
-    probe("stats", 7, "too-good", &["acc"], statistics::too_good),
-    probe("stats", 8, "power", &["n", "min_detectable_effect"], statistics::power),
-    probe("stats", 9, "multiplicity", &["check_multiplicity"], record::multiplicity),
-    probe("stats", 10, "grim", &["acc", "n"], statistics::grim),
-    probe("design", 2, "fair-baseline", &["acc", "competing_acc"], design::fair_baseline),
-    probe("design", 3, "gaming", &["reward_terms"], design::gaming),
-    probe("design", 6, "scope", &["claimed_scope", "tested_scope"], design::scope),
-    probe("design", 11, "falsifiability", &["claim_id"], record::falsifiability),
-    probe("negative", 13, "negative", &["angles"], record::negative),
-    probe("judge", UNNUMBERED, "judge-parse", &[], judges::parsing),
-    probe("judge", 14, "judge-consistency", &["score_pairs"], judges::consistency),
-    probe("judge", 15, "judge-bias", &["pairwise_results"], judges::position_bias),
-    probe("judge", 16, "inter-rater", &["ratings_matrix"], judges::inter_rater),
-    probe("judge", 17, "judge-score-sanity", &["scores"], judges::score_sanity),
-    probe("judge", 18, "judge-swap", &["forward_results", "swapped_results"], judges::swap),
-    probe("ranking", 19, "judge-transitivity", &["matches"], judges::transitivity),
-    probe("ranking", 20, "ranking-stability", &["scores_a", "scores_b"], judges::ranking_stability),
+    probe("stats", 4, Code::Range, &["acc"], statistics::range),
+    probe("stats", 4, Code::Chance, &["acc", "n"], statistics::chance),
+    probe("stats", UNNUMBERED, Code::Continuous, &["acc"], statistics::continuous),
+    probe("stats", 4, Code::Leakage, &["train_items", "test_items"], leakage::leakage),
+    probe("stats", 5, Code::Seeds, &["seed_results"], statistics::seeds),
+    probe("stats", 7, Code::TooGood, &["acc"], statistics::too_good),
+    probe("stats", 8, Code::Power, &["n", "min_detectable_effect"], statistics::power),
+    probe("stats", 9, Code::Multiplicity, &["check_multiplicity"], record::multiplicity),
+    probe("stats", 10, Code::Grim, &["acc", "n"], statistics::grim),
+    probe("design", 2, Code::FairBaseline, &["acc", "competing_acc"], design::fair_baseline),
+    probe("design", 3, Code::Gaming, &["reward_terms"], design::gaming),
+    probe("design", 6, Code::Scope, &["claimed_scope", "tested_scope"], design::scope),
+    probe("design", 11, Code::Falsifiability, &["claim_id"], record::falsifiability),
+    probe("negative", 13, Code::Negative, &["angles"], record::negative),
+    probe("judge", UNNUMBERED, Code::JudgeParse, &[], judges::parsing),
+    probe("judge", 14, Code::JudgeConsistency, &["score_pairs"], judges::consistency),
+    probe("judge", 15, Code::JudgeBias, &["pairwise_results"], judges::position_bias),
+    probe("judge", 16, Code::InterRater, &["ratings_matrix"], judges::inter_rater),
+    probe("judge", 17, Code::JudgeScoreSanity, &["scores"], judges::score_sanity),
+    probe("judge", 18, Code::JudgeSwap, &["forward_results", "swapped_results"], judges::swap),
+    probe("ranking", 19, Code::JudgeTransitivity, &["matches"], judges::transitivity),
+    probe("ranking", 20, Code::RankingStability, &["scores_a", "scores_b"], judges::ranking_stability),
 ];

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{Finding, Level};
+use falsum_evidence::{Code, Finding, Level};
 use falsum_stats::normal_cdf;
 
 use super::case::Probed;
@@ -46,16 +46,16 @@ pub(super) fn fair_baseline(case: &Case) -> Probed {
         Some((true, evidence)) => (Level::Ok, "beats", format!(": {evidence}")),
         None => (Level::Ok, "beats", String::new()),
     };
-    Ok(vec![Finding::new(level, "fair-baseline", format!("{value} {verb} {name} at {rival}{reason}."))])
+    Ok(vec![Finding::new(level, Code::FairBaseline, format!("{value} {verb} {name} at {rival}{reason}."))])
 }
 
 pub(super) fn gaming(case: &Case) -> Probed {
     let (metric, mut terms) = (quoted(&case.metric), case.inputs.names("reward_terms"));
     terms.retain(|term| metric::mentions(term, &case.metric));
     Ok(vec![match terms.is_empty() {
-        true => Finding::ok("gaming", format!("{metric} is in no term of the training objective.")),
+        true => Finding::ok(Code::Gaming, format!("{metric} is in no term of the training objective.")),
         false => Finding::fail(
-            "gaming",
+            Code::Gaming,
             format!(
                 "{metric} was trained on, as {}, so a good score proves little. Report another.",
                 listed(terms)
@@ -65,12 +65,12 @@ pub(super) fn gaming(case: &Case) -> Probed {
 }
 
 pub(super) fn scope(case: &Case) -> Probed {
-    let tested = || Finding::ok("scope", "Everything that is claimed was tested.");
-    Ok(vec![untested(case, "claimed_scope", "scope").unwrap_or_else(tested)])
+    let tested = || Finding::ok(Code::Scope, "Everything that is claimed was tested.");
+    Ok(vec![untested(case, "claimed_scope", Code::Scope).unwrap_or_else(tested)])
 }
 
 /// A FAIL, if the scope under `key` has names that `tested_scope` lacks.
-pub(super) fn untested(case: &Case, key: &str, code: &str) -> Option<Finding> {
+pub(super) fn untested(case: &Case, key: &str, code: Code) -> Option<Finding> {
     let tested: BTreeSet<_> = case.inputs.names("tested_scope").into_iter().collect();
     let mut untested = case.inputs.names(key);
     untested.retain(|name| !tested.contains(name));

@@ -1,7 +1,7 @@
 //! The keys of an audit's file, checked once so that the probes can trust them.
 
 use falsum_evidence::wording::{did_you_mean, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use crate::json::{self, Fields, Json, Number, Value};
 use crate::metric::Range;
@@ -236,12 +236,12 @@ fn unquoted(value: Json) -> Json {
 fn unread(key: &str) -> Finding {
     if UNCHECKED.contains(&key) {
         return Finding::info(
-            "unchecked-key",
+            Code::UncheckedKey,
             format!("Falsum has no probe for `{key}`, so it wasn't checked."),
         );
     }
     let remedy = did_you_mean(key, KEYS.iter().map(|(known, _)| known));
-    Finding::warn("unknown-key", format!("No probe reads {}. {remedy}", quoted(key)))
+    Finding::warn(Code::UnknownKey, format!("No probe reads {}. {remedy}", quoted(key)))
 }
 
 fn line_of(key: &str, text: &str) -> Option<u64> {

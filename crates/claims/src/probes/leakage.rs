@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use falsum_evidence::Finding;
 use falsum_evidence::wording::quoted;
+use falsum_evidence::{Code, Finding};
 use foldhash::{HashMap, HashMapExt, HashSet};
 use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
@@ -12,7 +12,7 @@ use super::case::{Probed, lacks};
 use super::{Case, near_duplicates};
 use crate::json::Json;
 
-const CODE: &str = "leakage";
+const CODE: Code = Code::Leakage;
 /// A finding numbers this many of the test items that it counts.
 const ITEMS_SHOWN: usize = 8;
 

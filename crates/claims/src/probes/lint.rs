@@ -1,7 +1,7 @@
 //! Probe 27: whether a registration is worth sealing, before any compute is spent on it.
 
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Finding, Level};
+use falsum_evidence::{Code, Finding, Level};
 
 use crate::ledger::{Record, Registration};
 use crate::metric::{self, Range};
@@ -17,27 +17,32 @@ pub fn lint(registration: &Registration, record: &Record) -> Vec<Finding> {
     let defects = [kill(registration), bar(registration), sample(registration), checks(registration)];
     let about = |(level, code, defect): Defect| Finding::new(level, code, format!("{name} {defect}."));
     let mut findings: Vec<_> = defects.into_iter().flatten().map(about).collect();
-    findings.extend(ignored_registrations(&registration.claim_id, record, Level::Warn, "already-registered"));
+    findings.extend(ignored_registrations(
+        &registration.claim_id,
+        record,
+        Level::Warn,
+        Code::AlreadyRegistered,
+    ));
     if findings.iter().all(|finding| finding.level < Level::Warn) {
-        findings.insert(0, Finding::ok("lint", format!("{name} is well formed.")));
+        findings.insert(0, Finding::ok(Code::Lint, format!("{name} is well formed.")));
     }
     if !registration.confounds.is_empty() {
         findings.push(Finding::info(
-            "confounds",
+            Code::Confounds,
             format!("{name} declares the confounds {}.", listed(&registration.confounds)),
         ));
     }
     findings
 }
 
-pub(super) fn ignored_registrations(id: &str, record: &Record, level: Level, code: &str) -> Option<Finding> {
+pub(super) fn ignored_registrations(id: &str, record: &Record, level: Level, code: Code) -> Option<Finding> {
     let later = counted(record.ignored_registrations, "later registration", "later registrations");
     let message = format!("{} has {later}. Only the first counts: new criteria need a new name.", quoted(id));
     (record.ignored_registrations > 0).then(|| Finding::new(level, code, message))
 }
 
 /// A level, a code, and what to say after the claim's name.
-type Defect = (Level, &'static str, String);
+type Defect = (Level, Code, String);
 
 fn has_digit(text: &str) -> bool {
     text.contains(|character: char| character.is_ascii_digit())
@@ -50,22 +55,22 @@ fn kill(registration: &Registration) -> Option<Defect> {
     let (level, code, defect) = match (&registration.kill_condition, &registration.kill_threshold) {
         (None, None) if reads_as_a_rule => (
             Level::Fail,
-            "kill-in-metric",
+            Code::KillInMetric,
             "has a kill condition in its metric's name, where nothing checks it. Use --kill-threshold",
         ),
         (None, None) => (
             Level::Warn,
-            "no-kill",
+            Code::NoKill,
             "has no kill condition, so no result could falsify it. Use --kill-threshold",
         ),
         (Some(words), None) if has_digit(words) => (
             Level::Warn,
-            "kill-in-words",
+            Code::KillInWords,
             "gives its kill figure only in words, where nothing checks it. Use --kill-threshold",
         ),
         (_, Some(kill)) if kill.metric.is_none() => (
             Level::Warn,
-            "kill-without-metric",
+            Code::KillWithoutMetric,
             "has a kill threshold that names no metric, so its own is assumed",
         ),
         _ => return None,
@@ -83,24 +88,24 @@ fn bar(registration: &Registration) -> Option<Defect> {
     let guessing_passes = if is_higher_better { 0.0 < bar && bar <= chance } else { bar >= chance };
     let defect =
         format!("passes at {bar}, which guessing reaches at {chance}, so a pass would prove nothing");
-    (is_share && guessing_passes).then_some((Level::Fail, "bar-at-chance", defect))
+    (is_share && guessing_passes).then_some((Level::Fail, Code::BarAtChance, defect))
 }
 
 fn sample(registration: &Registration) -> Option<Defect> {
     let least = registration.min_n.unwrap_or(0);
     let defect =
         format!("may rest on as few as {least} items. Promise {SMALLEST_SAMPLE} or more with --min-n");
-    (least < SMALLEST_SAMPLE).then_some((Level::Warn, "small-sample", defect))
+    (least < SMALLEST_SAMPLE).then_some((Level::Warn, Code::SmallSample, defect))
 }
 
 fn checks(registration: &Registration) -> Option<Defect> {
     if registration.checks.is_empty() {
         let defect =
             "records no check made before sealing, such as a control. --checked NAME=RESULT adds one";
-        return Some((Level::Info, "no-checks", defect.into()));
+        return Some((Level::Info, Code::NoChecks, defect.into()));
     }
     let bare: Vec<_> =
         registration.checks.iter().filter(|check| check.result.is_none()).map(|check| &check.name).collect();
     let defect = format!("names checks without saying what came of them: {}", listed(&bare));
-    (!bare.is_empty()).then_some((Level::Warn, "bare-checks", defect))
+    (!bare.is_empty()).then_some((Level::Warn, Code::BareChecks, defect))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use falsum_evidence::wording::{counted, did_you_mean, listed, quoted};
-use falsum_evidence::{Finding, Level};
+use falsum_evidence::{Code, Finding, Level};
 
 use super::Case;
 use super::case::{Halt, Probed, lacks};
@@ -11,7 +11,7 @@ use super::design::untested;
 use crate::json::Value;
 use crate::ledger::{History, KillDirection, Registration, is_sealed};
 
-const REGISTRATION: &str = "registration";
+const REGISTRATION: Code = Code::Registration;
 const FEWEST_ANGLES: usize = 3;
 
 pub(super) fn chain(case: &Case) -> Probed {
@@ -101,14 +101,16 @@ pub(crate) fn cascade(history: &History, id: &str) -> Finding {
     let name = quoted(id);
     if let Some(retraction) = history.record(id).retraction {
         let reason = quoted(retraction.fields.text("reason").unwrap_or_default());
-        return Finding::fail("cascade", format!("{name} was retracted: {reason}."));
+        return Finding::fail(Code::Cascade, format!("{name} was retracted: {reason}."));
     }
     let mut retracted = history.dependencies(id);
     retracted.retain(|claim| history.record(claim).retraction.is_some());
     match retracted.is_empty() {
-        true => Finding::ok("cascade", format!("Neither {name} nor anything that it rests on is retracted.")),
+        true => {
+            Finding::ok(Code::Cascade, format!("Neither {name} nor anything that it rests on is retracted."))
+        }
         false => Finding::warn(
-            "cascade",
+            Code::Cascade,
             format!("{name} is STALE: it rests on the retracted {}.", listed(retracted)),
         ),
     }
@@ -125,9 +127,9 @@ pub(super) fn multiplicity(case: &Case) -> Probed {
             let corrected = significant_digits(alpha / claims as f64);
             let advice =
                 format!("If the best is reported, test it at α = {corrected} (Bonferroni), not {alpha}");
-            Finding::warn("multiplicity", format!("{seen}. {advice}."))
+            Finding::warn(Code::Multiplicity, format!("{seen}. {advice}."))
         }
-        false => Finding::ok("multiplicity", format!("{seen}, so α needs no correction.")),
+        false => Finding::ok(Code::Multiplicity, format!("{seen}, so α needs no correction.")),
     }])
 }
 
@@ -136,7 +138,7 @@ fn significant_digits(figure: f64) -> f64 {
 }
 
 pub(super) fn falsifiability(case: &Case) -> Probed {
-    let finding = |level, message: String| Ok(vec![Finding::new(level, "falsifiability", message)]);
+    let finding = |level, message: String| Ok(vec![Finding::new(level, Code::Falsifiability, message)]);
     let name = quoted(&case.claim_id);
     let Some(registration) = &case.registration else {
         return match case.history.record(&case.claim_id).lock {
@@ -185,7 +187,7 @@ fn result_for(case: &Case, metric: &str) -> Probed<Option<f64>> {
 }
 
 pub(super) fn negative(case: &Case) -> Probed {
-    const CODE: &str = "negative";
+    const CODE: Code = Code::Negative;
     let angles: BTreeSet<_> = case.inputs.names("angles").into_iter().collect();
     let fewest = case.inputs.count("min_angles").unwrap_or(FEWEST_ANGLES).max(1);
     let seen = format!("The conclusion has {}", counted(angles.len(), "distinct angle", "distinct angles"));

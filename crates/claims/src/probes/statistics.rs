@@ -1,7 +1,7 @@
 //! Whether a figure is possible, and more than chance.
 
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Level};
+use falsum_evidence::{Code, Finding, Level};
 use falsum_stats::power::{self, USUAL_POWER};
 use falsum_stats::{binomial, mean, normal_quantile, standard_deviation};
 
@@ -29,7 +29,7 @@ pub(super) fn range(case: &Case) -> Probed {
             format!("By its name, {seen}, so {value} is impossible. Set `metric_range` if that is wrong."),
         ),
     };
-    Ok(vec![Finding::new(level, "range", message)])
+    Ok(vec![Finding::new(level, Code::Range, message)])
 }
 
 /// Whether a share of `n` items can be told from a known rate, and the evidence in words.
@@ -59,7 +59,7 @@ pub(super) fn chance(case: &Case) -> Probed {
     };
     Ok(vec![Finding::new(
         level,
-        "chance",
+        Code::Chance,
         format!("{value} {verdict} the baseline of {baseline}: {evidence}.{advice}"),
     )])
 }
@@ -83,11 +83,11 @@ pub(super) fn continuous(case: &Case) -> Probed {
             format!("{}. Weigh that against the noise: give `n` for a share, or `std`.", seen("beats")),
         ),
     };
-    Ok(vec![Finding::new(level, "continuous", message)])
+    Ok(vec![Finding::new(level, Code::Continuous, message)])
 }
 
 pub(super) fn seeds(case: &Case) -> Probed {
-    let finding = |level, message: String| Ok(vec![Finding::new(level, "seeds", message)]);
+    let finding = |level, message: String| Ok(vec![Finding::new(level, Code::Seeds, message)]);
     let results = case
         .inputs
         .fields()
@@ -128,10 +128,10 @@ pub(super) fn too_good(case: &Case) -> Probed {
     let seen = format!("The gain over the baseline of {baseline} is {gain:+.3}");
     Ok(vec![match gain / whole >= TOO_GOOD - ROUNDING {
         true => Finding::warn(
-            "too-good",
+            Code::TooGood,
             format!("{seen}, which is suspiciously large. Rule out a leak or a bug."),
         ),
-        false => Finding::ok("too-good", format!("{seen}, which isn't suspiciously large.")),
+        false => Finding::ok(Code::TooGood, format!("{seen}, which isn't suspiciously large.")),
     }])
 }
 
@@ -147,15 +147,15 @@ pub(super) fn power(case: &Case) -> Probed {
     };
     let Some(needed) = needed else {
         return Ok(vec![Finding::warn(
-            "power",
+            Code::Power,
             format!("No number of items could show a gain of {effect} here."),
         )]);
     };
     let seen =
         format!("A gain of {effect} takes {needed} items to find with 80% power. There are {n}{chance}");
     Ok(vec![match n < needed {
-        true => Finding::warn("power", format!("{seen}, so a real gain could be missed.")),
-        false => Finding::ok("power", format!("{seen}.")),
+        true => Finding::warn(Code::Power, format!("{seen}, so a real gain could be missed.")),
+        false => Finding::ok(Code::Power, format!("{seen}.")),
     }])
 }
 
@@ -172,7 +172,10 @@ pub(super) fn grim(case: &Case) -> Probed {
     }
     let count = case.inputs.count("n").unwrap_or(0) as f64 * items.unwrap_or(1) as f64;
     if count == 0.0 {
-        return Ok(vec![Finding::warn("grim", "There are no items, so no figure is possible. Check `n`.")]);
+        return Ok(vec![Finding::warn(
+            Code::Grim,
+            "There are no items, so no figure is possible. Check `n`.",
+        )]);
     }
     let written = case.inputs.written("acc").unwrap_or_default();
     let decimals =
@@ -184,10 +187,12 @@ pub(super) fn grim(case: &Case) -> Probed {
     let is_possible = (nearest * step - value).abs() <= 0.5 * 0.1f64.powi(decimals) + error * value.abs();
     let impossible = format!("No whole count gives {written}: at the nearest, {seen}.");
     Ok(vec![match (is_possible, is_counted) {
-        (true, _) => Finding::ok("grim", format!("{written} is possible: {seen}.")),
-        (false, Some(_)) => Finding::fail("grim", format!("{impossible} The figure or `n` is misreported.")),
+        (true, _) => Finding::ok(Code::Grim, format!("{written} is possible: {seen}.")),
+        (false, Some(_)) => {
+            Finding::fail(Code::Grim, format!("{impossible} The figure or `n` is misreported."))
+        }
         (false, None) => Finding::warn(
-            "grim",
+            Code::Grim,
             format!("{impossible} If {} counts items, it is misreported.", quoted(&case.metric)),
         ),
     }])

@@ -7,10 +7,11 @@ pub use falsum_claims::state_lock::{Drift, FileState, GitState, StateLock};
 use falsum_data::input::FileInput;
 use falsum_data::{json, output};
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Error, Finding, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result};
 use serde::Serialize;
 
 use crate::FORMAT;
+use crate::report::report;
 
 /// A folder to lock.
 #[derive(Debug, Clone)]
@@ -96,21 +97,9 @@ pub struct CheckReport {
     pub findings: Vec<Finding>,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);
 
-impl crate::Report for CheckReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        if self.matches { Outcome::Done } else { Outcome::Drift }
-    }
-}
+report!(CheckReport, |report| if report.matches { Outcome::Done } else { Outcome::Drift });
 
 /// Hashes every file of the folder, and binds the hashes to the commit and the score.
 pub fn run(request: &Request) -> Result<Report> {
@@ -124,14 +113,14 @@ pub fn run(request: &Request) -> Result<Report> {
     let mut findings = Vec::new();
     if lock.files.is_empty() {
         findings.push(Finding::warn(
-            "no-files",
+            Code::NoFiles,
             "The folder has no files, so the lock proves nothing. Check the path.",
         ));
     }
     match &lock.git {
-        None => findings.push(Finding::info("no-commit", "No git commit was found, so the lock is bound to none.")),
+        None => findings.push(Finding::info(Code::NoCommit, "No git commit was found, so the lock is bound to none.")),
         Some(git) if git.dirty => findings.push(Finding::warn(
-            "uncommitted-changes",
+            Code::UncommittedChanges,
             "The repository has uncommitted changes, so its commit doesn't identify the code. Commit, then lock again.",
         )),
         Some(_) => {}
@@ -160,7 +149,7 @@ pub fn check(request: &CheckRequest) -> Result<CheckReport> {
     if differing > 0 {
         let files = counted(differing, "file differs", "files differ");
         let remedy = "Restore the locked state, or measure again and make a new lock.";
-        findings.push(Finding::fail("files-drifted", format!("{files} from the lock. {remedy}")));
+        findings.push(Finding::fail(Code::FilesDrifted, format!("{files} from the lock. {remedy}")));
     }
     findings.extend(score_moved);
     if let (Some(locked), Some(now)) = (&lock.git, git_state(&request.folder, request.repository.as_deref())?)
@@ -168,7 +157,7 @@ pub fn check(request: &CheckRequest) -> Result<CheckReport> {
     {
         let message =
             format!("The lock was made at commit {}, and {} is checked out.", locked.commit, now.commit);
-        findings.push(Finding::info("another-commit", message));
+        findings.push(Finding::info(Code::AnotherCommit, message));
     }
     Ok(CheckReport {
         format: FORMAT,
@@ -208,7 +197,8 @@ fn score_drift(request: &CheckRequest, locked: Option<f64>) -> Result<Option<Fin
     let unscored =
         || Error::usage("the lock holds no score", "Leave out --score.").in_file(request.lock.name());
     let locked = locked.ok_or_else(unscored)?;
-    let moved = || Finding::fail("score-drifted", format!("The score is {score}, and {locked} was locked."));
+    let moved =
+        || Finding::fail(Code::ScoreDrifted, format!("The score is {score}, and {locked} was locked."));
     Ok(((score - locked).abs() > TOLERANCE).then(moved))
 }
 

@@ -3,7 +3,7 @@
 use falsum_calibration::estimate::{Bar, Estimation, effective_labels};
 use falsum_calibration::{Sample, VOTE_THRESHOLD};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Outcome, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result, Verdict};
 use falsum_stats::Clusters;
 use falsum_stats::assisted::{Arm, FEWEST_FOR_JUDGE, SCARCE};
 use serde::Serialize;
@@ -169,7 +169,7 @@ pub fn run(request: &Request) -> Result<Report> {
     let ruling = bar.zip(estimation.as_ref()).map(|(bar, estimation)| bar.rule(estimation, round));
     let overall = Figures::new(arm, estimation.as_ref(), alpha);
     let reversal = critic.reversal(&Sample::new(&version.data.labels, &critic.p_stop));
-    findings.extend(reversal.map(|error| Finding::warn("critic-reversed", error.to_string())));
+    findings.extend(reversal.map(|error| Finding::warn(Code::CriticReversed, error.to_string())));
 
     let slice = |(key, rows): (SliceKey, Vec<usize>)| {
         let part = version.part(&rows);
@@ -243,7 +243,7 @@ fn caveats(critic: &str, arm: Arm<'_>, figures: &Figures, estimation: &Estimatio
             arm.labels.iter().filter(|&&label| label == Some(1.0)).count(),
             counted(estimation.labelled, "label", "labels"),
         );
-        findings.push(Finding::info("scarce-class", message));
+        findings.push(Finding::info(Code::ScarceClass, message));
     }
     if figures.weight == Some(0.0) {
         let reason = match figures {
@@ -256,19 +256,19 @@ fn caveats(critic: &str, arm: Arm<'_>, figures: &Figures, estimation: &Estimatio
         };
         let message =
             format!("The estimate is the labels' own, and {} took no part: {reason}.", quoted(critic));
-        findings.push(Finding::info("critic-unused", message));
+        findings.push(Finding::info(Code::CriticUnused, message));
     }
     if figures.unscored > 0 {
         let message = format!(
             "{} no score. They stay in the estimate through their labels, and are left out of the critic's own figures.",
             counted(figures.unscored, "row has", "rows have")
         );
-        findings.push(Finding::warn("unscored-rows", message));
+        findings.push(Finding::warn(Code::UnscoredRows, message));
     }
     if figures.ci.is_none() {
         let message =
             "All the labels are in one cluster, so there is no interval. Label rows of several clusters.";
-        findings.push(Finding::warn("no-interval", message));
+        findings.push(Finding::warn(Code::NoInterval, message));
     }
     findings
 }
@@ -278,5 +278,5 @@ fn undefined_slices(slices: &[Slice]) -> Option<Finding> {
     let names: Vec<_> = slices.iter().filter(is_undefined).map(|slice| slice.key.to_string()).collect();
     let message =
         format!("Some figures are undefined for {}, for lack of labels or of scores.", listed(&names));
-    (!names.is_empty()).then(|| Finding::info("slice-undefined", message))
+    (!names.is_empty()).then(|| Finding::info(Code::SliceUndefined, message))
 }

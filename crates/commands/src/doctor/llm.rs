@@ -2,11 +2,11 @@
 
 use falsum_critics::llm::{Api, Listing, LlmOptions};
 use falsum_evidence::wording::{counted, did_you_mean, quoted, shell_word};
-use falsum_evidence::{ErrorKind, Finding, Result};
+use falsum_evidence::{Code, ErrorKind, Finding, Result};
 
 use super::blocked;
 
-const CODE: &str = "llm";
+const CODE: Code = Code::Llm;
 
 pub(super) fn server(options: &LlmOptions, model: Option<&str>) -> Result<Finding> {
     match Listing::fetch(options) {

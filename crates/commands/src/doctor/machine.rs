@@ -4,7 +4,7 @@ use std::path::Path;
 
 use falsum_data::{cache, catalogue, folder};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_models::{Device, inventory};
 
 use super::blocked;
@@ -16,22 +16,22 @@ pub(super) fn device() -> Result<Finding> {
     let on_cpu =
         format!("Models run on the CPU, on {}", counted(rayon::current_num_threads(), "thread", "threads"));
     Ok(match device {
-        Device::Cuda => Finding::ok("device", "Models run on the first visible CUDA card."),
+        Device::Cuda => Finding::ok(Code::Device, "Models run on the first visible CUDA card."),
         _ if inventory::has_cuda() => Finding::warn(
-            "device",
+            Code::Device,
             format!(
                 "{on_cpu}: {reason}. Check that nvidia-smi lists a card, and that CUDA_VISIBLE_DEVICES doesn't hide it."
             ),
         ),
-        _ => Finding::ok("device", format!("{on_cpu}. For an NVIDIA card, build with `make cuda`.")),
+        _ => Finding::ok(Code::Device, format!("{on_cpu}. For an NVIDIA card, build with `make cuda`.")),
     })
 }
 
 pub(super) fn instruction_set() -> Finding {
     match inventory::instruction_set() {
-        Some(name) => Finding::ok("instruction-set", format!("The CPU's kernels use {name}.")),
+        Some(name) => Finding::ok(Code::InstructionSet, format!("The CPU's kernels use {name}.")),
         None => Finding::warn(
-            "instruction-set",
+            Code::InstructionSet,
             "This processor shows neither AVX2 with FMA nor Neon, so models run slowly on it. In a virtual machine, \
              pass the host's processor through; on an Arm Mac, use the Arm build.",
         ),
@@ -44,17 +44,19 @@ pub(super) fn models() -> Vec<Finding> {
         match is_on_disk {
             Ok(true) => present.push(name),
             Ok(false) => absent.push(name),
-            Err(error) => findings.push(blocked("models", &format!("The model {}", quoted(name)), &error)),
+            Err(error) => {
+                findings.push(blocked(Code::Models, &format!("The model {}", quoted(name)), &error))
+            }
         }
     }
     if !present.is_empty() {
-        findings.push(Finding::ok("models", format!("Models on disk: {}.", listed(present))));
+        findings.push(Finding::ok(Code::Models, format!("Models on disk: {}.", listed(present))));
     }
     let lacking = format!("Models not on disk: {}.", listed(&absent));
     findings.extend((!absent.is_empty()).then(|| match inventory::is_offline() {
-        false => Finding::info("models", format!("{lacking} Each is fetched from the hub on first use.")),
+        false => Finding::info(Code::Models, format!("{lacking} Each is fetched from the hub on first use.")),
         true => Finding::warn(
-            "models",
+            Code::Models,
             format!(
                 "{lacking} HF_HUB_OFFLINE is set, so a command that needs one is BLOCKED. Run it once without \
                  that, or give --model a folder."
@@ -78,8 +80,8 @@ pub(super) fn cache() -> Finding {
         Ok(format!("The cache, {}, holds {:.1} MiB.", root.display(), bytes as f64 / MEBIBYTE))
     };
     match cache::root().and_then(|root| describe(&root)) {
-        Ok(message) => Finding::ok("cache", message),
-        Err(error) => blocked("cache", "The cache", &error),
+        Ok(message) => Finding::ok(Code::Cache, message),
+        Err(error) => blocked(Code::Cache, "The cache", &error),
     }
 }
 
@@ -89,14 +91,14 @@ pub(super) fn data() -> Vec<Finding> {
     let mut findings = Vec::from_iter(own.map(|folder| {
         let message =
             format!("FALSUM_DATA is {}, which is not a folder. Correct it, or unset it.", folder.display());
-        Finding::warn("data", message)
+        Finding::warn(Code::Data, message)
     }));
     let all = catalogue::all();
     let present = all.iter().filter(|set| set.locate().is_some()).count();
     findings.push(match present == all.len() {
-        true => Finding::ok("data", format!("All {present} public data sets are here. `falsum data get NAME` checks one's hashes.")),
+        true => Finding::ok(Code::Data, format!("All {present} public data sets are here. `falsum data get NAME` checks one's hashes.")),
         false => Finding::info(
-            "data",
+            Code::Data,
             format!(
                 "Public data sets here: {present} of {}. `falsum data list` names them, and `falsum data get NAME` \
                  downloads one.",

@@ -9,7 +9,7 @@ mod project;
 use falsum_claims::claim::Project;
 use falsum_claims::probes::self_test;
 use falsum_evidence::wording::listed;
-use falsum_evidence::{Error, Finding, Level, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Level, Outcome, Result};
 use serde::Serialize;
 
 use crate::FORMAT;
@@ -58,7 +58,7 @@ impl crate::Report for Report {
     /// What will be fetched when it is needed is no fault, and neither is a claim's honest FAIL.
     fn outcome(&self) -> Outcome {
         match self.findings.iter().max_by_key(|finding| finding.level) {
-            Some(Finding { level: Level::Fail, code, .. }) if code == project::LEDGER => Outcome::Drift,
+            Some(Finding { level: Level::Fail, code, .. }) if *code == project::LEDGER => Outcome::Drift,
             Some(Finding { level: Level::Fail, .. }) => Outcome::Fail,
             Some(Finding { level: Level::Blocked, .. }) => Outcome::Blocked,
             _ => Outcome::Done,
@@ -80,7 +80,7 @@ pub fn run(request: &Request) -> Result<Report> {
 }
 
 /// An error has its remedy already.
-fn blocked(code: &str, what: &str, error: &Error) -> Finding {
+fn blocked(code: Code, what: &str, error: &Error) -> Finding {
     Finding::blocked(code, format!("{what} can't be used: {error}"))
 }
 
@@ -88,9 +88,9 @@ pub(crate) fn probes_self_test() -> Result<Finding> {
     let test = self_test()?;
     let cases = format!("{} known good and known bad cases", test.tried.len());
     Ok(match test.wrong.is_empty() {
-        true => Finding::ok("self-test", format!("The probes got all {cases} right.")),
+        true => Finding::ok(Code::SelfTest, format!("The probes got all {cases} right.")),
         false => Finding::fail(
-            "self-test",
+            Code::SelfTest,
             format!(
                 "Of {cases}, these probes got one wrong: {}. Trust no audit from this build, and install Falsum again.",
                 listed(&test.wrong)

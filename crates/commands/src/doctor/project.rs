@@ -3,12 +3,12 @@
 use falsum_claims::claim::{self, Project, Standing, State};
 use falsum_claims::ledger::Ledger;
 use falsum_evidence::wording::{counted, quoted, shell_word};
-use falsum_evidence::{ErrorKind, Finding, Level, Result};
+use falsum_evidence::{Code, ErrorKind, Finding, Level, Result};
 
 use super::blocked;
 
-pub(super) const LEDGER: &str = "ledger";
-const CLAIMS: &str = "claims";
+pub(super) const LEDGER: Code = Code::Ledger;
+const CLAIMS: Code = Code::Claims;
 
 pub(super) fn claims(project: &Project) -> Result<Vec<Finding>> {
     let standings = match claim::survey(project) {
@@ -61,11 +61,11 @@ pub(super) fn ledger(project: &Project) -> Vec<Finding> {
         Ok(ledger) => ledger.chain,
         Err(error) => return vec![blocked(LEDGER, "The ledger", &error)],
     };
-    let as_check = |finding: Finding| match finding.code.as_str() {
-        "empty-ledger" => {
+    let as_check = |finding: Finding| match finding.code {
+        Code::EmptyLedger => {
             Finding::warn(LEDGER, format!("{} If it had entries, restore it.", finding.message))
         }
-        "chain" => Finding::ok(LEDGER, format!("{}: {}", path.display(), finding.message)),
+        Code::Chain => Finding::ok(LEDGER, format!("{}: {}", path.display(), finding.message)),
         _ => Finding::new(finding.level, LEDGER, finding.message),
     };
     chain.findings(&path).into_iter().map(as_check).collect()

@@ -1,7 +1,7 @@
 //! The warning that intervals rest on few clusters.
 
-use falsum_evidence::Finding;
 use falsum_evidence::wording::quoted;
+use falsum_evidence::{Code, Finding};
 use falsum_stats::Balance;
 
 /// With fewer, a rare kind of cluster is often absent from the sample, and no interval can allow for it.
@@ -17,5 +17,5 @@ pub(crate) fn few_clusters(column: &str, balance: Balance) -> Option<Finding> {
          isn't here. If these are all the groups there are, use --by in place of --cluster.",
         quoted(column)
     );
-    (2..FEW).contains(&effective).then(|| Finding::warn("few-clusters", message))
+    (2..FEW).contains(&effective).then(|| Finding::warn(Code::FewClusters, message))
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use falsum_data::table::Table;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
@@ -61,5 +61,5 @@ pub(crate) fn lookalikes<'a>(column: &str, values: impl IntoIterator<Item = &'a 
         quoted(first),
         quoted(second)
     );
-    Some(Finding::warn("similar-slices", message))
+    Some(Finding::warn(Code::SimilarSlices, message))
 }

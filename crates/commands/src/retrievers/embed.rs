@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use falsum_data::embeddings::{self, Block};
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_models::Embedder;
 pub use falsum_models::Prompt;
 use ndarray::Array2;
@@ -16,6 +16,7 @@ use serde::Serialize;
 use crate::FORMAT;
 use crate::inputs::models::{ModelOptions, Provenance, Work};
 use crate::inputs::tables::{TableInput, gather_findings};
+use crate::report::report;
 
 /// What to embed, and where to write it.
 #[derive(Debug, Clone)]
@@ -81,11 +82,7 @@ pub struct Report {
     pub vectors: Vec<f32>,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);
 
 /// Embeds the texts and writes them, a block at a time.
 pub fn run(request: &Request) -> Result<Report> {
@@ -219,7 +216,7 @@ impl EmptyTexts {
             counted(self.count, "row", "rows"),
             self.first_line,
         );
-        Finding::warn("empty-texts", message)
+        Finding::warn(Code::EmptyTexts, message)
     }
 }
 
@@ -230,5 +227,5 @@ fn unused_prompts(embedder: &Embedder, chosen: Prompt) -> Option<Finding> {
          document.",
         quoted(&embedder.provenance().name)
     );
-    (differ && chosen == Prompt::Default).then(|| Finding::warn("prompt-not-chosen", message))
+    (differ && chosen == Prompt::Default).then(|| Finding::warn(Code::PromptNotChosen, message))
 }

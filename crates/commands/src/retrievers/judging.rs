@@ -10,7 +10,7 @@ use falsum_data::runs::Reader;
 use falsum_data::table::Table;
 use falsum_evidence::interrupt::checkpoint;
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::pooling::{changes_if_relevant, pool};
 use falsum_stats::{Rng, derive_seed};
 use serde::Serialize;
@@ -18,6 +18,7 @@ use serde::Serialize;
 use crate::critics::sample::check_sheet;
 use crate::inputs::runs::{Aggregation, Measure, Qrels, QrelsInput, Run, RunInput, RunOptions, Whole};
 use crate::inputs::tables::TableInput;
+use crate::report::report;
 use crate::{FORMAT, Settings, guard_outputs};
 
 /// A measure without a cutoff has its runs pooled this deep, unless they are cut.
@@ -137,11 +138,7 @@ pub struct Unjudged {
     pub swing: f64,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);
 
 /// Chooses queries or documents, and writes them as a table with an empty `grade`.
 pub fn run(request: &Request) -> Result<Report> {
@@ -219,7 +216,7 @@ impl<'a> Pools<'a> {
         left.retain(|&query| !is_done(self.id(query)));
         if left.len() < *count {
             let message = format!("Only {} left to judge.", counted(left.len(), "query is", "queries are"));
-            findings.push(Finding::info("few-queries-left", message));
+            findings.push(Finding::info(Code::FewQueriesLeft, message));
         }
         left.truncate(*count);
         Ok(left)

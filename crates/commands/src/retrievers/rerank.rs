@@ -13,6 +13,7 @@ use crate::gate::{self, GateMeasure};
 use crate::inputs::collection::{CollectionInput, Excerpt};
 use crate::inputs::models::{ModelOptions, Provenance, Work};
 use crate::inputs::runs::{Held, Measure, QrelsInput, Run, RunInput, RunOptions};
+use crate::report::report;
 use crate::{FORMAT, Settings};
 
 /// What to rerank, and how.
@@ -90,15 +91,7 @@ pub struct Report {
     pub run: Run,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.gate.as_ref().map_or(Outcome::Done, crate::Report::outcome)
-    }
-}
+report!(Report, |report| report.gate.as_ref().map_or(Outcome::Done, crate::Report::outcome));
 
 /// Reranks every query that has a text, writes the run, and then gates it.
 pub fn run(request: &Request) -> Result<Report> {

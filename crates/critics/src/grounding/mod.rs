@@ -18,8 +18,8 @@ mod words;
 
 use std::collections::HashSet;
 
-use falsum_evidence::Finding;
 use falsum_evidence::wording::counted;
+use falsum_evidence::{Code, Finding};
 use regex::Regex;
 
 pub use novel::Novel;
@@ -103,7 +103,7 @@ fn without_statements(account: &Account) -> Option<Finding> {
         "{} no statement, as a refusal or a greeting doesn't. With nothing unsupported, the score is 0.",
         counted(account.without_statements, "candidate makes", "candidates make")
     );
-    (account.without_statements > 0).then(|| Finding::info("no-statement", message))
+    (account.without_statements > 0).then(|| Finding::info(Code::NoStatement, message))
 }
 
 fn pattern(expression: &str) -> Regex {

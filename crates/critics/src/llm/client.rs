@@ -7,7 +7,7 @@ use std::time::Instant;
 use falsum_data::cache::{Cache, Kind};
 use falsum_evidence::interrupt::Interrupt;
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 
@@ -224,7 +224,7 @@ impl Client {
             self.provenance(),
             counted(replies, "reply", "replies")
         );
-        let refused = (replies > 0).then(|| Finding::warn("temperature-refused", message));
+        let refused = (replies > 0).then(|| Finding::warn(Code::TemperatureRefused, message));
         refused.into_iter().chain(self.cache().and_then(Cache::finding)).collect()
     }
 }

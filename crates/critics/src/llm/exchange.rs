@@ -273,14 +273,13 @@ impl Exchange {
 
     fn key_remedy(&self) -> String {
         let is_exposed = self.server().endpoint.scheme() == "http" && !self.server().is_local();
-        let note = is_exposed
-            .then(|| {
-                format!(
-                    " Over plain HTTP, a key is sent only if {} names it.",
-                    self.server().service.key_flag
-                )
-            })
-            .unwrap_or_default();
+        let note = match is_exposed {
+            true => format!(
+                " Over plain HTTP, a key is sent only if {} names it.",
+                self.server().service.key_flag
+            ),
+            false => String::new(),
+        };
         format!("Export a valid one as {}.{note}", self.server().key_variable)
     }
 

@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use serde::Serialize;
 
 use crate::hash;
@@ -204,7 +204,7 @@ impl Cache {
         let mut done = action(&database);
         if done.as_ref().is_err_and(Fault::is_damage) {
             let message = format!("The cache, {}, was damaged, and has been started afresh.", file.display());
-            trouble.finding = Some(Finding::warn("cache-damaged", message));
+            trouble.finding = Some(Finding::warn(Code::CacheDamaged, message));
             done = database.reset().and_then(|()| action(&database));
         }
         done.inspect_err(|fault| {
@@ -224,5 +224,5 @@ fn unusable(cause: &str, remedy: &str) -> Finding {
     let message = format!(
         "The cache can't be used ({cause}), so the next run will compute or ask for these results again. {remedy}"
     );
-    Finding::warn("cache-unusable", message)
+    Finding::warn(Code::CacheUnusable, message)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding};
+use falsum_evidence::{Code, Error, Finding};
 use falsum_retrieval::Qrels;
 
 use super::Options;
@@ -75,14 +75,14 @@ fn reversed(outcomes: &[QueryOutcome], options: &Options) -> Option<Finding> {
         false => "scores rise down every ranking. If they are distances, give --lower-is-better.",
         true => "scores fall down every ranking. Unless they are distances, leave out --lower-is-better.",
     };
-    reversed_by_scores(outcomes)?.then(|| Finding::warn("reversed-scores", message))
+    reversed_by_scores(outcomes)?.then(|| Finding::warn(Code::ReversedScores, message))
 }
 
 fn duplicates(outcomes: &[QueryOutcome]) -> Option<Finding> {
     let count: usize = outcomes.iter().map(|outcome| outcome.notes.duplicates).sum();
     let hits = counted(count, "hit was", "hits were");
     let message = format!("{hits} dropped for repeating a document, which keeps its best place.");
-    (count > 0).then(|| Finding::info("duplicates-merged", message))
+    (count > 0).then(|| Finding::info(Code::DuplicatesMerged, message))
 }
 
 fn unmatched(outcomes: &[QueryOutcome]) -> Option<Finding> {
@@ -92,7 +92,7 @@ fn unmatched(outcomes: &[QueryOutcome]) -> Option<Finding> {
         "--doc-id found nothing in some ids of {}, such as {example}. They are used as they are.",
         queries(1 + ids.count())
     );
-    Some(Finding::warn("doc-id-unmatched", message))
+    Some(Finding::warn(Code::DocIdUnmatched, message))
 }
 
 fn self_hits(outcomes: &[QueryOutcome], qrels: &Qrels, options: &Options) -> Option<Finding> {
@@ -106,11 +106,13 @@ fn self_hits(outcomes: &[QueryOutcome], qrels: &Qrels, options: &Options) -> Opt
     match (count, options.drop_self_hits) {
         (0, _) => None,
         (_, false) => {
-            Some(Finding::info("self-hits", format!("{seen}. It is kept; --drop-self-hits drops it.")))
+            Some(Finding::info(Code::SelfHits, format!("{seen}. It is kept; --drop-self-hits drops it.")))
         }
-        _ if relevant.is_empty() => Some(Finding::info("self-hits", format!("{seen}, which was dropped."))),
+        _ if relevant.is_empty() => {
+            Some(Finding::info(Code::SelfHits, format!("{seen}, which was dropped.")))
+        }
         _ => Some(Finding::warn(
-            "relevant-self-hits",
+            Code::RelevantSelfHits,
             format!(
                 "{seen}, and it was dropped although it is relevant for {}. If queries and documents only \
                  happen to share ids, leave out --drop-self-hits.",
@@ -128,7 +130,7 @@ fn lookalikes(outcomes: &[QueryOutcome]) -> Option<Finding> {
          {retrieved} for {judged}. They count as different documents: spell them alike in both files.",
         queries(1 + pairs.count())
     );
-    Some(Finding::warn("lookalike-ids", message))
+    Some(Finding::warn(Code::LookalikeIds, message))
 }
 
 fn joined(outcomes: &[QueryOutcome]) -> Option<Finding> {
@@ -139,7 +141,7 @@ fn joined(outcomes: &[QueryOutcome]) -> Option<Finding> {
          are several ids, say what stands between them with --separator.",
         queries(1 + ids.count())
     );
-    Some(Finding::warn("joined-ids", message))
+    Some(Finding::warn(Code::JoinedIds, message))
 }
 
 fn nothing_judged(outcomes: &[QueryOutcome], qrels: &Qrels) -> Option<Finding> {
@@ -158,5 +160,5 @@ fn nothing_judged(outcomes: &[QueryOutcome], qrels: &Qrels) -> Option<Finding> {
         quoted(retrieved),
         quoted(qrels.documents().iter().next()?)
     );
-    Some(Finding::warn("no-judged-documents", message))
+    Some(Finding::warn(Code::NoJudgedDocuments, message))
 }

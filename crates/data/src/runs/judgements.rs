@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::{Qrels, QrelsBuilder};
 
 use super::MODEL_MARK;
@@ -91,14 +91,14 @@ impl Judgements {
             let (rows, line) = (counted(self.repeats, "row repeats", "rows repeat"), self.first_repeat);
             let message =
                 format!("{name}: {rows} an earlier judgement, first on line {line}. Each counts once.");
-            findings.push(Finding::warn("repeated-judgements", message));
+            findings.push(Finding::warn(Code::RepeatedJudgements, message));
         }
         let sign = "its third column counts up like ranks in every query";
         match counted_depth(&qrels).filter(|_| has_bare_numbers).unwrap_or(0) {
             CERTAIN_COUNT.. => return Err(Role::Qrels.wrong_order(sign)),
             SUSPECT_COUNT.. => {
                 let message = format!("{name}: {sign}. If it is a run, the files are in the wrong order.");
-                findings.push(Finding::warn("qrels-like-a-run", message));
+                findings.push(Finding::warn(Code::QrelsLikeARun, message));
             }
             _ => {}
         }

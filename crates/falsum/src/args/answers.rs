@@ -14,7 +14,7 @@ const HEADING: &str = "Comparing answers";
 pub struct AnswerFlags {
     /// In place of runs: each version's table of answers, with a critic's scores and a few labels, as PATH or NAME=PATH; the first is the baseline, and fewer bad answers is better
     #[arg(long, value_name = "TABLE", num_args = 1.., help_heading = HEADING)]
-    #[arg(conflicts_with_all = ["qrels", "scores", "measures", "all_pairs", "test", "correction", "resamples", "sequential", "queries"])]
+    #[arg(conflicts_with_all = ["qrels", "runs", "scores", "measures", "all_pairs", "test", "correction", "resamples", "sequential", "queries"])]
     answers: Vec<Version>,
     /// The column of answers, to quote those that got worse [default: answer, response or output]
     #[arg(long, value_name = "COLUMN", requires = "answers", help_heading = HEADING)]

@@ -1,5 +1,7 @@
 //! A claim's `recompute` section as a call, so that any command with a figure can be a claim's subject.
 
+use std::path::Path;
+
 use falsum_commands::claim::{Job, Method, Recompute, Recomputed};
 use falsum_evidence::wording::{did_you_mean, quoted};
 use falsum_evidence::{Error, Result};
@@ -76,7 +78,7 @@ fn call(command: &Command, job: &Job) -> Result<Call> {
     let mut call = Call::new(&command.name).with("alpha", Value::from(job.alpha));
     for (name, value) in &job.options {
         let argument = command.argument(name)?;
-        check_option(command, argument)?;
+        check_option(command, argument, value)?;
         // In a spec, one word is one item, whatever commas it has.
         let is_word = argument.is_list && value.is_string();
         call = call.with(name, if is_word { Value::Array(vec![value.clone()]) } else { value.clone() });
@@ -85,10 +87,15 @@ fn call(command: &Command, job: &Job) -> Result<Call> {
 }
 
 /// An option may not reach what the lock doesn't hold, or change what the attempts share.
-fn check_option(command: &Command, argument: &Argument) -> Result<()> {
+fn check_option(command: &Command, argument: &Argument, value: &Value) -> Result<()> {
     let remedy = match &*argument.name {
         "alpha" | "confidence" => "Set `falsification.alpha`, which is shared among the attempts.",
         "seed" => return Ok(()),
+        // Or replaying a stranger's claim could send them a key.
+        name if name.ends_with("_url") || name.ends_with("_key_env") => "Name the server in the environment.",
+        "model" | "rerank" if names_a_folder(value) => {
+            "A folder's weights aren't hashed. Give NAME@REVISION."
+        }
         _ if argument.kind.takes_data() => "Name its file under `data` or `output`.",
         _ if argument.is_common || argument.kind == Kind::Path => "Leave it out.",
         _ => return Ok(()),
@@ -97,6 +104,17 @@ fn check_option(command: &Command, argument: &Argument) -> Result<()> {
         format!("`{}` takes no option {} in a spec", command.name, quoted(&argument.name)),
         remedy,
     ))
+}
+
+fn names_a_folder(models: &Value) -> bool {
+    match models {
+        Value::String(word) => {
+            word.split('=').any(|name| name.starts_with(['.', '/']) || Path::new(name).is_dir())
+        }
+        Value::Array(models) => models.iter().any(names_a_folder),
+        Value::Object(models) => models.values().any(names_a_folder),
+        _ => false,
+    }
 }
 
 /// A role is an argument's name. Any other names one of the command's runs, judges or critics, so that a
@@ -118,13 +136,16 @@ fn with_files(mut call: Call, command: &Command, job: &Job) -> Result<Call> {
     }
     let lacking =
         FIRST_RUNS.into_iter().find(|role| command.name == "compare" && !job.files.contains_key(*role));
-    if let Some(role) = lacking.filter(|_| job.files.contains_key("qrels")) {
+    if let Some(role) = lacking {
         return Err(Error::input(
             format!("`compare` needs a `{role}`"),
             "Name its file under `data` or `output`.",
         ));
     }
-    let Some(list) = inputs().find(|argument| argument.is_list && argument.takes_names) else {
+    // Without judgements, what `compare` is given are versions of answers.
+    let mut lists = inputs().filter(|argument| argument.is_list && argument.takes_names);
+    let are_answers = command.name == "compare" && !job.files.contains_key("qrels");
+    let Some(list) = lists.find(|argument| !are_answers || argument.name == "answers") else {
         let remedy = did_you_mean(&others[0].0, inputs().map(|argument| &argument.name));
         return Err(Error::input(
             format!("`{}` takes no file {}", command.name, quoted(&others[0].0)),

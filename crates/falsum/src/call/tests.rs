@@ -159,7 +159,12 @@ fn an_interrupt_ends_a_call_with_an_error() {
 #[test]
 fn one_runs_content_is_told_from_runs_with_names() {
     let (scored, listed) = (json!({"q": {"a": 1.0, "b": 2.0}}), json!({"q": ["b", "a"]}));
-    for (runs, name) in [(scored.clone(), "run"), (listed, "run"), (json!({"mine": scored}), "mine")] {
+    let hits = json!({"q": [{"id": "b", "score": 2.0}, {"id": "a", "score": 1.0}]});
+    let rows = json!([{"query": "q", "doc": "a", "score": 1.0}, {"query": "q", "doc": "b", "score": 2.0}]);
+    let unnamed = [scored.clone(), listed, hits, json!({"q": [["b", 2.5], ["a", 1.5]]}), rows.clone()];
+    let named = [json!({"mine": scored}), json!({"mine": rows})];
+    for (runs, name) in unnamed.map(|runs| (runs, "run")).into_iter().chain(named.map(|runs| (runs, "mine")))
+    {
         let call = Call::new("eval").with("qrels", json!({"q": {"a": 1}})).with("measure", json!("RR"));
         let run = &call.with("runs", runs).run().unwrap().json().unwrap()["runs"][0];
         assert_eq!((&run["name"], &run["means"]["RR"]), (&json!(name), &json!(0.5)));

@@ -2,7 +2,7 @@
 
 use anstyle::AnsiColor;
 use falsum_commands::FORMAT;
-use falsum_evidence::{Error, ErrorKind, Finding, Level, Result};
+use falsum_evidence::{Code, Error, ErrorKind, Finding, Level, Result};
 use falsum_render::Format;
 
 use super::streams::{self, Stream};
@@ -23,7 +23,7 @@ pub fn error(error: &Error, format: Format) {
     }
     streams::tell("BLOCKED", AnsiColor::Yellow, &error.to_string());
     if format == Format::Json {
-        let findings = [Finding::blocked("blocked", error.to_string())];
+        let findings = [Finding::blocked(Code::Blocked, error.to_string())];
         let report = serde_json::json!({ "format": FORMAT, "verdict": "BLOCKED", "findings": findings });
         let _ = streams::print(&format!("{report:#}\n"), false);
     }

@@ -3,10 +3,13 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use falsum_data::output;
 use serde_json::{Map, Value, json};
+
+use falsum_evidence::Code;
 
 use crate::route::Routed;
 use crate::{Error, Finding, Result};
@@ -64,7 +67,7 @@ impl Log {
         let earlier = fault.take();
         written.map_err(|error| {
             let message = format!("Decisions go on, but {} is missing them: {error}.", self.path.display());
-            *fault = Some(Finding::warn("log-failing", message));
+            *fault = Some(Finding::warn(Code::LogFailing, message));
             fault.clone().filter(|_| earlier.is_none())
         })
     }
@@ -87,10 +90,18 @@ fn end_last_line(mut file: File) -> io::Result<File> {
     Ok(file)
 }
 
-/// Each row as it came, with the scores that were computed for it, their explanations and its decision.
+/// Each row as it came, with an id if it had none, the scores that were computed for it, their explanations and its decision.
 pub(super) fn lines(rows: Vec<Value>, routed: &[Routed], policy_sha256: &str) -> String {
     let now = format!("{:.3}", jiff::Timestamp::now());
     let line = |(mut row, routed): (Value, &Routed)| {
+        if row["id"].is_null() {
+            static COUNT: AtomicU64 = AtomicU64::new(0);
+            row["id"] =
+                format!("{now}-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)).into();
+        }
+        if let Some(fields) = row.as_object_mut() {
+            routed.scores.keys().for_each(|critic| _ = fields.shift_remove(&format!("{critic}_unscored")));
+        }
         for critic in &routed.computed {
             row[critic] = routed.scores[critic].into();
             let parts: Map<_, _> =

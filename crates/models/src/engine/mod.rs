@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use falsum_data::cache::{Cache, Kind, Shelf};
 use falsum_data::hash;
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, ErrorKind, Finding, Result};
+use falsum_evidence::{Code, Error, ErrorKind, Finding, Result};
 
 pub(crate) use chunks::Chunks;
 
@@ -168,13 +168,13 @@ impl Engine {
                 state.cut,
                 counted(state.work.items, "input", "inputs"),
             );
-            Finding::warn("truncated-texts", message)
+            Finding::warn(Code::TruncatedTexts, message)
         });
         let fault = self.cache.as_ref().and_then(Cache::finding);
         let slow = (self.provenance.precision == Precision::Int8 && !Vnni::best().is_present()).then(|| {
             let message = "This processor has no VNNI instructions, so int8 is slower here than f32, as well as \
                            less exact. Leave --precision out.";
-            Finding::warn("int8-without-vnni", message)
+            Finding::warn(Code::Int8WithoutVnni, message)
         });
         cut.into_iter().chain(fault).chain(slow).collect()
     }

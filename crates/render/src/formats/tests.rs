@@ -1,4 +1,4 @@
-use falsum_evidence::Finding;
+use falsum_evidence::{Code, Finding};
 
 use crate::{Cell, Chart, Document, Forest, Format, Table, Tone};
 
@@ -16,7 +16,7 @@ fn awkward() -> Document {
     forest.row(AWKWARD, 0.0, [-1.0, 1.0], Tone::Plain);
     let mut document = Document::new(AWKWARD);
     document.heading(AWKWARD).paragraph(AWKWARD).verdict(Tone::Bad, AWKWARD, AWKWARD).table(table);
-    document.plot(chart).plot(forest).findings([&Finding::warn("code", AWKWARD)]);
+    document.plot(chart).plot(forest).findings([&Finding::warn(Code::Code, AWKWARD)]);
     document
 }
 

@@ -4,12 +4,14 @@ use falsum_commands::gate::Null;
 use falsum_commands::{calibrate, gate};
 use falsum_studies::demo::{Report, Retriever};
 
+use falsum_evidence::Code;
+
 use crate::{Cell, Document, Table, Tone, View};
 
 impl View for Report {
     fn document(&self) -> Document {
         let mut document = Document::new("Falsum: does the number hold up?");
-        let blocked = |code: &'static str| self.findings.iter().filter(move |finding| finding.code == code);
+        let blocked = |code: Code| self.findings.iter().filter(move |finding| finding.code == code);
 
         document.heading("1. A good score can come from never reading the query");
         controls(&self.controls, &mut document);
@@ -17,13 +19,13 @@ impl View for Report {
         document.heading("2. A real retriever through the gate");
         match &self.retriever {
             Some(found) => retriever(found, &mut document),
-            None => _ = document.findings(blocked("retriever-blocked")),
+            None => _ = document.findings(blocked(Code::RetrieverBlocked)),
         }
 
         document.heading("3. How far can a critic be trusted?");
         match &self.critics {
             Some(report) => critics(report, &self.caught, &mut document),
-            None => _ = document.findings(blocked("critics-blocked")),
+            None => _ = document.findings(blocked(Code::CriticsBlocked)),
         }
         for model in &self.models {
             document.paragraph(model.to_string());

@@ -2,7 +2,7 @@
 
 use falsum_commands::judge::{AgreeReport, Agreement, Check, CheckReport, Checks, RunReport};
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Level, Verdict};
+use falsum_evidence::{Code, Level, Verdict};
 
 use super::gaps::{self, ceiling, estimate, figure_name, percent, standing};
 use super::score::spent;
@@ -192,16 +192,16 @@ fn reason(verdict: Verdict, slices: &[(&str, &Checks)]) -> String {
 
 /// What a check's figure is.
 fn label(check: &Check) -> &str {
-    match check.finding.code.as_str() {
-        "judge-parse" => "unparsed",
-        "judge-consistency" => "flips",
-        "judge-bias" => "first place wins",
-        "inter-rater" => "κ",
-        "judge-score-sanity" => "commonest verdict",
-        "judge-swap" => "same place wins",
-        "judge-transitivity" => "no circle",
-        "ranking-stability" => "lead survives",
-        code => code,
+    match check.finding.code {
+        Code::JudgeParse => "unparsed",
+        Code::JudgeConsistency => "flips",
+        Code::JudgeBias => "first place wins",
+        Code::InterRater => "κ",
+        Code::JudgeScoreSanity => "commonest verdict",
+        Code::JudgeSwap => "same place wins",
+        Code::JudgeTransitivity => "no circle",
+        Code::RankingStability => "lead survives",
+        code => code.as_str(),
     }
 }
 
@@ -214,7 +214,7 @@ fn by_check(checks: &Checks) -> Table {
     for check in &checks.checks {
         let result = Cell::text(check.finding.level).toned(check.finding.level);
         table.row([
-            Cell::text(&check.finding.code),
+            Cell::text(check.finding.code.as_str()),
             result,
             Cell::text(label(check)),
             figure(check),

@@ -2,7 +2,7 @@
 
 use falsum_commands::FORMAT;
 use falsum_evidence::wording::listed;
-use falsum_evidence::{Error, Finding, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result};
 use serde::Serialize;
 
 use super::{PartStatus, Research, Status, chosen};
@@ -134,23 +134,23 @@ fn conclude(parts: &[PartStatus], is_gathered: bool, strict: bool) -> (Vec<Findi
         let message =
             format!("These lack their data or their model, and weren't checked: {}.", listed(blocked));
         findings.push(if strict {
-            Finding::blocked("not-checked", message)
+            Finding::blocked(Code::NotChecked, message)
         } else {
-            Finding::warn("not-checked", message)
+            Finding::warn(Code::NotChecked, message)
         });
         outcome = if strict { Outcome::Blocked } else { Outcome::Done };
     }
     if !moved.is_empty() {
         let remedy = "Mend the code or, if the new figures are right, run `falsum report` and commit them.";
         findings.push(Finding::fail(
-            "figures-moved",
+            Code::FiguresMoved,
             format!("These no longer follow from the code: {}. {remedy}", listed(moved)),
         ));
         outcome = Outcome::Drift;
     }
     if !is_gathered {
         let message = "artifacts/research_report.json doesn't match reports/. Run `falsum report`.";
-        findings.push(Finding::fail("stale-artifact", message));
+        findings.push(Finding::fail(Code::StaleArtifact, message));
         outcome = Outcome::Drift;
     }
     (findings, outcome)

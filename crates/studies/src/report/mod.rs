@@ -6,7 +6,7 @@ mod files;
 use std::path::Path;
 
 use falsum_commands::FORMAT;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use serde::Serialize;
 
 pub use check::{CheckReport, CheckRequest, Move, check};
@@ -98,8 +98,9 @@ pub fn run(request: &Request, mut progress: impl FnMut(&str)) -> Result<Report> 
         }
         progress(&name);
         let measured = Part::measure(plan, lab)?;
-        findings
-            .extend(measured.blocked.iter().map(|why| Finding::blocked("blocked", format!("{name}: {why}"))));
+        findings.extend(
+            measured.blocked.iter().map(|why| Finding::blocked(Code::Blocked, format!("{name}: {why}"))),
+        );
         let status = if measured.blocked.is_some() { Status::Blocked } else { Status::Measured };
         statuses.push(PartStatus::new(name, status, &measured));
         commit(&lab.root, study, plan.name, measured)?;

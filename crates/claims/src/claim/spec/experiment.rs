@@ -126,11 +126,12 @@ fn recipe(section: &Field) -> Result<Recipe> {
         output: section.maybe("output", Field::named_texts)?.unwrap_or_default(),
         options: options.iter().map(|(key, field)| (key.replace('-', "_"), field.node.to_json())).collect(),
     };
-    match recipe
-        .output
-        .keys()
-        .find(|role| recipe.data.contains_key(*role) || ["qrels", "human", SUITE].contains(&role.as_str()))
-    {
+    // What a figure is judged against must be locked, or an edit to it would be only another attempt.
+    let is_truth = |role: &str| {
+        ["qrels", "human", "labels", SUITE].contains(&role)
+            || (role, &*recipe.command) == ("reference", "judge agree")
+    };
+    match recipe.output.keys().find(|role| recipe.data.contains_key(*role) || is_truth(role)) {
         Some(role) => {
             Err(section.error(&format!("has {} under `output`", quoted(role)), "Keep it under `data` alone."))
         }

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 
 use falsum_claims::ledger::{DEFAULT_PATH, Ledger};
 use falsum_claims::probes::{self, Case, GROUPS, Inputs, Lacks, PROBES, Probe};
-use falsum_evidence::{Error, Finding, Level, Outcome, Result, Verdict};
+use falsum_evidence::{Error, Finding, Level, Result, Verdict};
 use serde::Serialize;
 
+use crate::report::report;
 use crate::{FORMAT, Settings};
 pub(crate) use source::read_inputs;
 pub use source::{ItemFiles, Source};
@@ -98,15 +99,7 @@ pub struct Skipped {
     pub lacks: Vec<String>,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.into()
-    }
-}
+report!(Report, |report| report.verdict.into());
 
 impl Report {
     pub(crate) fn of(
@@ -211,11 +204,7 @@ pub struct Listed {
     pub needs: &'static [&'static str],
 }
 
-impl crate::Report for GroupsReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(GroupsReport);
 
 /// Lists the groups, their probes and what each needs.
 pub fn groups() -> GroupsReport {

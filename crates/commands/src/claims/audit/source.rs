@@ -4,7 +4,7 @@ use falsum_claims::probes::Inputs;
 use falsum_data::input::{self, FileInput, Kind};
 use falsum_data::table::{Column, ReadOptions, Table};
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 /// The names by which a table's column of items is recognised.
 const USUAL_COLUMNS: [&str; 6] = ["text", "question", "query", "prompt", "sentence", "input"];
@@ -92,6 +92,6 @@ fn usual_column(table: &Table, findings: &mut Vec<Finding>) -> Result<Column> {
         table.name().display(),
         quoted(column.name())
     );
-    findings.push(Finding::info("assumed-column", message));
+    findings.push(Finding::info(Code::AssumedColumn, message));
     Ok(column)
 }

@@ -2,7 +2,7 @@
 
 use falsum_claims::claim::{self, Difference, PastRun, Project, Standing, Trend};
 use falsum_data::input::FileInput;
-use falsum_evidence::{Error, Finding, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result};
 use serde::Serialize;
 
 use super::report;
@@ -134,7 +134,7 @@ pub fn trend(request: &TrendRequest) -> Result<TrendReport> {
     }
     let trend = claim::trend(project, name, *last)?;
     let too_few =
-        (trend.runs.len() < 2).then(|| Finding::info("too-few-runs", "A trend needs two judged runs."));
+        (trend.runs.len() < 2).then(|| Finding::info(Code::TooFewRuns, "A trend needs two judged runs."));
     Ok(TrendReport {
         format: FORMAT,
         trend,

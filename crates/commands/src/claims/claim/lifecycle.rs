@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use falsum_claims::claim::{self, Agreement, Judgement, LockSummary, Project, Replay, Ruling, RunSummary};
-use falsum_evidence::{Error, Finding, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result};
 use serde::Serialize;
 
 use super::{Recompute, report};
@@ -51,7 +51,7 @@ pub fn init(request: &InitRequest) -> Result<InitReport> {
     let files = claim::init(project, name, template.as_deref(), *force)?;
     let note = "The data is made up, to show the layout. Point the spec at your own before you run it: \
                 changing the data after a result marks any pass AMENDED.";
-    let findings = template.iter().map(|_| Finding::info("example-data", note)).collect();
+    let findings = template.iter().map(|_| Finding::info(Code::ExampleData, note)).collect();
     Ok(InitReport { format: FORMAT, name: name.clone(), files, findings })
 }
 
@@ -235,7 +235,7 @@ pub fn replay(request: &ReplayRequest, commands: &dyn Recompute) -> Result<Repla
             "The run used version {old} of the method, and this Falsum has version {new}: one corrects the other. \
              Run and judge the claim again with the later one. The same output costs no attempt."
         );
-        Finding::blocked("method-changed", message)
+        Finding::blocked(Code::MethodChanged, message)
     });
     Ok(ReplayReport { format: FORMAT, replay, findings: findings.into_iter().collect() })
 }

@@ -6,6 +6,7 @@ mod inspect;
 mod lifecycle;
 mod overview;
 
+use crate::report::report;
 pub use exchange::{ExportReport, ExportRequest, VerifyReport, VerifyRequest, export, verify};
 pub use falsum_claims::claim::{
     Agreement, Change, Check, Course, Criterion, Difference, Direction, Hook, HookChange, Judgement,
@@ -23,20 +24,3 @@ pub use lifecycle::{
     VerdictReport, VerdictRequest, init, lock, replay, run, verdict,
 };
 pub use overview::{ListReport, ListRequest, ScoreReport, ScoreRequest, StatsReport, list, score, stats};
-
-/// Implements [`crate::Report`] for reports with a `findings` field, and an outcome if one is given.
-macro_rules! report {
-    ($report:ty $(, |$this:ident| $outcome:expr)?) => {
-        impl crate::Report for $report {
-            fn findings(&self) -> &[falsum_evidence::Finding] {
-                &self.findings
-            }
-
-            $(fn outcome(&self) -> falsum_evidence::Outcome {
-                let $this = self;
-                $outcome
-            })?
-        }
-    };
-}
-use report;

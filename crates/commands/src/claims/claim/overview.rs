@@ -2,7 +2,7 @@
 
 use falsum_claims::claim::{self, DEFAULT_KIND, Project, Score, ScoreStatus, Standing};
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result};
 use serde::Serialize;
 
 use super::report;
@@ -29,7 +29,7 @@ impl ListRequest {
 }
 
 fn no_claims() -> Finding {
-    Finding::info("no-claims", "No claim was found. Start one with `falsum claim init NAME`.")
+    Finding::info(Code::NoClaims, "No claim was found. Start one with `falsum claim init NAME`.")
 }
 
 /// Where each claim stands.
@@ -128,7 +128,7 @@ pub fn score(request: &ScoreRequest) -> Result<ScoreReport> {
             "{others} of another kind than {} went uncounted; --scope all counts them.",
             quoted(scope)
         );
-        findings.push(Finding::info("out-of-scope", message));
+        findings.push(Finding::info(Code::OutOfScope, message));
     } else if claims.is_empty() {
         findings.push(no_claims());
     }

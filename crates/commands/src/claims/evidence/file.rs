@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use falsum_claims::yaml::{Node, Value};
 use falsum_evidence::argument::{Argument, PremiseId, Support};
 use falsum_evidence::wording::{did_you_mean, listed, quoted};
-use falsum_evidence::{Error, EvidenceClass, Finding, Result};
+use falsum_evidence::{Code, Error, EvidenceClass, Finding, Result};
 
 const FORMAT: i128 = 1;
 /// Premises that name each other can nest deeper than the file does.
@@ -57,7 +57,7 @@ pub(super) fn read(document: &Node, findings: &mut Vec<Finding>) -> Result<Case>
     if !unused.is_empty() {
         let names = listed(unused.iter().map(|(name, _)| words(name)));
         let message = format!("The claim doesn't rest on {names}. If it should, add them to an `all_of`.");
-        reader.findings.push(Finding::warn("unused-premises", message));
+        reader.findings.push(Finding::warn(Code::UnusedPremises, message));
     }
     Ok(Case { claimed, argument: reader.argument, conclusion })
 }
@@ -140,7 +140,7 @@ impl Reader<'_> {
         if parts.is_empty() {
             let message =
                 format!("{} has no critical premise, so it is UNKNOWN. Say what it rests on.", quoted(owner));
-            self.findings.push(Finding::warn("no-critical-premise", message));
+            self.findings.push(Finding::warn(Code::NoCriticalPremise, message));
         }
         Ok(parts)
     }

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 
 use falsum_claims::yaml;
 pub use falsum_evidence::EvidenceClass;
-use falsum_evidence::{Finding, Outcome, Result, Verdict};
+use falsum_evidence::{Finding, Result, Verdict};
 use serde::Serialize;
 
 use crate::FORMAT;
+use crate::report::report;
 
 /// An argument to judge.
 #[derive(Debug, Clone)]
@@ -71,15 +72,7 @@ pub struct WeakPremise {
     pub class: EvidenceClass,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.into()
-    }
-}
+report!(Report, |report| report.verdict.into());
 
 /// Judges the argument.
 pub fn run(request: &Request) -> Result<Report> {

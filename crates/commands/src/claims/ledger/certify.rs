@@ -4,7 +4,7 @@ use falsum_claims::claim::{self, Project, State};
 use falsum_claims::ledger::{Audited, Certificate, History, Ledger};
 use falsum_claims::probes::{Inputs, PROBES};
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Level, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Level, Outcome, Result};
 use serde::Serialize;
 
 use super::{DEFAULT_PATH, EvidenceClass, Standing, report, require_text, save, to_value};
@@ -176,7 +176,7 @@ fn check_files(request: &CertifyRequest, ledger: &Ledger) -> Result<Vec<Finding>
     let Some(project) = named.or_else(|| Project::around(&request.ledger)) else {
         let message =
             "There is no .falsify here, so the locked files weren't checked. Name their project with --root.";
-        return Ok(vec![Finding::warn("files-unchecked", message)]);
+        return Ok(vec![Finding::warn(Code::FilesUnchecked, message)]);
     };
     let mut findings = Vec::new();
     for name in &locked {
@@ -184,7 +184,7 @@ fn check_files(request: &CertifyRequest, ledger: &Ledger) -> Result<Vec<Finding>
         if matches!(standing.state, State::Stale | State::Unknown) {
             let level = if name == id { Level::Fail } else { Level::Warn };
             let message = format!("{} has drifted: {}", quoted(name), standing.reason);
-            findings.push(Finding::new(level, "claim-drifted", message));
+            findings.push(Finding::new(level, Code::ClaimDrifted, message));
         }
     }
     Ok(findings)

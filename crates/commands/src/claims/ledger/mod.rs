@@ -27,22 +27,7 @@ pub use retract::{RetractReport, RetractRequest, retract};
 pub use verify::{RepairReport, RepairRequest, VerifyReport, VerifyRequest, repair, verify};
 pub use witness::{WitnessReport, WitnessRequest, witness};
 
-/// Implements [`crate::Report`] for a report whose outcome `$outcome` gives.
-macro_rules! report {
-    ($report:ty, $outcome:expr) => {
-        impl crate::Report for $report {
-            fn findings(&self) -> &[falsum_evidence::Finding] {
-                &self.findings
-            }
-
-            fn outcome(&self) -> falsum_evidence::Outcome {
-                let outcome: fn(&Self) -> falsum_evidence::Outcome = $outcome;
-                outcome(self)
-            }
-        }
-    };
-}
-use report;
+use crate::report::report;
 
 /// Blank text in a ledger would stay there for good.
 fn require_text(what: &str, text: &str) -> Result<()> {

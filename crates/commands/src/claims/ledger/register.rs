@@ -4,7 +4,7 @@ use falsum_claims::ledger::{History, KillThreshold, Ledger, PreSealCheck, Regist
 use falsum_claims::metric::{self, Range};
 use falsum_claims::probes;
 use falsum_evidence::wording::{did_you_mean, listed, quoted};
-use falsum_evidence::{Error, Finding, Outcome, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result, Verdict};
 use serde::Serialize;
 
 use super::{DEFAULT_PATH, KillDirection, done_unless, has_failed, report, require_text, to_value};
@@ -190,16 +190,16 @@ fn against_earlier_entries(writer: &Writer, request: &RegisterRequest) -> Result
     if history.record(&request.claim_id).registered.is_some() {
         let message =
             format!("{name} is already registered, and only the first counts: new criteria need a new name.");
-        findings.push(Finding::warn("already-registered", message));
+        findings.push(Finding::warn(Code::AlreadyRegistered, message));
     } else if !saw_all {
         let message = "The ledger is long, so only its end was searched for this name. `falsum ledger lint` searches it all.";
-        findings.push(Finding::info("end-searched", message));
+        findings.push(Finding::info(Code::EndSearched, message));
     }
     let unknown: Vec<_> =
         request.depends_on.iter().filter(|id| history.record(id).commitment().is_none()).collect();
     if saw_all && !unknown.is_empty() {
         findings.push(Finding::warn(
-            "unknown-dependency",
+            Code::UnknownDependency,
             format!("{name} rests on what isn't registered yet: {}.", listed(unknown)),
         ));
     }

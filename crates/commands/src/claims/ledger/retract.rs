@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use falsum_claims::ledger::{self, Flaw, History, Ledger};
 use falsum_claims::probes;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Outcome, Result};
+use falsum_evidence::{Code, Finding, Outcome, Result};
 use serde::Serialize;
 
 use super::{DEFAULT_PATH, report, require_text};
@@ -62,11 +62,11 @@ pub fn retract(request: &RetractRequest) -> Result<RetractReport> {
     let mut findings =
         Vec::from_iter(record.commitment().is_none().then(|| probes::unregistered(&history, id)));
     if record.retraction.is_some() {
-        findings.push(Finding::info("already-retracted", format!("{} was retracted before.", quoted(id))));
+        findings.push(Finding::info(Code::AlreadyRetracted, format!("{} was retracted before.", quoted(id))));
     }
     if ledger.chain.faults.iter().any(|fault| fault.flaw != Flaw::LostRetraction) {
         findings.push(Finding::warn(
-            "broken-chain",
+            Code::BrokenChain,
             "The chain is broken earlier on. Run `falsum ledger verify`.",
         ));
     }

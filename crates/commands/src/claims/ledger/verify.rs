@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use falsum_claims::ledger::{Anchor, Certificate, Ledger, set_torn_line_aside};
 use falsum_data::input::FileInput;
 use falsum_evidence::wording::{did_you_mean, quoted};
-use falsum_evidence::{Error, Finding, Level, Outcome, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Level, Outcome, Result, Verdict};
 use serde::Serialize;
 
 use super::{Continuity, DEFAULT_PATH, done_unless, has_failed, report};
@@ -68,7 +68,7 @@ pub fn verify(request: &VerifyRequest) -> Result<VerifyReport> {
         for file in &request.anchors {
             let witness = format!("The anchor in {}", file.name().display());
             for anchor in Anchor::read_all(file)? {
-                let (continuity, finding) = anchor.compare(&ledger, &now, "anchor", &witness);
+                let (continuity, finding) = anchor.compare(&ledger, &now, Code::Anchor, &witness);
                 anchors.push(continuity);
                 findings.push(finding);
             }
@@ -105,7 +105,7 @@ fn check_peer(ledger: &Ledger, name: Option<&str>, path: &Path) -> Result<Vec<Fi
     let peer = Ledger::read_keeping(path, |_| false)?;
     let (now, witness) = (Anchor::of(&peer), format!("The witness to {}", quoted(name)));
     let states = witnessed.iter().filter(|(peer, _)| *peer == name);
-    let compared = states.map(|(_, then)| then.compare(&peer, &now, "peer", &witness).1);
+    let compared = states.map(|(_, then)| then.compare(&peer, &now, Code::Peer, &witness).1);
     let mut findings = peer.chain.findings(path);
     findings.retain(|finding| finding.level == Level::Fail);
     // Of equals this takes the last, which is the latest witness.
@@ -150,7 +150,7 @@ pub fn repair(request: &RepairRequest) -> Result<RepairReport> {
     let set_aside = set_torn_line_aside(&request.ledger)?.map(|path| path.display().to_string());
     let chain = Ledger::read_keeping(&request.ledger, |_| false)?.chain;
     let mut findings = chain.findings(&request.ledger);
-    findings.retain(|finding| finding.code != "empty-ledger");
+    findings.retain(|finding| finding.code != Code::EmptyLedger);
     let ledger = request.ledger.display().to_string();
     Ok(RepairReport { format: FORMAT, ledger, set_aside, entries: chain.seals.len(), findings })
 }

@@ -7,7 +7,7 @@ use falsum_claims::process::{self, Ending, Finished, Options};
 use falsum_data::output::{check_writable, write_bytes};
 use falsum_data::secrets::Secrets;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Level, Outcome, Result};
+use falsum_evidence::{Code, Error, Finding, Level, Outcome, Result};
 use serde::Serialize;
 
 use super::{DEFAULT_PATH, done_unless, has_failed, report, require_text, to_value};
@@ -111,7 +111,7 @@ fn ending(program: &str, run: &std::io::Result<Finished>) -> Finding {
         Ok(Ending::TimedOut) => (Level::Fail, "was killed at the time limit".into()),
         Err(error) => (Level::Fail, format!("couldn't be run: {error}")),
     };
-    Finding::new(level, "command", format!("{} {how}.", quoted(program)))
+    Finding::new(level, Code::Command, format!("{} {how}.", quoted(program)))
 }
 
 fn keep(folder: &Path, finished: &Finished) -> Result<()> {

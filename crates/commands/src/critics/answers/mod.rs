@@ -9,7 +9,7 @@ mod worse;
 use falsum_calibration::Sample;
 use falsum_calibration::estimate::{Bar, Estimation};
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Result, Verdict};
 use falsum_retrieval::compare::{Comparer, ComparisonVerdict, Requirement};
 use falsum_stats::Clusters;
 use falsum_stats::assisted::Arm;
@@ -196,8 +196,8 @@ fn doubts(aligned: &Aligned) -> Vec<Finding> {
         "{} no score. They stay in the estimate through their labels.",
         counted(unscored, "answer has", "answers have")
     );
-    let reversal = reversal.map(|error| Finding::warn("critic-reversed", error.to_string()));
-    reversal.into_iter().chain((unscored > 0).then(|| Finding::warn("unscored-rows", message))).collect()
+    let reversal = reversal.map(|error| Finding::warn(Code::CriticReversed, error.to_string()));
+    reversal.into_iter().chain((unscored > 0).then(|| Finding::warn(Code::UnscoredRows, message))).collect()
 }
 
 impl Change {

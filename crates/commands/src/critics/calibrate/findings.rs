@@ -1,7 +1,7 @@
 //! What could overturn a calibration, and why a figure is undefined.
 
-use falsum_evidence::Finding;
 use falsum_evidence::wording::{counted, listed, quoted};
+use falsum_evidence::{Code, Finding};
 
 use super::{Assessment, CriticReport, Report, Request};
 
@@ -19,7 +19,7 @@ pub(super) fn of_critic(critic: &CriticReport, request: &Request, reversal: Opti
              the hard ones.",
             counted(critic.unscored, "labelled row", "labelled rows"),
         );
-        findings.push(Finding::warn("unscored-rows", message));
+        findings.push(Finding::warn(Code::UnscoredRows, message));
     }
     if *n == 0 {
         return findings;
@@ -30,17 +30,17 @@ pub(super) fn of_critic(critic: &CriticReport, request: &Request, reversal: Opti
             "Every row that {name} scored is labelled {class}, so AUROC, κ, balanced accuracy and {rate} are \
              undefined. Label some rows of the other class."
         );
-        findings.push(Finding::warn("one-class", message));
+        findings.push(Finding::warn(Code::OneClass, message));
     }
     if figures.precision.is_none() {
         let also = if figures.f1.is_none() { " and F1 are" } else { " is" };
         let message = format!("{name} never votes stop, so its precision{also} undefined.");
-        findings.push(Finding::info("never-stops", message));
+        findings.push(Finding::info(Code::NeverStops, message));
     }
     if critic.recalibrations.len() < request.recalibrators().count() {
         let message =
             format!("{name} can't be recalibrated: cross-validation needs more rows of each class.");
-        findings.push(Finding::warn("too-few-to-recalibrate", message));
+        findings.push(Finding::warn(Code::TooFewToRecalibrate, message));
     }
     // Recalibrating can't put items in a better order, so it is advised only for a critic that has one.
     let advice = || miscalibration(critic).filter(|_| critic.recalibrations.is_empty());
@@ -55,7 +55,7 @@ fn chance(critic: &CriticReport) -> Option<Finding> {
          rely on it. Try another critic or, if the interval is wide, label more rows.",
         quoted(&critic.name)
     );
-    (low <= 0.5).then(|| Finding::warn("chance-level", message))
+    (low <= 0.5).then(|| Finding::warn(Code::ChanceLevel, message))
 }
 
 fn outdone_by_length(report: &Report) -> Option<Finding> {
@@ -71,7 +71,7 @@ fn outdone_by_length(report: &Report) -> Option<Finding> {
         best.value,
         listed(&names)
     );
-    (!names.is_empty()).then(|| Finding::warn("outdone-by-length", message))
+    (!names.is_empty()).then(|| Finding::warn(Code::OutdoneByLength, message))
 }
 
 fn miscalibration(critic: &CriticReport) -> Option<Finding> {
@@ -83,7 +83,7 @@ fn miscalibration(critic: &CriticReport) -> Option<Finding> {
         quoted(&critic.name),
         chance.up_to,
     );
-    (ece > chance.up_to.max(NOTABLE_ECE) && lowest > 0.0).then(|| Finding::info("miscalibrated", message))
+    (ece > chance.up_to.max(NOTABLE_ECE) && lowest > 0.0).then(|| Finding::info(Code::Miscalibrated, message))
 }
 
 pub(super) fn of_all(report: &Report) -> Vec<Finding> {
@@ -99,12 +99,12 @@ pub(super) fn of_all(report: &Report) -> Vec<Finding> {
              or lower --bins.",
             ITEMS_PER_BIN * report.bins
         );
-        Finding::warn("ece-underpowered", message)
+        Finding::warn(Code::EceUnderpowered, message)
     });
     let lone = named(&|assessment| assessment.ci.log_loss.is_none()).map(|names| {
         let message =
             format!("Only one row or cluster stands behind {names}, so some intervals are undefined.");
-        Finding::warn("no-interval", message)
+        Finding::warn(Code::NoInterval, message)
     });
     [outdone_by_length(report), underpowered, lone, of_panel(report), of_slices(report)]
         .into_iter()
@@ -115,14 +115,14 @@ pub(super) fn of_all(report: &Report) -> Vec<Finding> {
 fn of_panel(report: &Report) -> Option<Finding> {
     let Some(panel) = &report.panel else {
         let message = "No labelled row has a score from every critic, so they can't be compared.";
-        return (report.critics.len() > 1).then(|| Finding::warn("no-common-rows", message));
+        return (report.critics.len() > 1).then(|| Finding::warn(Code::NoCommonRows, message));
     };
     let pair = panel.agreement.pairs.iter().find(|pair| pair.cohen_kappa.is_none())?;
     let message = format!(
         "κ is undefined between critics that give every row one same vote: {}.",
         listed(&pair.critics)
     );
-    Some(Finding::info("kappa-undefined", message))
+    Some(Finding::info(Code::KappaUndefined, message))
 }
 
 fn of_slices(report: &Report) -> Option<Finding> {
@@ -132,5 +132,5 @@ fn of_slices(report: &Report) -> Option<Finding> {
     let partial: Vec<_> = report.slices.iter().filter(|slice| slice.critics.iter().any(is_partial)).collect();
     let names = listed(partial.iter().map(|slice| slice.key.to_string()));
     let message = format!("Some figures are undefined on slices that lack a class or a stop vote: {names}.");
-    (!partial.is_empty()).then(|| Finding::info("slice-undefined", message))
+    (!partial.is_empty()).then(|| Finding::info(Code::SliceUndefined, message))
 }

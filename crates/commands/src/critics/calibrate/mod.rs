@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use falsum_calibration::{Method, Panel, Sample};
 use falsum_data::table::Column;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use rayon::prelude::*;
 
 use crate::inputs::examples::Examples;
@@ -128,7 +128,7 @@ pub fn run(request: &Request) -> Result<Report> {
         Some(error) if request.input.labels.is_some() || request.input.weight.is_some() => return Err(error),
         Some(error) => {
             let message = format!("The figures hold for the labelled rows alone, because {}.", error.cause());
-            data.findings.push(Finding::warn("labels-not-random", format!("{message} {}", error.remedy())));
+            data.findings.push(Finding::warn(Code::LabelsNotRandom, format!("{message} {}", error.remedy())));
         }
         None => {}
     }
@@ -231,7 +231,7 @@ impl Work<'_> {
             recalibrations: self.request.recalibrators().filter_map(recalibration).collect(),
         };
         let reversal =
-            scores.reversal(&sample).map(|error| Finding::warn("critic-reversed", error.to_string()));
+            scores.reversal(&sample).map(|error| Finding::warn(Code::CriticReversed, error.to_string()));
         let findings = findings::of_critic(&report, self.request, reversal);
         (report, findings)
     }

@@ -7,13 +7,14 @@ use falsum_calibration::recalibration::Curve;
 use falsum_data::input::FileInput;
 use falsum_data::json::Versioned;
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{CriticReport, Recalibration, Request};
 use crate::FORMAT;
 use crate::inputs::labels::{LabelSource, Labelled, Reading, ScoredTable, Scores};
 use crate::inputs::tables::TableInput;
+use crate::report::report;
 use crate::score::check_room;
 use crate::stored::{self, Stored};
 
@@ -125,11 +126,7 @@ pub struct Recalibrated {
     pub p_stop: Vec<Option<f64>>,
 }
 
-impl crate::Report for ApplyReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(ApplyReport);
 
 /// Maps new scores through a saved recalibration.
 pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
@@ -148,7 +145,8 @@ pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
                 Error::input(cause, "Score it first, or add scores with --join.").in_file(table.name())
             );
         }
-        findings.push(Finding::warn("critic-absent", format!("Not every critic was recalibrated: {cause}.")));
+        findings
+            .push(Finding::warn(Code::CriticAbsent, format!("Not every critic was recalibrated: {cause}.")));
     }
 
     let mut columns = Vec::new();

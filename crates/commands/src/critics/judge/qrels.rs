@@ -8,13 +8,14 @@ use falsum_critics::llm::Client;
 use falsum_critics::questions::Relevance;
 use falsum_data::runs;
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use serde::Serialize;
 
 use crate::FORMAT;
 use crate::inputs::collection::{CollectionInput, Excerpt};
 use crate::inputs::llm::{Cost, LlmOptions, LlmProvenance, TextInput};
 use crate::inputs::runs::{Held, Qrels, QrelsInput, RunInput, RunOptions};
+use crate::report::report;
 
 /// That of TREC Deep Learning.
 const USUAL_TOP_GRADE: u8 = 3;
@@ -106,11 +107,7 @@ pub struct QrelsReport {
     pub qrels: Qrels,
 }
 
-impl crate::Report for QrelsReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(QrelsReport);
 
 /// Asks about each pair of a query and a document once, without saying which run found it or where.
 pub fn qrels(request: &QrelsRequest) -> Result<QrelsReport> {
@@ -182,7 +179,7 @@ pub fn qrels(request: &QrelsRequest) -> Result<QrelsReport> {
             "The model left {count} unjudged: {}. Most measures count them as not relevant.",
             described(gap)
         );
-        findings.push(Finding::warn("ungraded-documents", message));
+        findings.push(Finding::warn(Code::UngradedDocuments, message));
     }
     findings.extend(client.findings());
     let qrels = builder.build();
@@ -236,7 +233,7 @@ fn pool<'a>(
             "Skipped {count} without judgements ({}). Without `--qrels`, every query is graded.",
             listed(&others)
         );
-        findings.extend((!others.is_empty()).then(|| Finding::info("unjudged-queries", message)));
+        findings.extend((!others.is_empty()).then(|| Finding::info(Code::UnjudgedQueries, message)));
     }
     if pool.values().all(BTreeSet::is_empty) && request.qrels.is_none() {
         return Err(Error::input("the runs retrieved no document", "Give runs that have hits."));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use falsum_data::table::{self, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use serde::Serialize;
 
 use super::router::shifted;
@@ -13,6 +13,7 @@ use crate::FORMAT;
 use crate::inputs::examples::Examples;
 use crate::inputs::labels::ScoredTable;
 use crate::inputs::tables::TableInput;
+use crate::report::report;
 use crate::score::{
     CheckedAnswer, Critic, CriticOptions, CriticSummary, Scorer, check_room, explanation, setup, worst,
 };
@@ -137,11 +138,7 @@ pub struct StageWork {
     pub ran: Option<CriticSummary>,
 }
 
-impl crate::Report for ApplyReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(ApplyReport, sample_size: |report| Some(report.rows));
 
 /// Sends each row through the policy's stages.
 pub fn apply(request: &ApplyRequest) -> Result<ApplyReport> {
@@ -271,7 +268,7 @@ fn unexplained(policy: &Policy, sources: &[Source], table: &Table) -> Option<Fin
          `route apply` the raw text.",
         listed(&names)
     );
-    (!names.is_empty()).then(|| Finding::warn("scores-unexplained", message))
+    (!names.is_empty()).then(|| Finding::warn(Code::ScoresUnexplained, message))
 }
 
 impl ApplyReport {
@@ -324,7 +321,7 @@ impl ApplyReport {
         if unscored > 0 {
             let message =
                 format!("{name} has no score for {}, which it handed on.", counted(unscored, "row", "rows"));
-            self.findings.push(Finding::warn("unscored-rows", message));
+            self.findings.push(Finding::warn(Code::UnscoredRows, message));
         }
         self.findings
             .extend(stage.fitted_scores.shift(&scores, false_alarms).map(|gap| shifted(&stage.critic, gap)));

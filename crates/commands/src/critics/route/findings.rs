@@ -1,8 +1,8 @@
 //! Why a policy was refused, and what a certified one doesn't promise.
 
 use falsum_calibration::VOTE_THRESHOLD;
-use falsum_evidence::Finding;
 use falsum_evidence::wording::{counted, listed, quoted};
+use falsum_evidence::{Code, Finding};
 
 use super::fit::Fitted;
 use super::{FitReport, Promise};
@@ -39,7 +39,7 @@ fn certified(report: &FitReport) -> Finding {
         percent(max_error),
         misses.unwrap_or_default(),
     );
-    Finding::ok("certified", message)
+    Finding::ok(Code::Certified, message)
 }
 
 fn refused(fitted: &Fitted, report: &FitReport) -> Finding {
@@ -49,7 +49,7 @@ fn refused(fitted: &Fitted, report: &FitReport) -> Finding {
             "No policy is certified, and nothing here suggests that more than these {labelled} labels would \
              help: the cascades that were tried break a bound. Try a better critic, or a looser bound."
         );
-        return Finding::warn("out-of-reach", message);
+        return Finding::warn(Code::OutOfReach, message);
     };
     let unforced = if fitted.request.learn_share == Some(0.0) { " and without `--learn-share`" } else { "" };
     if let Some(attempt) = report.next_attempt.filter(|_| needed == labelled) {
@@ -57,7 +57,7 @@ fn refused(fitted: &Fitted, report: &FitReport) -> Finding {
             "The critic was taken at its word, with 0.5 between pass and stop. Fit again with `--attempt \
              {attempt}`{unforced}, which learns its thresholds and meets a stricter test."
         );
-        return Finding::warn("thresholds-not-learned", message);
+        return Finding::warn(Code::ThresholdsNotLearned, message);
     }
     let advice = match (report.next_attempt, report.next_attempt == report.attempt) {
         (Some(attempt), false) => format!(
@@ -75,7 +75,7 @@ fn refused(fitted: &Fitted, report: &FitReport) -> Finding {
         ),
     };
     let clusters = report.clusters.map(|_| " Add new clusters: more rows of the same ones tell less.");
-    Finding::warn("too-few-labels", advice + clusters.unwrap_or_default())
+    Finding::warn(Code::TooFewLabels, advice + clusters.unwrap_or_default())
 }
 
 fn older_policy(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
@@ -84,7 +84,7 @@ fn older_policy(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
         "{} was there before, and is left as it was. It doesn't carry the promise that was asked for here.",
         quoted(&path.display().to_string())
     );
-    Some(Finding::warn("older-policy-kept", message))
+    Some(Finding::warn(Code::OlderPolicyKept, message))
 }
 
 /// A lone critic that learns from no row is taken at its word, which wastes one that isn't a probability.
@@ -102,7 +102,7 @@ fn off_centre(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
         quoted(fitted.name(0))
     );
     (is_lopsided && report.learned_from == 0 && !is_advised && report.coverage != Some(1.0))
-        .then(|| Finding::info("critic-off-centre", message))
+        .then(|| Finding::info(Code::CriticOffCentre, message))
 }
 
 /// Where one class is rare, a bound on errors can be met without telling the classes apart.
@@ -118,11 +118,11 @@ fn rare_class(fitted: &Fitted) -> Option<Finding> {
              items that pass with --max-missed.{undefined}",
             percent(bad)
         );
-        ("passing-all-meets-bound", message)
+        (Code::PassingAllMeetsBound, message)
     } else if 1.0 - bad <= promise.max_error {
         let good = percent(1.0 - bad);
         (
-            "stopping-all-meets-bound",
+            Code::StoppingAllMeetsBound,
             format!("Only {good} of the rows are good, so stopping everything would meet the bound."),
         )
     } else {
@@ -133,7 +133,7 @@ fn rare_class(fitted: &Fitted) -> Option<Finding> {
 
 fn dropped(report: &FitReport) -> Option<Finding> {
     let message = format!("Left out, for adding too little at their cost: {}.", listed(&report.dropped));
-    (!report.dropped.is_empty()).then(|| Finding::info("critic-dropped", message))
+    (!report.dropped.is_empty()).then(|| Finding::info(Code::CriticDropped, message))
 }
 
 fn prices(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
@@ -143,7 +143,7 @@ fn prices(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
     {
         let message =
             format!("Deferring every item would cost {deferral}, less than this policy's {cost:.3}.");
-        return Some(Finding::warn("deferring-is-cheaper", message));
+        return Some(Finding::warn(Code::DeferringIsCheaper, message));
     }
     if let Some(fallback) =
         problem.fallback.filter(|&at| problem.costs[at] == 0.0 && problem.defer_cost.is_none())
@@ -152,17 +152,18 @@ fn prices(fitted: &Fitted, report: &FitReport) -> Option<Finding> {
             "The fallback {} has no --cost, so it is asked as seldom as possible and the costs leave it out.",
             quoted(fitted.name(fallback))
         );
-        return Some(Finding::info("fallback-unpriced", message));
+        return Some(Finding::info(Code::FallbackUnpriced, message));
     }
     let is_guessed = fitted.request.costs.is_empty() && problem.costs.len() > 1;
     is_guessed.then(|| {
-        Finding::info("costs-equal", "Without --cost, each critic costs 1 and they keep their order.")
+        Finding::info(Code::CostsEqual, "Without --cost, each critic costs 1 and they keep their order.")
     })
 }
 
 fn no_saving(report: &FitReport) -> Option<Finding> {
     let is_undefined = report.certified && report.saving.is_none();
-    is_undefined.then(|| Finding::info("no-costs", "No critic costs anything, so the saving is undefined."))
+    is_undefined
+        .then(|| Finding::info(Code::NoCosts, "No critic costs anything, so the saving is undefined."))
 }
 
 fn unscored(fitted: &Fitted) -> impl Iterator<Item = Finding> {
@@ -170,7 +171,7 @@ fn unscored(fitted: &Fitted) -> impl Iterator<Item = Finding> {
         let count = scores.iter().filter(|score| score.is_nan()).count();
         let (name, rows) = (quoted(fitted.name(critic)), counted(count, "row", "rows"));
         (count > 0).then(|| {
-            Finding::warn("unscored-rows", format!("{name} has no score for {rows}, which it hands on."))
+            Finding::warn(Code::UnscoredRows, format!("{name} has no score for {rows}, which it hands on."))
         })
     })
 }

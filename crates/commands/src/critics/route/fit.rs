@@ -4,7 +4,7 @@ use falsum_calibration::Sample;
 use falsum_calibration::route::{Fit, Problem, Profile, Rows, Stage, StageTally, Tally, Trial};
 use falsum_data::table::Table;
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_stats::Clusters;
 use rayon::prelude::*;
 
@@ -68,7 +68,7 @@ fn taken_as_given(policy: &Policy) -> Option<Finding> {
          give `route fit` the flags that `score` had, from --candidate on.",
         listed(&names)
     );
-    (!names.is_empty()).then(|| Finding::info("scores-taken-as-given", message))
+    (!names.is_empty()).then(|| Finding::info(Code::ScoresTakenAsGiven, message))
 }
 
 fn own_scale(stage: &Stage, reading: Reading) -> OwnScale {

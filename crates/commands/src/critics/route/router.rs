@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use falsum_critics::{Account, Item, Judged};
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde_json::Value;
 
@@ -288,13 +288,13 @@ pub(super) fn shifted(critic: &str, gap: f64) -> Finding {
         quoted(critic),
         100.0 * gap
     );
-    Finding::warn("scores-shifted", message)
+    Finding::warn(Code::ScoresShifted, message)
 }
 
 fn failing(critic: &str, fault: &str) -> Finding {
     let fault = fault.trim_end_matches('.');
     Finding::warn(
-        "critic-failing",
+        Code::CriticFailing,
         format!("{} is failing, so its rows are deferred: {fault}.", quoted(critic)),
     )
 }

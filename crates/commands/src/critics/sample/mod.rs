@@ -23,7 +23,7 @@ use std::path::PathBuf;
 
 use falsum_calibration::labelling::{Strata, mean_scores};
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_stats::{Rng, derive_seed};
 
 pub(crate) use self::form::check_sheet;
@@ -108,7 +108,7 @@ pub fn run(request: &Request) -> Result<Report> {
             "Only {} left to draw, so all are in the sheet.",
             counted(drawn.len(), "row was", "rows were")
         );
-        aligned.findings.push(Finding::info("every-row-drawn", message));
+        aligned.findings.push(Finding::info(Code::EveryRowDrawn, message));
     }
 
     let shown = texts::shown(request, &mut aligned)?;

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::Settings;
 use crate::inputs::tables::TableInput;
+use crate::report::report;
 
 /// The sheet, and how its rows were chosen.
 #[derive(Debug, Clone, Serialize)]
@@ -89,8 +90,4 @@ impl Stratum {
     }
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);

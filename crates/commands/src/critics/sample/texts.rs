@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::Request;
 use crate::inputs::labels::same_name;
@@ -15,8 +15,8 @@ use crate::inputs::labels::versions::Aligned;
 const LOOKED_AT: usize = 1000;
 /// A column of a few values, none this long, holds categories, such as a verdict or a model's name.
 const SHORTEST_PROSE: usize = 40;
-/// A column with one of these words in its name holds somebody's opinion.
-const OPINIONS: [&str; 12] = [
+/// A column with one of these words in its name holds somebody's opinion, or says where one came from.
+const OPINIONS: [&str; 14] = [
     "score",
     "scores",
     "reason",
@@ -27,6 +27,8 @@ const OPINIONS: [&str; 12] = [
     "critique",
     "verdict",
     "decision",
+    "decided",
+    "sha",
     "label",
     "labels",
 ];
@@ -58,7 +60,7 @@ pub(super) fn shown(request: &Request, aligned: &mut Aligned) -> Result<Vec<Stri
     if shown.is_empty() {
         let message =
             "No column holds texts, so the sheet shows only ids. Name the columns to read with `--show`.";
-        aligned.findings.push(Finding::warn("no-texts", message));
+        aligned.findings.push(Finding::warn(Code::NoTexts, message));
     }
     Ok(shown)
 }

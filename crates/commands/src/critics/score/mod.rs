@@ -31,6 +31,7 @@ use crate::FORMAT;
 use crate::inputs::examples::Examples;
 use crate::inputs::llm::Cost;
 use crate::inputs::tables::{TableInput, gather_findings};
+use crate::report::report;
 pub use critic::{Critic, CriticOptions, CriticSummary};
 pub use explanation::Explanation;
 pub(crate) use scorer::Scorer;
@@ -155,11 +156,7 @@ impl Report {
     }
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report, sample_size: |report| Some(report.rows));
 
 /// Scores every row with every critic.
 pub fn run(request: &Request) -> Result<Report> {

@@ -9,7 +9,7 @@ use falsum_data::json::{self, Versioned};
 use falsum_data::table::Table;
 use falsum_data::{input, output};
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Critic, CriticOptions, CriticSpec, CriticSummary, spec};
@@ -245,7 +245,7 @@ impl Setup {
             "{} records how the critics were run. Keep it beside the table, for `calibrate` and `route fit`.",
             path.display()
         );
-        Ok(Some(Finding::info("critics-recorded", message)))
+        Ok(Some(Finding::info(Code::CriticsRecorded, message)))
     }
 
     /// Fills in what `options` leaves open, and warns of whatever it sets otherwise.
@@ -275,7 +275,7 @@ impl Setup {
         if Critic::ALL.into_iter().any(|own| self.describes(own) && !now.spec(own).is_like(&self.spec(own))) {
             let message = "The models, precision, prompts or patterns aren't the recorded ones. A policy's promise holds only \
                            for those that scored the rows it was fitted on.";
-            findings.push(Finding::warn("critics-changed", message));
+            findings.push(Finding::warn(Code::CriticsChanged, message));
         }
         Ok(())
     }

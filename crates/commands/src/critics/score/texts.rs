@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use falsum_critics::{Reads, Unscored};
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 /// A table's columns of candidates, and of sources and questions if they are needed.
 pub(crate) struct Texts {
@@ -130,7 +130,7 @@ impl Gaps {
                 gap.first_line.unwrap_or_else(|| table.line(gap.first_row)),
                 detail.unwrap_or_default()
             );
-            Finding::warn("unscored", message)
+            Finding::warn(Code::Unscored, message)
         })
     }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 use super::{Class, Estimate, Fate, Metric};
 use crate::Settings;
 use crate::inputs::labels::LabelSource;
+use crate::report::report;
 
 /// The chosen threshold, and how it does on rows that took no part in the choice.
 #[derive(Debug, Clone, Serialize)]
@@ -89,12 +90,4 @@ pub struct Step {
     pub goodhart_event: bool,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        if self.threshold.is_some() { Outcome::Done } else { Outcome::Inconclusive }
-    }
-}
+report!(Report, |report| if report.threshold.is_some() { Outcome::Done } else { Outcome::Inconclusive }, sample_size: |report| Some(report.held_out.n));

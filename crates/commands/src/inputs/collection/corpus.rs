@@ -7,7 +7,7 @@ use falsum_data::folder;
 use falsum_data::input::Input;
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_search::split_into_passages;
 
 use super::{Columns, CorpusInput};
@@ -48,7 +48,7 @@ pub(crate) fn read(
         let count = counted(empty.len(), "document has", "documents have");
         let message =
             format!("{count} no text to match a query: {}. Check how they were exported.", listed(empty));
-        findings.push(Finding::warn("empty-documents", message));
+        findings.push(Finding::warn(Code::EmptyDocuments, message));
     }
     Ok(documents)
 }
@@ -181,7 +181,7 @@ fn from_files(root: &Path, findings: &mut Vec<Finding>) -> Result<Documents> {
         let message = format!(
             "{count} not text or Markdown, and can't be retrieved: {names}. Convert any that matter."
         );
-        findings.push(Finding::warn("files-left-out", message));
+        findings.push(Finding::warn(Code::FilesLeftOut, message));
     }
     texts
         .into_iter()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use falsum_evidence::wording::{counted, listed};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::CollectionInput;
 use super::corpus::{self, Documents};
@@ -44,7 +44,7 @@ impl<'a> Excerpt<'a> {
             let count = counted(unknown.len(), "query is", "queries are");
             let message =
                 format!("{count} not among those of {}, and so left out: {}.", table.name, listed(&unknown));
-            findings.push(Finding::warn("queries-left-out", message));
+            findings.push(Finding::warn(Code::QueriesLeftOut, message));
         }
 
         let needed: HashSet<&str> =

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use falsum_data::input::{stem, with_or_without_gz};
 use falsum_data::{catalogue, folder, runs};
 use falsum_evidence::wording::{counted, did_you_mean, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 pub(crate) use excerpt::Excerpt;
 pub(crate) use queries::{Queries, Query};
@@ -161,7 +161,7 @@ fn keep_judged(queries: &mut Vec<Query>, path: &Path, findings: &mut Vec<Finding
         let count = counted(textless.len(), "judged query has", "judged queries have");
         let message =
             format!("{count} no text, and will score 0: {}. Add them to queries.jsonl.", listed(&textless));
-        findings.push(Finding::warn("queries-without-text", message));
+        findings.push(Finding::warn(Code::QueriesWithoutText, message));
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use falsum_data::table::Column;
 use falsum_evidence::wording::{counted, quoted, shell_word};
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use rayon::prelude::*;
@@ -55,5 +55,5 @@ pub(super) fn repeated_ids(ids: &Column) -> Option<Finding> {
         quoted(first),
         shell_word(ids.name()),
     );
-    Some(Finding::warn("repeated-ids", message))
+    Some(Finding::warn(Code::RepeatedIds, message))
 }

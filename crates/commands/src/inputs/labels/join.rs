@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, did_you_mean, listed, quoted};
-use falsum_evidence::{Error, Finding, Level, Result};
+use falsum_evidence::{Code, Error, Finding, Level, Result};
 use foldhash::{HashMap, HashMapExt, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
@@ -67,8 +67,11 @@ pub(super) fn read(
         counted(matches.len() - unmatched, "row", "rows"),
         counted(unused, "id", "ids"),
     );
-    let (level, code) =
-        if unmatched + unused == 0 { (Level::Info, "joined") } else { (Level::Warn, "unmatched-rows") };
+    let (level, code) = if unmatched + unused == 0 {
+        (Level::Info, Code::Joined)
+    } else {
+        (Level::Warn, Code::UnmatchedRows)
+    };
     findings.push(Finding::new(level, code, message));
     let p_stop = matches.iter().map(|row| row.and_then(|row| converted.p_stop[row])).collect();
     Ok(Converted { p_stop, ..converted })

@@ -3,7 +3,7 @@
 use falsum_calibration::grades::Scale;
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, did_you_mean, listed, quoted, shell_word};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Ids;
 use falsum_stats::quantile;
 use serde_json::Value;
@@ -71,7 +71,7 @@ pub(super) fn read(
             counted(disputed, "row", "rows"),
             100.0 * agreement.map_or(0.0, |share| share.value)
         );
-        findings.push(Finding::info("disputed-labels", message));
+        findings.push(Finding::info(Code::DisputedLabels, message));
     }
     Ok(labels)
 }
@@ -226,7 +226,7 @@ fn meanings(
                 "In {name}, {others} all count as {meaning}. If none of them is a slip, name them with \
                  --{meaning}-label."
             );
-            findings.push(Finding::warn("labels-merged", message));
+            findings.push(Finding::warn(Code::LabelsMerged, message));
         }
     }
     let means_stop = |label| if stops.is_empty() { !passes.contains(label) } else { stops.contains(label) };
@@ -249,7 +249,7 @@ fn check_named_labels(
         return Err(Error::usage(cause, did_you_mean(first, &classes.spellings)));
     }
     let message = format!("The labels found are {}: {cause}.", listed(&classes.spellings));
-    findings.push(Finding::warn("label-not-found", message));
+    findings.push(Finding::warn(Code::LabelNotFound, message));
     Ok(())
 }
 

@@ -15,7 +15,7 @@ mod words;
 
 use falsum_data::table::{Conditions, Table};
 use falsum_evidence::wording::{counted, did_you_mean, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use serde::{Deserialize, Serialize};
 
 use super::few_clusters::few_clusters;
@@ -284,7 +284,8 @@ impl Labelled {
     pub fn unlabelled(&self) -> Option<Finding> {
         let count = self.labels.iter().filter(|label| label.is_none()).count();
         let rows = counted(count, "row has", "rows have");
-        (count > 0).then(|| Finding::info("unlabelled-rows", format!("{rows} no label, and took no part.")))
+        (count > 0)
+            .then(|| Finding::info(Code::UnlabelledRows, format!("{rows} no label, and took no part.")))
     }
 }
 

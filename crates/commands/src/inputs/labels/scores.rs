@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use falsum_calibration::Sample;
 use falsum_data::table::{Column, Conditions, Table};
 use falsum_evidence::wording::{counted, listed, quoted, shell_word};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::words::Vocabulary;
 use super::{CriticColumn, Reading, ScoreWords, failures, join, metrics};
@@ -114,9 +114,13 @@ impl CriticColumn {
             };
         }
         let [low, high] = self.reading.range();
-        findings.extend(unparsed.finding("unparsed-scores", &self.name, "neither a number nor a verdict"));
-        findings.extend(off_scale.finding("off-scale", &self.name, &format!("outside {low} to {high}")));
-        findings.extend(failed.finding("critic-failed", &self.name, "from a grading that ended in an error"));
+        findings.extend(unparsed.finding(Code::UnparsedScores, &self.name, "neither a number nor a verdict"));
+        findings.extend(off_scale.finding(Code::OffScale, &self.name, &format!("outside {low} to {high}")));
+        findings.extend(failed.finding(
+            Code::CriticFailed,
+            &self.name,
+            "from a grading that ended in an error",
+        ));
         let (name, scored) = (quoted(column.name()), scores.iter().flatten().count());
         let foreign_words = (!has_numbers && unparsed.count > scored).then(|| {
             let cause = format!("{name} holds words that stand for no score: {}", listed(&unparsed.values));
@@ -180,7 +184,7 @@ impl<'a> Oddities<'a> {
         None
     }
 
-    fn finding(&self, code: &str, critic: &str, fault: &str) -> Option<Finding> {
+    fn finding(&self, code: Code, critic: &str, fault: &str) -> Option<Finding> {
         let message = format!(
             "{} of {} {fault}, and left unscored: {} (first on line {}).",
             counted(self.count, "value", "values"),

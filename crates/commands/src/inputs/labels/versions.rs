@@ -5,7 +5,7 @@ use std::path::Path;
 
 use falsum_data::table::Column;
 use falsum_evidence::wording::{counted, did_you_mean, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_stats::assisted::{Arm, Design};
 use foldhash::{HashMap, HashMapExt};
 
@@ -214,7 +214,7 @@ impl Aligned {
                 quoted(&version.name),
                 counted(alone, "item", "items"),
             );
-            self.findings.extend((alone > 0).then(|| Finding::warn("unpaired-items", message)));
+            self.findings.extend((alone > 0).then(|| Finding::warn(Code::UnpairedItems, message)));
             let own: Vec<_> = items.iter().map(|item| item[at]).collect();
             *version = Version::new(version.name.clone(), version.data.select(&own));
         }

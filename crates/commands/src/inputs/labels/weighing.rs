@@ -3,7 +3,7 @@
 use falsum_calibration::labelling::{self, selection_gap};
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_stats::assisted::{Arm, Design};
 use falsum_stats::{Clusters, Rng, mean, quantile};
 
@@ -92,7 +92,7 @@ impl Versions {
                 counted(blank, "row", "rows"),
                 tickets().count()
             );
-            aligned.findings.push(Finding::warn("blank-labels", message));
+            aligned.findings.push(Finding::warn(Code::BlankLabels, message));
         }
         if sheet.design().is_none() && self.input.weight.is_none() {
             let message = format!(
@@ -100,7 +100,7 @@ impl Versions {
                  sample` drew them, put back its column {}.",
                 quoted(DESIGN)
             );
-            aligned.findings.push(Finding::info("no-design", message));
+            aligned.findings.push(Finding::info(Code::NoDesign, message));
         }
         Ok(())
     }
@@ -235,7 +235,7 @@ pub(crate) fn selection_warning(arms: &[Arm<'_>], clusters: Option<&Clusters>) -
         ""
     };
     Some(Finding::warn(
-        "labels-not-random",
+        Code::LabelsNotRandom,
         format!("There is no estimate, because {cause}. {remedy}{unscored}"),
     ))
 }
@@ -257,7 +257,7 @@ impl LabelledTable {
             before - kept,
             before as f64 / kept.max(1) as f64
         );
-        findings.extend((kept < before).then(|| Finding::info("labels-evened-out", message)));
+        findings.extend((kept < before).then(|| Finding::info(Code::LabelsEvenedOut, message)));
         data.findings = findings;
         Ok(data)
     }

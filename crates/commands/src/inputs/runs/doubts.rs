@@ -1,4 +1,4 @@
-use falsum_evidence::{Finding, Level};
+use falsum_evidence::{Code, Finding, Level};
 use falsum_retrieval::{Aggregation, Evaluation, Measure};
 use serde::Serialize;
 
@@ -61,11 +61,11 @@ impl Doubts {
             range[0],
             range[1]
         );
-        (width(range) >= VISIBLE_RANGE).then(|| Finding::warn("tied-scores", message))
+        (width(range) >= VISIBLE_RANGE).then(|| Finding::warn(Code::TiedScores, message))
     }
 
     fn unjudged_documents(&self, name: &str, qrels_list_nonrelevant: bool) -> Option<Finding> {
-        let code = "unjudged-documents";
+        let code = Code::UnjudgedDocuments;
         let Some(share) = self.unjudged_share else {
             return Some(Finding::warn(
                 code,

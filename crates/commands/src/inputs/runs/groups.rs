@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use falsum_data::runs::query_columns;
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Qrels;
 use falsum_stats::Clusters;
 
@@ -70,7 +70,7 @@ impl QueryGroups {
                 let (file, column) = (input.name(), quoted(name));
                 let count = counted(lacking.len(), "judged query", "judged queries");
                 let message = format!("{file} gives no {column} for {count} ({}). {effect}", listed(lacking));
-                findings.push(Finding::warn("ungrouped-queries", message));
+                findings.push(Finding::warn(Code::UngroupedQueries, message));
             }
             Ok(Some(labels))
         };

@@ -2,7 +2,7 @@
 
 use falsum_data::output::is_same_file;
 use falsum_evidence::wording::{counted, listed};
-use falsum_evidence::{Error, Finding, Level, Result};
+use falsum_evidence::{Code, Error, Finding, Level, Result};
 use falsum_retrieval::compare::TwiceJudged;
 use falsum_retrieval::{Evaluation, Qrels};
 use falsum_stats::assisted::FEWEST_FOR_JUDGE;
@@ -95,7 +95,7 @@ impl DoublyJudged {
             let message = format!(
                 "Some of people's grades are empty for {ids}, so only the LLM's count there. {remedy}"
             );
-            findings.push(Finding::warn("unrated-rows", message));
+            findings.push(Finding::warn(Code::UnratedRows, message));
         }
         for query in finished {
             let id = human.qrels.queries().name(query as u32);
@@ -123,7 +123,7 @@ impl DoublyJudged {
                 "Only people judged {}, so that is left out. Have the LLM judge every query.",
                 listed(strays)
             );
-            findings.push(Finding::warn("human-only-queries", message));
+            findings.push(Finding::warn(Code::HumanOnlyQueries, message));
         }
         // Of course people's qrels lack most queries, so only their warnings are kept.
         let mut of_people = human.findings.clone();
@@ -191,7 +191,7 @@ impl DoublyJudged {
              corrected figures rest on people's alone. `falsum sample` chooses more.",
             self.judges.human_queries
         );
-        (self.judges.human_queries < FEWEST_FOR_JUDGE).then(|| Finding::warn("few-human-queries", message))
+        (self.judges.human_queries < FEWEST_FOR_JUDGE).then(|| Finding::warn(Code::FewHumanQueries, message))
     }
 
     /// The LLM scored every query, so it can tell when people were given the hard ones or the easy ones.
@@ -211,7 +211,7 @@ impl DoublyJudged {
             self.names[run],
             scores.gap(run)
         );
-        Some(Finding::warn("human-queries-not-random", message))
+        Some(Finding::warn(Code::HumanQueriesNotRandom, message))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use falsum_data::runs::{self, Missing, NoAnswer, Options, Reader, loose_id};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::{JudgedRun, Measure, Qrels, Run};
 
 use super::{QrelsInput, RunInput};
@@ -163,7 +163,7 @@ fn finish(reader: Reader, qrels: &Qrels, left_out: &[String], measures: &[Measur
     ] {
         let count = counted(queries.len(), "judged query has", "judged queries have");
         let message = format!("{count} no relevant document ({}). {effect}", listed(queries));
-        findings.extend((!queries.is_empty()).then(|| Finding::info("no-relevant-documents", message)));
+        findings.extend((!queries.is_empty()).then(|| Finding::info(Code::NoRelevantDocuments, message)));
     }
     if let Some(measure) = measures.iter().find(|measure| measure.is_judged_only())
         && qrels.exact_rows().all(|(.., grade)| grade != 0.0)
@@ -172,14 +172,14 @@ fn finish(reader: Reader, qrels: &Qrels, left_out: &[String], measures: &[Measur
             "The qrels list only relevant documents, so {measure} takes every wrong hit out of the ranking, and \
              a bad run can score 1. Leave `judged_only` out."
         );
-        findings.push(Finding::warn("unjudged-documents", message));
+        findings.push(Finding::warn(Code::UnjudgedDocuments, message));
     }
     if let Some((.., grade)) = qrels.exact_rows().find(|&(.., grade)| 0.0 < grade && grade < 1.0)
         && let Some(measure) = measures.iter().find(|measure| !measure.is_relevant(grade))
     {
         let message =
             format!("Grades under 1, such as {grade}, gain in nDCG but aren't relevant to {measure}.");
-        findings.push(Finding::info("grades-under-one", message));
+        findings.push(Finding::info(Code::GradesUnderOne, message));
     }
     Ok(findings)
 }
@@ -193,7 +193,7 @@ pub(super) fn model_labels(qrels: &Qrels) -> Option<Finding> {
              resemble it. `--human` corrects for that, with some queries that people judged.",
             listed(counts.keys())
         );
-        Finding::warn("model-labelled-qrels", message)
+        Finding::warn(Code::ModelLabelledQrels, message)
     })
 }
 
@@ -280,15 +280,15 @@ impl Mismatch<'_> {
                 Missing::Skip => "They are left out, which flatters the run if they were the hard ones.",
                 _ => "They score 0. If they weren't meant to be run, give --missing skip.",
             };
-            findings.push(Finding::warn("missing-queries", format!("{name} {lacks}. {effect}")));
+            findings.push(Finding::warn(Code::MissingQueries, format!("{name} {lacks}. {effect}")));
         }
         if !self.skipped.is_empty() {
             let count = counted(self.skipped.len(), "query", "queries");
             let message = format!("{name}: skipped {count} without judgements ({}).", listed(self.skipped));
-            findings.push(Finding::info("unjudged-queries", message));
+            findings.push(Finding::info(Code::UnjudgedQueries, message));
         }
         findings.extend(
-            self.lookalikes().map(|advice| Finding::warn("lookalike-ids", format!("{name}: {advice}"))),
+            self.lookalikes().map(|advice| Finding::warn(Code::LookalikeIds, format!("{name}: {advice}"))),
         );
         Ok(findings)
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use falsum_data::suite::Suite;
 use falsum_evidence::wording::{counted, listed};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::{Evaluation, Grid};
 
 use super::{Collection, Contents, MissingCell, SuiteInput};
@@ -134,7 +134,7 @@ impl SuiteReader {
              again would give other runs, add three seeds or more.",
             listed(&names)
         );
-        (!names.is_empty()).then(|| Finding::info("one-seed", message))
+        (!names.is_empty()).then(|| Finding::info(Code::OneSeed, message))
     }
 }
 
@@ -183,7 +183,7 @@ fn gaps(missing: &[MissingCell]) -> Option<Finding> {
         counted(missing.len(), "run", "runs"),
         listed(missing.iter().map(name))
     );
-    (!missing.is_empty()).then(|| Finding::warn("missing-cells", message))
+    (!missing.is_empty()).then(|| Finding::warn(Code::MissingCells, message))
 }
 
 /// Hundreds of runs would give hundreds of findings that say the same.

@@ -1,7 +1,7 @@
 //! What could overturn a comparison, and why a figure is undefined.
 
 use falsum_evidence::wording::counted;
-use falsum_evidence::{Finding, Level, Verdict};
+use falsum_evidence::{Code, Finding, Level, Verdict};
 use falsum_retrieval::compare::{Comparer, ComparisonVerdict, Correction, PairedFigures, Reading, Test};
 use falsum_stats::{binomial, sampled_p_value};
 
@@ -48,12 +48,16 @@ pub(super) fn of_readings(
         by_ties.map(|cases| {
             let advice = "Give the documents scores that tell them apart.";
             Finding::warn(
-                "ties-could-reverse",
+                Code::TiesCouldReverse,
                 format!("The order of tied scores alone could change a verdict: {cases}. {advice}"),
             )
         }),
         by_judgements.map(|cases| {
-            Finding::new(level, "judged-only-differs", format!("On judged documents only, {cases}. {advice}"))
+            Finding::new(
+                level,
+                Code::JudgedOnlyDiffers,
+                format!("On judged documents only, {cases}. {advice}"),
+            )
         }),
     ];
     findings.into_iter().flatten().collect()
@@ -76,23 +80,23 @@ pub(super) fn of_figures(
     }
     findings.extend(asking_again(comparisons, comparer));
     let all = || comparisons.iter().chain(groups.iter().flat_map(|group| &group.comparisons));
-    let mut explain = |code: &str, applies: fn(&PairedFigures) -> bool, message: &str| {
+    let mut explain = |code: Code, applies: fn(&PairedFigures) -> bool, message: &str| {
         findings.extend(
             all().any(|comparison| applies(&comparison.figures)).then(|| Finding::info(code, message)),
         );
     };
     explain(
-        "no-interval",
+        Code::NoInterval,
         |figures| figures.ci.is_none(),
         "A single query, or a single cluster of them, gives no interval and no power.",
     );
     explain(
-        "no-spread",
+        Code::NoSpread,
         |figures| figures.cohens_d.is_none(),
         "Where every query differs by the same amount, Cohen's d and the power of the test are undefined.",
     );
     explain(
-        "no-queries-needed",
+        Code::NoQueriesNeeded,
         |figures| {
             let has_power = figures.cohens_d.is_some() && figures.ci.is_some();
             has_power && figures.requirement.is_none() && figures.queries_needed.is_none()
@@ -100,12 +104,12 @@ pub(super) fn of_figures(
         "No number of queries can find a gain of zero. Give --margin the smallest gain that matters.",
     );
     explain(
-        "no-detectable-gain",
+        Code::NoDetectableGain,
         |figures| figures.cohens_d.is_some() && figures.ci.is_some() && figures.detectable_gain.is_none(),
         "There are too few queries to find any gain at this α.",
     );
     explain(
-        "gain-could-be-zero",
+        Code::GainCouldBeZero,
         |figures| {
             figures.requirement.is_none()
                 && figures.queries_needed_range.is_some_and(|[_, most]| most.is_none())
@@ -114,13 +118,13 @@ pub(super) fn of_figures(
          Give --margin to plan for the smallest gain that matters.",
     );
     explain(
-        "no-bounds",
+        Code::NoBounds,
         |figures| figures.requirement.is_some_and(|check| check.bounds.is_none()),
         "There are too few queries, or clusters of them, to bound the difference. Add more, and ask again \
          with `--sequential`.",
     );
     explain(
-        "on-the-boundary",
+        Code::OnTheBoundary,
         |figures| {
             figures.requirement.is_some_and(|check| {
                 check.verdict == Verdict::Inconclusive
@@ -148,7 +152,7 @@ fn too_few_resamples(comparisons: &[Comparison], comparer: &Comparer, measures: 
         lowest.min(1.0),
         (10.0 * factor as f64 / comparer.alpha).ceil()
     );
-    (is_sampled && lowest > comparer.alpha).then(|| Finding::warn("too-few-resamples", message))
+    (is_sampled && lowest > comparer.alpha).then(|| Finding::warn(Code::TooFewResamples, message))
 }
 
 fn asking_again(comparisons: &[Comparison], comparer: &Comparer) -> Option<Finding> {
@@ -167,7 +171,7 @@ fn asking_again(comparisons: &[Comparison], comparer: &Comparer) -> Option<Findi
              would give luck another chance each time."
         }
     };
-    comparisons.iter().any(is_open).then(|| Finding::info("asking-again", message))
+    comparisons.iter().any(is_open).then(|| Finding::info(Code::AskingAgain, message))
 }
 
 fn unseen_failures(comparisons: &[Comparison]) -> Option<Finding> {
@@ -177,7 +181,7 @@ fn unseen_failures(comparisons: &[Comparison]) -> Option<Finding> {
     })?;
     let reason =
         "The bounds leave room for that, so even identical runs need many queries to pass a small margin.";
-    Some(Finding::info("unseen-failures", format!("{cases}. {reason}")))
+    Some(Finding::info(Code::UnseenFailures, format!("{cases}. {reason}")))
 }
 
 pub(super) fn erasing_failures<'a>(
@@ -190,7 +194,7 @@ pub(super) fn erasing_failures<'a>(
     }))?;
     let advice = "A sample of this size could hold none. If a run can time out or crash, use `--require`, \
                   which allows for that.";
-    Some(Finding::info("rare-failure-could-erase", format!("The difference of {cases}. {advice}")))
+    Some(Finding::info(Code::RareFailureCouldErase, format!("The difference of {cases}. {advice}")))
 }
 
 fn few_changes(comparisons: &[Comparison], alpha: f64) -> Option<Finding> {
@@ -204,7 +208,7 @@ fn few_changes(comparisons: &[Comparison], alpha: f64) -> Option<Finding> {
     let unseen = 100.0 * binomial::upper_bound(0, queries, alpha);
     let message =
         format!("{cases}. A loss that strikes up to {unseen:.1}% of queries could have missed this sample.");
-    Some(Finding::info("few-changes", message))
+    Some(Finding::info(Code::FewChanges, message))
 }
 
 /// What `describe` says of each comparison that it speaks of, as one clause.

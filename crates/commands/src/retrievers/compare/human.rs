@@ -1,7 +1,7 @@
 //! `falsum compare --human`: a difference under an LLM's judgements, corrected by people's.
 
 use falsum_evidence::wording::listed;
-use falsum_evidence::{Error, Finding, Outcome, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result, Verdict};
 use falsum_retrieval::compare::{Comparer, Panel, TwiceJudged};
 use serde::Serialize;
 
@@ -140,5 +140,5 @@ fn misjudged(comparisons: &[CorrectedComparison]) -> Option<Finding> {
         "The LLM's judgements favour one run more than people's do, in {}. Don't use them alone for these runs.",
         listed(&names)
     );
-    (!names.is_empty()).then(|| Finding::warn("llm-favours-a-run", message))
+    (!names.is_empty()).then(|| Finding::warn(Code::LlmFavoursARun, message))
 }

@@ -3,7 +3,7 @@
 use falsum_data::runs::system_column;
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{did_you_mean, listed, quoted, shell_word};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Measure;
 
 use super::Request;
@@ -66,7 +66,7 @@ pub(super) fn pivot(
         quoted(system.name()),
         quoted(values.name())
     );
-    findings.push(Finding::info("score-columns", message));
+    findings.push(Finding::info(Code::ScoreColumns, message));
     let of_system = |(name, rows): (String, Vec<Option<usize>>)| SystemColumn {
         name,
         scores: rows.into_iter().map(|row| numbers[row?]).collect(),

@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::Settings;
 use crate::inputs::SliceKey;
 use crate::inputs::runs::{Doubts, RunOptions};
+use crate::report::report;
 
 /// Every comparison of a call.
 #[derive(Debug, Clone, Serialize)]
@@ -66,15 +67,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.map_or(Outcome::Done, Outcome::from)
-    }
-}
+report!(Report, |report| report.verdict.map_or(Outcome::Done, Outcome::from));
 
 /// One run, or one column of scores.
 #[derive(Debug, Clone, Serialize)]

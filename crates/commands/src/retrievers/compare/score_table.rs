@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::QrelsBuilder;
 
 use super::Request;
@@ -158,7 +158,7 @@ impl Roles {
                 table.name().display(),
                 notes.join(", and ")
             );
-            findings.push(Finding::info("score-columns", message));
+            findings.push(Finding::info(Code::ScoreColumns, message));
         }
         check_systems(&numeric).map_err(|error| error.in_file(table.name()))?;
         let system =
@@ -233,7 +233,7 @@ fn scored_rows(
     let last_id = ids.map(|ids| ids.text(end - 1).trim());
     if let Some(id) = last_id.filter(|id| SUMMARY_IDS.contains(&id.to_lowercase().as_str())) {
         findings.push(Finding::warn(
-            "summary-row",
+            Code::SummaryRow,
             format!("{file}: left out the last row, {}, as a summary.", quoted(id)),
         ));
         end -= 1;
@@ -265,7 +265,7 @@ fn scored_rows(
         let count = counted(end - rows.len(), "query", "queries");
         let message =
             format!("{file}: left out {count} that some system lacks, which flatters it if they were hard.");
-        findings.push(Finding::warn("missing-queries", message));
+        findings.push(Finding::warn(Code::MissingQueries, message));
     }
     Ok(rows)
 }
@@ -275,7 +275,7 @@ fn repeated_ids(queries: &[String]) -> Option<Finding> {
     let repeated = queries.iter().find(|id| !seen.insert(*id))?;
     let message =
         format!("Query {} is on several rows. Each query's rows are resampled together.", quoted(repeated));
-    Some(Finding::info("repeated-ids", message))
+    Some(Finding::info(Code::RepeatedIds, message))
 }
 
 /// The groups, and each row's number in them. Without a table of queries, the scores' own columns are used.

@@ -1,7 +1,7 @@
 //! `falsum compare --suite`: the macro average and each collection, over queries and seeds.
 
 use falsum_evidence::wording::listed;
-use falsum_evidence::{Error, Finding, Outcome, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Outcome, Result, Verdict};
 use falsum_retrieval::compare::Member;
 use falsum_retrieval::{Evaluation, Grid};
 use serde::Serialize;
@@ -10,6 +10,7 @@ use super::runs::comparable;
 use super::{Correction, PairedFigures, Reading, Request, Requirement, Subject, Test, findings};
 use crate::inputs::runs::{ByMeasure, Measure, RunOptions};
 use crate::inputs::suites::{Contents, SuiteInput, SuiteReader, SuiteSystem};
+use crate::report::report;
 use crate::{FORMAT, Settings};
 
 /// With fewer seeds, their spread is so uncertain that only a very large difference can be shown.
@@ -86,15 +87,7 @@ impl SuiteComparison {
     }
 }
 
-impl crate::Report for SuiteReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.map_or(Outcome::Done, Outcome::from)
-    }
-}
+report!(SuiteReport, |report| report.verdict.map_or(Outcome::Done, Outcome::from));
 
 type Scoring = fn(Evaluation, &Measure) -> Vec<f64>;
 
@@ -195,8 +188,8 @@ fn cautions(reader: &SuiteReader) -> Vec<Finding> {
         listed(&tiny)
     );
     let findings = [
-        (!few.is_empty()).then(|| Finding::info("few-seeds", of_seeds)),
-        (!tiny.is_empty()).then(|| Finding::warn("no-interval", of_queries)),
+        (!few.is_empty()).then(|| Finding::info(Code::FewSeeds, of_seeds)),
+        (!tiny.is_empty()).then(|| Finding::warn(Code::NoInterval, of_queries)),
     ];
     findings.into_iter().flatten().collect()
 }

@@ -1,7 +1,7 @@
 use std::str::FromStr;
 
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Error, Finding, Level, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Level, Result, Verdict};
 use serde::Serialize;
 
 use super::RunReport;
@@ -36,7 +36,7 @@ impl Floor {
         // Four decimals could show a figure that fails as equal to the floor.
         let shown = if value - mean < 1e-4 { mean.to_string() } else { format!("{mean:.4}") };
         let message = format!("{name} has {measure} {shown}, under the floor of {value}.");
-        (!self.is_reached_by(mean)).then(|| Finding::fail("under-floor", message))
+        (!self.is_reached_by(mean)).then(|| Finding::fail(Code::UnderFloor, message))
     }
 
     fn finding(&self, run: &RunReport) -> Option<Finding> {
@@ -49,7 +49,7 @@ impl Floor {
             "{name} reaches the floor of {value} on {measure} only by the order of its tied scores: another \
              order gives {worst:.4}. Break the ties in the system."
         );
-        (!self.is_reached_by(worst)).then(|| Finding::warn("floor-rests-on-ties", message))
+        (!self.is_reached_by(worst)).then(|| Finding::warn(Code::FloorRestsOnTies, message))
     }
 }
 

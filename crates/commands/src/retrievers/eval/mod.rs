@@ -16,7 +16,7 @@ mod human;
 mod report;
 mod suite;
 
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Evaluation;
 
 pub use falsum_retrieval::IntervalMethod;
@@ -129,7 +129,7 @@ pub fn run(request: &Request) -> Result<Report> {
         request.runs.iter().zip(runs).map(|(input, run)| bench.evaluate(input, run, &mut findings)).collect();
     match request.intervals {
         true => findings.extend(undefined_intervals(&runs)),
-        false => findings.push(Finding::info("no-interval", "No interval was asked for.")),
+        false => findings.push(Finding::info(Code::NoInterval, "No interval was asked for.")),
     }
     Ok(Report {
         format: FORMAT,
@@ -206,7 +206,7 @@ fn unreached_level(qrels: &Qrels, measures: &[Measure]) -> Option<Finding> {
     let remedy =
         if measure.relevance_level() > 1 { "Lower its level" } else { "Use nDCG, or scale the grades" };
     let message = format!("The highest grade is {highest}, so nothing is relevant to {measure}. {remedy}.");
-    Some(Finding::warn("relevance-level-unreached", message))
+    Some(Finding::warn(Code::RelevanceLevelUnreached, message))
 }
 
 fn undefined_intervals(runs: &[RunReport]) -> Vec<Finding> {
@@ -220,5 +220,5 @@ fn undefined_intervals(runs: &[RunReport]) -> Vec<Finding> {
     let given = reasons
         .into_iter()
         .filter(|(for_counts, _)| is_count.clone().any(|is_count| is_count == *for_counts));
-    given.map(|(_, reason)| Finding::info("no-interval", reason)).collect()
+    given.map(|(_, reason)| Finding::info(Code::NoInterval, reason)).collect()
 }

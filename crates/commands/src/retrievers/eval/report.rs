@@ -7,6 +7,7 @@ use super::{Floor, IntervalMethod};
 use crate::Settings;
 use crate::inputs::SliceKey;
 use crate::inputs::runs::{ByMeasure, Doubts, Grade, Measure, RunOptions};
+use crate::report::report;
 
 /// What `eval` found.
 #[derive(Debug, Clone, Serialize)]
@@ -98,12 +99,4 @@ pub struct Figures {
     pub ci_method: ByMeasure<Option<IntervalMethod>>,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.map_or(Outcome::Done, Outcome::from)
-    }
-}
+report!(Report, |report| report.verdict.map_or(Outcome::Done, Outcome::from), sample_size: |report| report.runs.iter().map(|run| run.figures.queries).min());

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Floor, Request, floors, unreached_level};
 use crate::inputs::runs::{ByMeasure, Grade, Measure, RunOptions};
 use crate::inputs::suites::{Contents, SuiteInput, SuiteReader, SuiteSystem};
+use crate::report::report;
 use crate::{FORMAT, Settings};
 
 /// What `eval` found of a suite.
@@ -38,15 +39,7 @@ pub struct SuiteReport {
     pub findings: Vec<Finding>,
 }
 
-impl crate::Report for SuiteReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.map_or(Outcome::Done, Outcome::from)
-    }
-}
+report!(SuiteReport, |report| report.verdict.map_or(Outcome::Done, Outcome::from));
 
 /// Evaluates a suite, with the options of a [`Request::default`]. Without measures it takes nDCG@10.
 pub fn run_suite(suite: &SuiteInput, request: &Request) -> Result<SuiteReport> {

@@ -16,7 +16,7 @@ mod tuned;
 
 use falsum_data::runs;
 use falsum_evidence::wording::{counted, listed};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Ids;
 use falsum_retrieval::fusion::{Fusion, Rule};
 use serde::Serialize;
@@ -25,6 +25,7 @@ pub use request::{Method, Norm, Request};
 pub use tuned::{Fold, Tuned};
 
 use crate::inputs::runs::{Held, Run, RunOptions};
+use crate::report::report;
 use crate::{FORMAT, Settings};
 
 /// The fused run, and how it was made.
@@ -74,11 +75,7 @@ pub struct Part {
     pub weight: f64,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);
 
 /// Fuses the runs, and writes the result.
 pub fn run(request: &Request) -> Result<Report> {
@@ -145,7 +142,7 @@ fn check_overlap(Held { runs, names, .. }: &Held, queries: &Ids, findings: &mut 
                 "{name} shares no document with another run: it has {}. Check that they spell their ids alike.",
                 listed(run.documents().iter())
             );
-            findings.push(Finding::warn("no-shared-documents", message));
+            findings.push(Finding::warn(Code::NoSharedDocuments, message));
         }
         let lacking: Vec<_> = queries.iter().filter(|query| run.ranking(query).is_none()).collect();
         if !lacking.is_empty() {
@@ -154,7 +151,7 @@ fn check_overlap(Held { runs, names, .. }: &Held, queries: &Ids, findings: &mut 
                 "{name} lacks {count} ({}). There, the other runs are fused without it.",
                 listed(lacking)
             );
-            findings.push(Finding::warn("queries-in-some-runs", message));
+            findings.push(Finding::warn(Code::QueriesInSomeRuns, message));
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::gate::Bench;
 use rayon::prelude::*;
 use serde_json::Value;
@@ -118,5 +118,5 @@ fn empty_rankings(table: &Table, rows: &[usize]) -> Option<Finding> {
     let lines = listed(rows.iter().map(|&row| table.line(row).to_string()));
     let (file, count) = (table.name().display(), counted(rows.len(), "query", "queries"));
     let message = format!("{file}: nothing is retrieved for {count}, which score 0. See line {lines}.");
-    (!rows.is_empty()).then(|| Finding::warn("empty-rankings", message))
+    (!rows.is_empty()).then(|| Finding::warn(Code::EmptyRankings, message))
 }

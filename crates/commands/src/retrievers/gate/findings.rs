@@ -1,7 +1,7 @@
 //! What a reader of the gate's figures should know about them.
 
-use falsum_evidence::Finding;
 use falsum_evidence::wording::counted;
+use falsum_evidence::{Code, Finding};
 use falsum_retrieval::gate::{Bench, Candidates, Gate, GateMeasure, Null, Reason, Rule, Ruling};
 use falsum_stats::sampled_p_value;
 
@@ -25,20 +25,20 @@ pub(super) fn strays(candidates: &Candidates, first_stage: &str) -> Option<Findi
          first stage. Null E shuffles them with the rest. Give `--candidates` all that the reranker was given.",
         counted(count, "reranked hit is", "reranked hits are")
     );
-    (count > 0).then(|| Finding::warn("not-among-candidates", message))
+    (count > 0).then(|| Finding::warn(Code::NotAmongCandidates, message))
 }
 
 fn nothing_relevant(measure: &GateMeasure, bench: &Bench) -> Option<Finding> {
     let GateMeasure::BuiltIn(measure) = measure else { return None };
     let highest = bench.highest_grade();
     let message = format!("The highest grade is {highest}, so nothing is relevant to {measure}.");
-    (highest < measure.relevance_level()).then(|| Finding::warn("relevance-level-unreached", message))
+    (highest < measure.relevance_level()).then(|| Finding::warn(Code::RelevanceLevelUnreached, message))
 }
 
 fn one_gold(ruling: &Ruling) -> Option<Finding> {
     let message = "Every query has the same gold, so a constant answer is perfect and no system can show that \
                    it reads the query. Add queries with other answers.";
-    (ruling.distinct_golds == 1).then(|| Finding::warn("one-gold", message))
+    (ruling.distinct_golds == 1).then(|| Finding::warn(Code::OneGold, message))
 }
 
 fn copies(ruling: &Ruling) -> Option<Finding> {
@@ -47,7 +47,7 @@ fn copies(ruling: &Ruling) -> Option<Finding> {
          also shuffled with such queries kept together, and p is the larger of the two.",
         ruling.copies?
     );
-    Some(Finding::info("copied-queries", message))
+    Some(Finding::info(Code::CopiedQueries, message))
 }
 
 fn sampled(ruling: &Ruling, gate: &Gate, measure: &GateMeasure) -> Option<Finding> {
@@ -58,7 +58,7 @@ fn sampled(ruling: &Ruling, gate: &Gate, measure: &GateMeasure) -> Option<Findin
     };
     let spread = if ruling.trials? == 1 { " One trial has no spread." } else { "" };
     let message = format!("{which}. The mean of {} trials carries sampling error.{spread}", ruling.trials?);
-    Some(Finding::info("sampled-nulls", message))
+    Some(Finding::info(Code::SampledNulls, message))
 }
 
 fn too_few_shuffles(ruling: &Ruling, gate: &Gate) -> Option<Finding> {
@@ -69,7 +69,7 @@ fn too_few_shuffles(ruling: &Ruling, gate: &Gate) -> Option<Finding> {
         (10.0 / gate.alpha).ceil()
     );
     let is_too_few = gate.rule == Rule::Full && sampled_p_value(0, ruling.shuffles) > gate.alpha;
-    is_too_few.then(|| Finding::warn("too-few-shuffles", message))
+    is_too_few.then(|| Finding::warn(Code::TooFewShuffles, message))
 }
 
 /// What the full rule would have said, where that differs.
@@ -84,7 +84,7 @@ fn published_rule(ruling: &Ruling, gate: &Gate) -> Option<Finding> {
         _ => return None,
     };
     Some(Finding::warn(
-        "published-rule",
+        Code::PublishedRule,
         format!("{doubt}. Without --rule published, the verdict is INCONCLUSIVE."),
     ))
 }
@@ -93,5 +93,5 @@ fn no_overlap(ruling: &Ruling) -> Option<Finding> {
     let message = "No ranking scores against any query's gold. Check that the retrieved ids and the relevant ids \
                    are spelt alike.";
     let scores_nothing = ruling.real_mean == 0.0 && ruling.null_means[Null::Marginal] == 0.0;
-    (scores_nothing && ruling.null_means[Null::Random] > 0.0).then(|| Finding::warn("no-overlap", message))
+    (scores_nothing && ruling.null_means[Null::Random] > 0.0).then(|| Finding::warn(Code::NoOverlap, message))
 }

@@ -23,7 +23,7 @@ mod suite;
 
 use std::sync::Arc;
 
-use falsum_evidence::{Error, Finding, Outcome, Result};
+use falsum_evidence::{Error, Finding, Result};
 pub use falsum_retrieval::gate::{
     Bench, ByNull, GateMeasure, Null, OwnMeasure, Reason, Reranking, Rule, Ruling,
 };
@@ -35,6 +35,7 @@ pub use suite::{SuiteReport, SuiteRuling, run_suite};
 use crate::inputs::foreign_options::refuse_all_but;
 use crate::inputs::runs::{Measure, QrelsInput, RunInput, RunOptions, Whole};
 use crate::inputs::tables::TableInput;
+use crate::report::report;
 use crate::{FORMAT, Settings};
 
 #[derive(Debug, Clone)]
@@ -176,15 +177,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.ruling.verdict.into()
-    }
-}
+report!(Report, |report| report.ruling.verdict.into());
 
 /// Puts one system through the gate.
 pub fn run(request: &Request) -> Result<Report> {

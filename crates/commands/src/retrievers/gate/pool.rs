@@ -6,7 +6,7 @@ use falsum_data::catalogue;
 use falsum_data::input::{FileInput, Input, Kind, with_or_without_gz};
 use falsum_data::table::{self, ReadOptions};
 use falsum_evidence::wording::{counted, listed};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Ids;
 use falsum_retrieval::gate::{Bench, Pool};
 
@@ -51,13 +51,13 @@ impl PoolInput {
                      --pool-size: C will then score lower.",
                     counted(seen, "document that is", "documents that are")
                 );
-                findings.push(Finding::info("pool-assumed", message));
+                findings.push(Finding::info(Code::PoolAssumed, message));
                 return Ok(Pool::Seen);
             }
             &Self::Size(size) => {
                 let message =
                     format!("--pool-size is {size}, yet {seen} documents are retrieved or judged. Check it.");
-                findings.extend((size < seen).then(|| Finding::warn("pool-too-small", message)));
+                findings.extend((size < seen).then(|| Finding::warn(Code::PoolTooSmall, message)));
                 return Ok(Pool::Size(size));
             }
             Self::File(path) => read_file(Input::open(&locate(path)?)?, bench, &mut ids, findings)?,
@@ -81,7 +81,7 @@ impl PoolInput {
         }
         let count = counted(unlisted.len(), "relevant document", "relevant documents");
         let message = format!("The pool lacks {count} ({}). Null C draws from them too.", listed(&unlisted));
-        findings.push(Finding::warn("pool-incomplete", message));
+        findings.push(Finding::warn(Code::PoolIncomplete, message));
         Ok(pool)
     }
 }

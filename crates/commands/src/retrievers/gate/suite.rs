@@ -1,11 +1,12 @@
 //! `falsum gate --suite`: every run of a suite through the gate.
 
-use falsum_evidence::{Error, Finding, Outcome, Result, Verdict};
+use falsum_evidence::{Code, Error, Finding, Result, Verdict};
 use serde::Serialize;
 
 use super::{PoolInput, Request, Rule, Ruling, Subject};
 use crate::inputs::runs::{QueryGroups, RunOptions};
 use crate::inputs::suites::{Contents, SuiteInput, SuiteReader, condensed};
+use crate::report::report;
 use crate::{FORMAT, Settings};
 
 /// The gate's verdict on a suite.
@@ -51,15 +52,7 @@ pub struct SuiteRuling {
     pub ruling: Ruling,
 }
 
-impl crate::Report for SuiteReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.into()
-    }
-}
+report!(SuiteReport, |report| report.verdict.into());
 
 /// Puts every run of a suite through the gate, with the options of a [`Request::default`].
 pub fn run_suite(suite: &SuiteInput, request: &Request) -> Result<SuiteReport> {
@@ -79,7 +72,7 @@ pub fn run_suite(suite: &SuiteInput, request: &Request) -> Result<SuiteReport> {
                 ..request.clone()
             })?;
             // Its advice is to give a pool, which a suite can't.
-            report.findings.retain(|finding| finding.code != "pool-assumed");
+            report.findings.retain(|finding| finding.code != Code::PoolAssumed);
             for finding in report.findings.iter_mut().filter(|finding| !finding.message.starts_with(&name)) {
                 finding.message = format!("{name}: {}", finding.message);
             }

@@ -1,7 +1,7 @@
 //! The three sources of vectors: a local model, a server, and files.
 
 use falsum_critics::llm::EmbeddingClient;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use falsum_models::{Embedder, Similarity};
 use falsum_search::{Corpus, Ranking, dense_search};
 
@@ -99,6 +99,6 @@ impl Lengths {
              give `--similarity dot`."
         );
         (chosen.is_none() && longest > LENGTH_TOLERANCE * shortest)
-            .then(|| Finding::warn("similarity-assumed", message))
+            .then(|| Finding::warn(Code::SimilarityAssumed, message))
     }
 }

@@ -7,7 +7,7 @@ use falsum_data::embeddings::Vectors;
 use falsum_data::runs;
 use falsum_data::table::Table;
 use falsum_evidence::interrupt::checkpoint;
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_models::{Scanner, Similarity};
 use falsum_retrieval::Ids;
 use falsum_search::{Corpus, Nearest, Ranking};
@@ -209,7 +209,7 @@ fn numbered(vectors: &Vectors, flags: &str, findings: &mut Vec<Finding>) -> RowI
     let name = vectors.name().display();
     let message =
         format!("{name} has no ids, so each row goes by its number, from 0. Name them with {flags}.");
-    findings.push(Finding::warn("rows-numbered", message));
+    findings.push(Finding::warn(Code::RowsNumbered, message));
     RowIds::numbered(vectors)
 }
 

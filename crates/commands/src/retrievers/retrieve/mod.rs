@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use falsum_critics::llm::EmbeddingClient;
 use falsum_data::runs;
 use falsum_evidence::wording::{counted, listed};
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 use falsum_models::{Embedder, Reranker};
 use falsum_search::{Bm25, Bm25Parameters, Corpus, Ranking, Reread, fuse, rerank};
 use serde::Serialize;
@@ -25,6 +25,7 @@ pub use crate::inputs::collection::{Columns, CorpusInput};
 use crate::inputs::collection::{Query, corpus};
 use crate::inputs::models::{Provenance, Similarity, Work};
 use crate::inputs::runs::Run;
+use crate::report::report;
 
 /// Hybrid search fuses at least this many hits of each ranking, so that a small k changes no rank.
 const FUSION_DEPTH: usize = 1000;
@@ -77,11 +78,7 @@ pub struct Report {
     pub run: Run,
 }
 
-impl crate::Report for Report {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(Report);
 
 /// Ranks the corpus for every query.
 pub fn run(request: &Request) -> Result<Report> {
@@ -215,6 +212,6 @@ fn no_hits(queries: &[&str]) -> Option<Finding> {
         let message = format!(
             "{count} no term with the corpus: {names}. A query without hits scores 0. Try --with hybrid."
         );
-        Finding::warn("no-hits", message)
+        Finding::warn(Code::NoHits, message)
     })
 }

@@ -15,7 +15,7 @@ mod tables;
 use std::collections::BTreeSet;
 
 use falsum_evidence::wording::{counted, did_you_mean, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 pub(super) use layout::Layout;
 pub(super) use systems::Systems;
@@ -223,7 +223,7 @@ impl<'a> Forms<'a> {
         if self.file.unrated > 0 {
             let rows = counted(self.file.unrated, "row has", "rows have");
             let message = format!("{}: {rows} no grade. Their documents count as unjudged.", name.display());
-            self.findings.push(Finding::info("unrated-rows", message));
+            self.findings.push(Finding::info(Code::UnratedRows, message));
         }
         // Misread pairs cause other faults, so they are the one to name.
         self.file.pairs.check().and(read).map_err(|error| error.in_file(name))

@@ -1,7 +1,7 @@
 //! Runs and qrels as tables: one row a document, or one row a query with a list of documents.
 
 use falsum_evidence::wording::{quoted, shell_word};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use foldhash::HashMap;
 use serde_json::Value as Json;
 
@@ -286,7 +286,7 @@ fn without_numbers(table: &Table, columns: &Columns, role: Role, is_settled: boo
         return Err(Error::input(cause, format!("Name it with {flag}, or give {settling} if {reading}.")));
     }
     let message = format!("{}: it has no column of {what}, so {reading}.", table.name().display());
-    Ok(Finding::info("implied-values", message))
+    Ok(Finding::info(Code::ImpliedValues, message))
 }
 
 /// Whether a column says only yes or no.

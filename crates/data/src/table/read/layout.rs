@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use falsum_evidence::Finding;
 use falsum_evidence::wording::{counted, quoted};
+use falsum_evidence::{Code, Finding};
 
 use super::ReadOptions;
 use crate::table::lookup::folded;
@@ -73,7 +73,7 @@ impl Layout {
                 counted(self.title_rows, "row", "rows"),
                 quoted(&self.title),
             );
-            table.findings.push(Finding::info("title-rows", message));
+            table.findings.push(Finding::info(Code::TitleRows, message));
         }
         if self.has_header { without_repeated_headers(table, is_first) } else { table }
     }
@@ -96,7 +96,7 @@ fn without_repeated_headers(table: Table, is_first: bool) -> Table {
         counted(table.len() - kept.len(), "row", "rows"),
         table.line(first),
     );
-    kept.findings.push(Finding::info("repeated-header", message));
+    kept.findings.push(Finding::info(Code::RepeatedHeader, message));
     kept
 }
 

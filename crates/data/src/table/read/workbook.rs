@@ -7,7 +7,7 @@ use std::path::Path;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use falsum_evidence::wording::{did_you_mean, listed, quoted, shell_word};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::ReadOptions;
 use super::records::Records;
@@ -47,7 +47,7 @@ fn read_sheet(file: &Path, bytes: &[u8], options: &ReadOptions) -> Result<Table>
             file.display(),
             quoted(sheet)
         );
-        table.findings.push(Finding::info("several-sheets", message));
+        table.findings.push(Finding::info(Code::SeveralSheets, message));
     }
     Ok(table)
 }

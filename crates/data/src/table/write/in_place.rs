@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use falsum_evidence::{Error, Result};
+use falsum_evidence::{Code, Error, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
 use super::Format;
@@ -28,7 +28,7 @@ pub(super) fn check(table: &Table, path: &Path, rows: Option<usize>) -> Result<(
 fn loss_of_form(table: &Table, path: &Path) -> Result<Option<&'static str>> {
     let input = Input::open(path)?;
     let marks: Vec<_> = input.head().iter().filter(|byte| !byte.is_ascii_whitespace()).take(2).collect();
-    let has_title = table.findings().iter().any(|finding| finding.code == "title-rows");
+    let has_title = table.findings().iter().any(|finding| finding.code == Code::TitleRows);
     Ok(match (Format::of(path)?, input.kind()) {
         // If the wrong one was named, the only copy would be garbled.
         (_, Kind::Text) if crate::input::has_named_encoding(path) => Some("its encoding"),

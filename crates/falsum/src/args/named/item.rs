@@ -26,13 +26,22 @@ pub trait Parameter: Sized {
     fn of(item: &Item) -> Result<Self>;
 }
 
-/// Tells `{query: hits}` from `{name: run}`: no run is a list of ids, or an object of numbers.
+/// Tells `{query: hits}` from `{name: run}`: no run is a list of hits, or an object of numbers.
 fn is_of_one_query(value: &Value) -> bool {
+    // A row of a run has its query too.
+    let is_hit =
+        |item: &Value| item.as_object().is_none_or(|hit| hit.len() <= 2 && hit.contains_key("score"));
     match value {
-        Value::Array(items) => items.first().is_some_and(|item| item.is_string() || item.is_number()),
+        Value::Array(items) => items.first().is_some_and(is_hit),
         Value::Object(members) => !members.is_empty() && members.values().all(Value::is_number),
         _ => false,
     }
+}
+
+/// Tells one table's rows from a list of runs or tables, whose members are all lists or objects.
+fn are_rows(items: &[Value]) -> bool {
+    let first = items.first().and_then(Value::as_object);
+    first.is_some_and(|row| row.values().any(|cell| cell.is_string() || cell.is_number()))
 }
 
 impl<'a> Item<'a> {
@@ -44,7 +53,11 @@ impl<'a> Item<'a> {
     pub fn all(argument: &'a Argument, given: Given) -> Result<Vec<Self>> {
         let Argument { is_list, takes_names, takes_true, splits_at_commas, kind, .. } = *argument;
         let is_ranked = matches!(kind, Kind::Run | Kind::Qrels);
-        let is_range = |items: &[Value]| kind == Kind::Range && items.iter().all(Value::is_number);
+        let is_one = |items: &[Value]| match kind {
+            Kind::Range => !items.is_empty() && items.iter().all(Value::is_number),
+            Kind::Run | Kind::Qrels | Kind::Table => are_rows(items),
+            _ => false,
+        };
         // A name may have several texts, as a column does in `where`.
         let of_member = |(name, value): (String, Value)| match value {
             Value::Array(texts) if kind == Kind::Text => {
@@ -58,7 +71,7 @@ impl<'a> Item<'a> {
             Given::Json(Value::String(text)) if splits_at_commas => {
                 text.split(',').map(|item| (None, Value::from(item).into())).collect()
             }
-            Given::Json(Value::Array(items)) if is_list && (items.is_empty() || !is_range(&items)) => {
+            Given::Json(Value::Array(items)) if is_list && !is_one(&items) => {
                 items.into_iter().map(|item| (None, item.into())).collect()
             }
             Given::Json(Value::Object(members))

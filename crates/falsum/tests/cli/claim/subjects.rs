@@ -72,6 +72,9 @@ fn a_spec_reaches_no_file_that_it_doesnt_hash() {
         ),
         ("{command: estimate, data: {table: t.csv}, options: {html: page.html}}", "takes no option `html`"),
         ("{command: judge check, data: {table: t.csv, other: q.txt}}", "takes no file `other`"),
+        ("{command: estimate, data: {table: t.csv}, output: {labels: t.csv}}", "under `data` alone"),
+        ("{command: score, data: {table: t.csv}, options: {llm_key_env: HOME}}", "in the environment"),
+        ("{command: score, data: {table: t.csv}, options: {model: {distance: ./mine}}}", "aren't hashed"),
         ("{command: ledger witness, options: {id: c, command: [ls]}}", "can't be recomputed"),
     ] {
         let scratch = project();

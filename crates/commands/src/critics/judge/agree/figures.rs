@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use falsum_calibration::grades::{self, Grading, Pair};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_stats::agreement::Confusion;
 use serde::Serialize;
 
@@ -149,18 +149,18 @@ impl<'a> Comparison<'a> {
                 "{name} gives {count} off the scale {scale}: {values}. Those items are left out. If they are \
                  real grades, give --scale or --grades."
             );
-            findings.push(Finding::warn("grades-off-scale", message));
+            findings.push(Finding::warn(Code::GradesOffScale, message));
         }
         if agreement.ungraded > 0 {
             let count = counted(agreement.ungraded, "item", "items");
             let message = format!(
                 "{name} has no grade for {count} of the reference's. The rest may be the easier ones."
             );
-            findings.push(Finding::warn("ungraded-items", message));
+            findings.push(Finding::warn(Code::UngradedItems, message));
         }
         findings.extend(
             self.undefined(agreement)
-                .map(|why| Finding::info("undefined-figure", format!("For {name}, {why}."))),
+                .map(|why| Finding::info(Code::UndefinedFigure, format!("For {name}, {why}."))),
         );
         Ok(findings)
     }
@@ -193,12 +193,12 @@ pub(super) fn reference_off_scale(reference: &Rater, scale: &Scale) -> Option<Fi
     }
     let message =
         format!("The reference has grades off the scale: {}. Those items are left out.", tallied(&counts));
-    (!counts.is_empty()).then(|| Finding::warn("grades-off-scale", message))
+    (!counts.is_empty()).then(|| Finding::warn(Code::GradesOffScale, message))
 }
 
 pub(super) fn undefined_in_slices(slices: &[AgreeSlice]) -> Option<Finding> {
     let is_undefined = |slice: &&AgreeSlice| slice.judges.iter().any(|judge| judge.kappa_ci.is_none());
     let names = listed(slices.iter().filter(is_undefined).map(|slice| slice.key.to_string()));
     let message = format!("Some figures are undefined in {names}, where grades are too few or don't vary.");
-    (!names.is_empty()).then(|| Finding::info("undefined-figure", message))
+    (!names.is_empty()).then(|| Finding::info(Code::UndefinedFigure, message))
 }

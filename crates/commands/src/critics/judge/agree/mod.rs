@@ -16,6 +16,7 @@ use crate::inputs::labels::Disagreement;
 use crate::inputs::raters::Raters;
 use crate::inputs::runs::{Measure, QrelsInput, RunInput, RunOptions};
 use crate::inputs::tables::TableInput;
+use crate::report::report;
 use crate::{FORMAT, Settings};
 use figures::Comparison;
 pub use figures::{Agreement, Mismatch};
@@ -137,11 +138,7 @@ fn by_name<S: Serializer>(judges: &[Agreement], serializer: S) -> Result<S::Ok, 
     serializer.collect_map(judges.iter().map(|judge| (&judge.name, judge)))
 }
 
-impl crate::Report for AgreeReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-}
+report!(AgreeReport, sample_size: |report| Some(report.items));
 
 /// Sets each judge against the reference.
 pub fn agree(request: &AgreeRequest) -> Result<AgreeReport> {

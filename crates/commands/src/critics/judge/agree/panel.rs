@@ -1,7 +1,7 @@
 //! One reference from several raters.
 
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::read::Graded;
 use super::scale::Scale;
@@ -54,7 +54,7 @@ pub(super) fn combine(
         "The raters are evenly split on {}, which are left out. Those are the hard ones, so the rest flatter a judge.",
         counted(split, "item", "items")
     );
-    findings.extend((split > 0).then(|| Finding::warn("split-ratings", message)));
+    findings.extend((split > 0).then(|| Finding::warn(Code::SplitRatings, message)));
     graded.reference.grades = combined;
     Ok(Raters::of((0..).zip(ratings), scale.kind(), graded.clusters.as_deref(), request.settings.alpha))
 }

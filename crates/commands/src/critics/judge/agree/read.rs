@@ -6,7 +6,7 @@ use std::sync::Arc;
 use falsum_data::input;
 use falsum_data::runs::Reader;
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Ids;
 
 use super::{AgreeRequest, Grades};
@@ -191,5 +191,5 @@ fn unmatched(rater: &Rater, [reference, judge]: [&Qrels; 2]) -> Result<Option<Fi
         quoted(&rater.name),
         counted(extra, "pair", "pairs")
     );
-    Ok((extra > 0).then(|| Finding::info("unmatched-pairs", message)))
+    Ok((extra > 0).then(|| Finding::info(Code::UnmatchedPairs, message)))
 }

@@ -2,7 +2,7 @@
 
 use falsum_calibration::grades;
 use falsum_evidence::wording::{listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::AgreeRequest;
 use super::read::Rater;
@@ -80,7 +80,7 @@ pub(super) fn stray_grade(request: &AgreeRequest, reference: &Rater) -> Option<F
     );
     let is_stray =
         given == 1 && high - next > next - low && request.scale.is_none() && request.order.is_empty();
-    is_stray.then(|| Finding::warn("stray-grade", message))
+    is_stray.then(|| Finding::warn(Code::StrayGrade, message))
 }
 
 /// Whether these different values are too many to be the grades of a scale.

@@ -2,7 +2,7 @@
 
 use falsum_calibration::grades::order_of_systems;
 use falsum_evidence::wording::{counted, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use falsum_retrieval::Evaluation;
 use falsum_stats::Bootstrap;
 use serde::Serialize;
@@ -110,12 +110,12 @@ fn doubt(order: &SystemOrder, judge: &str, queries: usize) -> Option<Finding> {
     let (judge, measure) = (quoted(judge), &order.measure);
     if order.kendall_tau.is_none() {
         let message = format!("For {judge}, τ is undefined: every run has the same {measure} on one side.");
-        return Some(Finding::info("undefined-figure", message));
+        return Some(Finding::info(Code::UndefinedFigure, message));
     }
     let message = format!(
         "By {measure} on {}, {judge} and the reference differ on the best run. See with `falsum compare` whether \
          the reference itself can tell the leaders apart.",
         counted(queries, "query", "queries")
     );
-    (!order.same_best).then(|| Finding::warn("other-best-run", message))
+    (!order.same_best).then(|| Finding::warn(Code::OtherBestRun, message))
 }

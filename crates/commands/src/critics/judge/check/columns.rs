@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use falsum_calibration::judge::Winner;
 use falsum_data::table::Table;
 use falsum_evidence::wording::{listed, quoted, shell_word};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::winners::Spelling;
 use super::{CheckRequest, Judgements, Recorded, Swapped};
@@ -149,8 +149,10 @@ impl Reader<'_> {
             if verdicts.iter().all(Option::is_none) {
                 return Err(Error::input(seen, remedy).in_file(self.table.name()));
             }
-            self.findings
-                .push(Finding::warn("unknown-verdicts", format!("{seen}. They count as unparsed. {remedy}")));
+            self.findings.push(Finding::warn(
+                Code::UnknownVerdicts,
+                format!("{seen}. They count as unparsed. {remedy}"),
+            ));
         }
         Ok(verdicts)
     }

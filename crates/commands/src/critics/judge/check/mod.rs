@@ -6,13 +6,14 @@ mod winners;
 
 use falsum_calibration::judge::allow_for_chance;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Level, Outcome, Result, Verdict};
+use falsum_evidence::{Finding, Level, Result, Verdict};
 use serde::Serialize;
 
 use super::Check;
 use crate::inputs::chosen_rows::read_where;
 use crate::inputs::tables::TableInput;
 use crate::inputs::{Conditions, SliceKey, slices};
+use crate::report::report;
 use crate::{FORMAT, Settings};
 pub(super) use columns::{RATING, RIVAL_RATING, SWAPPED_ANSWER, VERDICT, repeated};
 pub(super) use recorded::{Judgements, Recorded};
@@ -161,10 +162,7 @@ impl CheckReport {
                 .map(|check| &check.finding)
                 .filter(|found| found.level == Level::Fail);
             failed.map(|found| {
-                Finding::fail(
-                    &found.code,
-                    format!("In {}: {}", quoted(&slice.key.to_string()), found.message),
-                )
+                Finding::fail(found.code, format!("In {}: {}", quoted(&slice.key.to_string()), found.message))
             })
         });
         let checked = overall.checks.iter().map(|check| check.finding.clone()).chain(failed_in_slices);
@@ -179,15 +177,7 @@ impl CheckReport {
     }
 }
 
-impl crate::Report for CheckReport {
-    fn findings(&self) -> &[Finding] {
-        &self.findings
-    }
-
-    fn outcome(&self) -> Outcome {
-        self.verdict.into()
-    }
-}
+report!(CheckReport, |report| report.verdict.into(), sample_size: |report| Some(report.overall.items));
 
 /// Runs every probe that the named columns allow.
 pub fn check(request: &CheckRequest) -> Result<CheckReport> {

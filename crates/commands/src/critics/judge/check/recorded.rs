@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use falsum_calibration::judge::{self, Check, Winner};
 use falsum_data::table::Table;
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Finding, Result};
+use falsum_evidence::{Code, Finding, Result};
 
 use super::Checks;
 use crate::Settings;
@@ -132,7 +132,7 @@ impl Recorded {
         let lacks: Vec<_> =
             lacks.into_iter().filter_map(|(is_lacking, what)| is_lacking.then_some(what)).collect();
         let message = format!("Not checked, for want of their input: {}.", lacks.join(", "));
-        (!lacks.is_empty()).then(|| Finding::info("checks-not-run", message))
+        (!lacks.is_empty()).then(|| Finding::info(Code::ChecksNotRun, message))
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use falsum_data::table::{Column, Table};
 use falsum_evidence::wording::{counted, listed, quoted};
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use foldhash::HashMap;
 
 use super::join::{composed, no_overlap};
@@ -106,7 +106,7 @@ impl Sheet {
             if ids.len() > population.rows {
                 let later = counted(ids.len() - population.rows, "row", "rows");
                 let message = format!("The {later} added since the sheet was drawn took no part.");
-                aligned.findings.push(Finding::warn("rows-after-sample", message));
+                aligned.findings.push(Finding::warn(Code::RowsAfterSample, message));
                 aligned.keep(&(0..population.rows).collect::<Vec<_>>());
             }
             return Ok(false);
@@ -185,7 +185,7 @@ impl Sheet {
                  answers have changed, these labels aren't theirs.",
                 quoted(&version.name)
             );
-            findings.push(Finding::warn("scores-changed", message));
+            findings.push(Finding::warn(Code::ScoresChanged, message));
         }
         Ok(of(number).map(|(at, _)| at).collect())
     }
@@ -223,6 +223,6 @@ impl Sheet {
             counted(ids.len(), "row", "rows"),
             listed(&ids)
         );
-        (!ids.is_empty()).then(|| Finding::warn("unmatched-rows", message))
+        (!ids.is_empty()).then(|| Finding::warn(Code::UnmatchedRows, message))
     }
 }

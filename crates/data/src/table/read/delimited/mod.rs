@@ -7,7 +7,7 @@ mod parser;
 use std::path::Path;
 use std::sync::Arc;
 
-use falsum_evidence::{Error, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 
 use super::ReadOptions;
 use super::batches::BATCH_BYTES;
@@ -43,7 +43,7 @@ fn table(file: &Path, form: &Form, text: String, rows: Rows, is_first: bool) -> 
     let mut table = form.layout.table(file, lines, columns, is_first);
     if !form.dialect.has_quoting {
         let message = format!("{}: each line was read as one row, with its quotes as text.", file.display());
-        table.findings.push(Finding::info("bare-quotes", message));
+        table.findings.push(Finding::info(Code::BareQuotes, message));
     }
     table
 }
