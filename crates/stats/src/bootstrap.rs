@@ -106,38 +106,6 @@ impl Bootstrap {
         })
     }
 
-    /// What `statistic` makes of how many of each resample's rows are of each kind. Kinds are numbered
-    /// from 0. The resamples are those of [`Self::replicates`], but no row is listed.
-    pub fn tallies<T: Send>(
-        &self,
-        clusters: &Clusters,
-        kind_of_row: &[u16],
-        statistic: impl Fn(&[usize]) -> T + Sync,
-    ) -> Vec<T> {
-        let kinds = kind_of_row.iter().max().map_or(0, |&last| usize::from(last) + 1);
-        let count = clusters.count();
-        let of_cluster = |rows: &[usize]| {
-            let mut own: Vec<_> = rows.iter().map(|&row| usize::from(kind_of_row[row])).collect();
-            own.sort_unstable();
-            own.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect::<Vec<_>>()
-        };
-        let grouped: Option<Vec<_>> =
-            (count < clusters.rows()).then(|| clusters.iter().map(of_cluster).collect());
-        self.each_stream(
-            || vec![0; kinds],
-            |tally, rng| {
-                tally.fill(0);
-                match &grouped {
-                    None => draw(count, count, rng, |_, row| tally[usize::from(kind_of_row[row])] += 1),
-                    Some(grouped) => draw(count, count, rng, |_, cluster| {
-                        grouped[cluster].iter().for_each(|&(kind, rows)| tally[kind] += rows);
-                    }),
-                }
-                statistic(tally)
-            },
-        )
-    }
-
     /// One interval for each of the statistics that every replicate lists, from resamples of this
     /// many clusters.
     pub fn intervals<R: AsRef<[Option<f64>]>>(
@@ -250,19 +218,6 @@ mod tests {
             for (end, expected) in fast.into_iter().enumerate() {
                 assert_close(by_rows.unwrap()[end], expected, 1e-12);
             }
-        }
-    }
-
-    #[test]
-    fn tallies_count_the_rows_of_the_same_resamples() {
-        let kinds: Vec<_> = (0..40u16).map(|row| row * row % 7).collect();
-        let bootstrap = Bootstrap::new(7, 0.05).with_resamples(50);
-        let count = |rows: &[usize]| -> Vec<_> {
-            (0..5).map(|kind| rows.iter().filter(|&&row| kinds[row] == kind).count()).collect()
-        };
-        for clusters in [Clusters::singletons(40), Clusters::from_labels((0..40).map(|row| row % 9))] {
-            let tallies = bootstrap.tallies(&clusters, &kinds, <[usize]>::to_vec);
-            assert_eq!(tallies, bootstrap.replicates(&clusters, count));
         }
     }
 

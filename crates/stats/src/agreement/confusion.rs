@@ -1,7 +1,5 @@
 //! Two raters.
 
-use std::collections::BTreeMap;
-
 use super::coincidences::disagreements;
 use super::{Coincidences, Metric, beyond_chance};
 
@@ -84,19 +82,6 @@ pub fn kappa_and_alpha(
     let cells = pairs.iter().zip(counts).map(|(&pair, &count)| (pair, 2.0 * count as f64));
     let (observed, expected) = disagreements(cells, &totals, metric);
     [kappa(items, agreed, given.into_iter()), beyond_chance(observed * (2.0 * items as f64 - 1.0), expected)]
-}
-
-/// Cohen's (1960) unweighted κ of each item's two ratings, with any number of categories.
-pub fn cohen_kappa<T: Ord>(pairs: impl IntoIterator<Item = (T, T)>) -> Option<f64> {
-    let mut totals = BTreeMap::<T, [usize; 2]>::new();
-    let (mut items, mut agreed) = (0, 0);
-    for (first, second) in pairs {
-        items += 1;
-        agreed += usize::from(first == second);
-        totals.entry(first).or_default()[0] += 1;
-        totals.entry(second).or_default()[1] += 1;
-    }
-    kappa(items, agreed, totals.into_values())
 }
 
 /// `totals` says how often each rater gave each category. Whole numbers keep "no chance disagreement" exact.

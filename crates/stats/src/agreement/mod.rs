@@ -3,11 +3,11 @@
 //! A figure that has no value, as κ has none when everyone always gives one category, is `None`.
 //!
 //! ```
-//! use falsum_stats::agreement::cohen_kappa;
+//! use falsum_stats::agreement::Confusion;
 //!
-//! let votes = [(true, true), (true, false), (false, false), (false, false)];
-//! assert_eq!(cohen_kappa(votes), Some(0.5));
-//! assert_eq!(cohen_kappa([(true, true)]), None);
+//! let votes = [(1, 1), (1, 0), (0, 0), (0, 0)];
+//! assert_eq!(Confusion::of(2, votes).cohen_kappa(), Some(0.5));
+//! assert_eq!(Confusion::of(2, [(1, 1)]).cohen_kappa(), None);
 //! ```
 
 mod coincidences;
@@ -17,7 +17,7 @@ mod order;
 mod tests;
 
 pub use coincidences::{Coincidences, Metric, fleiss_kappa};
-pub use confusion::{Confusion, cohen_kappa, kappa_and_alpha};
+pub use confusion::{Confusion, kappa_and_alpha};
 pub use order::{kendall_tau, spearman_rho};
 
 /// The share of the disagreement expected by chance that the raters avoided. Both κs and α have this form.

@@ -13,7 +13,9 @@ fn votes(stops: usize) -> Vec<usize> {
 #[test]
 fn the_published_votes_give_the_published_kappas() {
     let [keywords, nli, llm, red] = [3, 7, 8, 16].map(votes);
-    let kappa = |a: &[usize], b: &[usize]| cohen_kappa(a.iter().zip(b)).unwrap();
+    let kappa = |a: &[usize], b: &[usize]| {
+        Confusion::of(2, a.iter().copied().zip(b.iter().copied())).cohen_kappa().unwrap()
+    };
     assert_close(kappa(&keywords, &nli), 0.4576, 5e-5);
     assert_close(kappa(&keywords, &llm), 0.375, 1e-12);
     assert_close(kappa(&nli, &llm), 0.875, 1e-12);
@@ -74,13 +76,12 @@ fn figures_equal_those_of_scikit_learn_scipy_and_krippendorff() {
         let pairs = || items.iter().map(|item| (item[0], item[1]));
         let (a, b): (Vec<_>, Vec<_>) = pairs().map(|(a, b)| (a as f64, b as f64)).unzip();
         let ours = [
-            cohen_kappa(pairs()),
+            Confusion::of(5, pairs()).cohen_kappa(),
             coincidences.krippendorff_alpha(Metric::Nominal),
             coincidences.krippendorff_alpha(Metric::Ordinal),
             kendall_tau(&a, &b),
             spearman_rho(&a, &b),
         ];
         ours.into_iter().zip(expected).for_each(|(ours, theirs)| assert_close(ours.unwrap(), theirs, 1e-9));
-        assert_eq!(Confusion::of(5, pairs()).cohen_kappa(), ours[0]);
     }
 }

@@ -29,16 +29,16 @@ pub(super) fn of_readings(
     comparisons: &[(String, ComparisonVerdict, [Reading; 2], Reading)],
     judges_nonrelevant: bool,
 ) -> Vec<Finding> {
-    let by_ties = clause(comparisons.iter().filter_map(|&(ref title, verdict, [worst, best], _)| {
-        (worst.verdict != verdict || best.verdict != verdict).then(|| {
-            let [worst, best] =
-                [worst, best].map(|reading| format!("{} ({:+.4})", reading.verdict, reading.difference));
-            format!("{title} is {verdict}, but could be anything from {worst} to {best}")
-        })
+    let tied = comparisons
+        .iter()
+        .filter(|(_, verdict, orders, _)| orders.iter().any(|order| order.verdict != *verdict));
+    let by_ties = clause(tied.map(|(title, verdict, orders, _)| {
+        let [worst, best] = orders.map(|reading| format!("{} ({:+.4})", reading.verdict, reading.difference));
+        format!("{title} is {verdict}, but could be anything from {worst} to {best}")
     }));
-    let by_judgements = clause(comparisons.iter().filter_map(|&(ref title, verdict, _, judged)| {
-        (judged.verdict != verdict)
-            .then(|| format!("{title} is {} ({:+.4}), and not {verdict}", judged.verdict, judged.difference))
+    let unjudged = comparisons.iter().filter(|(_, verdict, _, judged)| judged.verdict != *verdict);
+    let by_judgements = clause(unjudged.map(|(title, verdict, _, judged)| {
+        format!("{title} is {} ({:+.4}), and not {verdict}", judged.verdict, judged.difference)
     }));
     let (level, advice) = match judges_nonrelevant {
         true => (Level::Warn, "Judge the runs' unjudged top documents to settle it."),

@@ -256,7 +256,8 @@ fn table(_: &Lab, sheet: &mut Sheet) -> Result<()> {
     const SYSTEMS: usize = 4;
     const SPREAD: f64 = 0.07;
     let (pairs, comparer) = (Pair::with_first(SYSTEMS), Comparer { resamples: 999, ..comparer() });
-    let noises: [(&str, fn(&mut Rng) -> f64); 3] = [
+    type Noise = fn(&mut Rng) -> f64;
+    let noises: [(&str, Noise); 3] = [
         ("normal", Rng::normal),
         ("skewed", |rng| 1.0 + (1.0 - rng.uniform()).ln()),
         ("mostly ties", |rng| if rng.chance(0.2) { 2.0 * rng.normal() } else { 0.0 }),
