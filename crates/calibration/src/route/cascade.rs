@@ -6,6 +6,9 @@ use super::Trial;
 use crate::VOTE_THRESHOLD;
 use crate::rate::{Clustering, Rate};
 
+/// A cluster with more than one in this many of the rows is the last to be set aside.
+const HUGE_CLUSTER: usize = 5;
+
 /// Labelled rows, by column.
 #[derive(Debug, Clone)]
 pub struct Rows {
@@ -52,6 +55,8 @@ impl Rows {
         let units = self.clusters.clone().unwrap_or_else(|| Clusters::singletons(self.len()));
         let mut order: Vec<_> = (0..units.count()).collect();
         Rng::new(derive_seed(seed, "routing split")).shuffle(&mut order);
+        // Without a huge cluster, the tests would speak for only the small ones, and on some seeds only.
+        order.sort_by_key(|&unit| units.members(unit).len() * HUGE_CLUSTER > self.len());
         // The number of clusters is fixed beforehand, so that those left are as random a sample as the whole.
         let taken = (count * units.count()).div_ceil(self.len()).min(units.count() - 1);
         let (first, others) = order.split_at(taken);

@@ -91,7 +91,7 @@ impl Problem {
         let (sequence, alternatives) = learned::sequence(&tested, &learning, testing.len());
         let mut fit = tested.test(sequence, &testing, learning.len(), alternatives);
         if rows.clusters.is_some() {
-            // The test knows nothing of a huge cluster that was set aside. A further condition costs no confidence.
+            // The test knows nothing of a large cluster that was set aside. A further condition costs no confidence.
             let learning = Rows { clusters: None, ..learning };
             let holds = |trial: &&Trial| {
                 self.promise.is_kept_by([&trial.tally, &trial.cascade.clone().on(&learning).tally])

@@ -226,16 +226,19 @@ fn a_critic_that_fails_at_its_word_is_told_to_learn_thresholds_from_the_same_lab
 }
 
 #[test]
-fn a_huge_cluster_counts_even_when_it_is_set_aside() {
-    // The judge is wrong on a quarter of one cluster and nowhere else, which is 14% of the rows.
-    let row = |row: usize| {
-        let (is_bad, is_wrong) = (row.is_multiple_of(3), row < 500 && row.is_multiple_of(4));
-        format!("{},{},c{}\n", u8::from(is_bad), u8::from(is_bad != is_wrong), row.max(499))
-    };
-    let scratch = Scratch::new();
-    scratch.write("t.csv", "stop,judge,user\n".to_owned() + &(0..900).map(row).collect::<String>());
-    for seed in 1..=8 {
-        let line = format!("route fit t.csv --critic judge --cluster user --max-error 0.05 --seed {seed}");
-        scratch.run(&line).exits(2).prints("REFUSED");
+fn a_large_cluster_counts_whatever_the_seed() {
+    // The judge errs in one cluster alone: on a quarter of over half the rows, or on all of a sixth of them.
+    for (size, every, limit) in [(500, 4, 0.12), (150, 1, 0.05)] {
+        let row = |row: usize| {
+            let (is_bad, is_wrong) = (row.is_multiple_of(3), row < size && row.is_multiple_of(every));
+            format!("{},{},c{}\n", u8::from(is_bad), u8::from(is_bad != is_wrong), row.max(size - 1))
+        };
+        let scratch = Scratch::new();
+        scratch.write("t.csv", "stop,judge,user\n".to_owned() + &(0..900).map(row).collect::<String>());
+        for seed in 1..=8 {
+            let line =
+                format!("route fit t.csv --critic judge --cluster user --max-error {limit} --seed {seed}");
+            scratch.run(&line).exits(2).prints("REFUSED");
+        }
     }
 }
