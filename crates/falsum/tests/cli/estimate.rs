@@ -122,3 +122,16 @@ fn it_takes_some_labels_and_one_critic() {
     traffic(|_, _| false).run("estimate t.csv --critic judge").is_refused(&["label"]);
     traffic(|_, _| true).run("estimate t.csv --critic judge,day").is_refused(&["one critic"]);
 }
+
+#[test]
+fn a_sheet_of_ones_own_obeys_where_and_replaces_the_tables_labels_aloud() {
+    let scratch = Scratch::new();
+    let answers = (0..100).map(|row| format!("{row},a,0.5,{}\n", if row >= 95 { "1" } else { "" }));
+    let labels = (0..60).map(|row| format!("{row},{}\n", if row < 30 { "a,0" } else { "b,1" }));
+    scratch.write("t.csv", "id,model,judge,stop\n".to_owned() + &answers.collect::<String>());
+    scratch.write("s.csv", "id,model,stop\n".to_owned() + &labels.collect::<String>());
+    let ran = scratch.run("estimate t.csv --id id --critic judge --labels s.csv --where model=a --json");
+    let report = ran.exits(0).json();
+    assert!(report["labelled"] == 30 && number(&report, "/labels_only") == 0.0, "{report}");
+    assert!(ran.finding("unmatched-rows").unwrap().contains("5 labels"));
+}

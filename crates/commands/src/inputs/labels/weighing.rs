@@ -27,6 +27,8 @@ impl Versions {
             Some(sheet) => {
                 let placement = sheet.place(&mut aligned)?;
                 self.label_from(&sheet, &placement, &mut aligned)?;
+                let unused = self.unused_labels(&aligned);
+                aligned.findings.extend(unused);
             }
             None => {
                 for version in &mut aligned.versions {
@@ -41,6 +43,23 @@ impl Versions {
             data.labels = labels.iter().map(|label| label.map(|label| label > 0.5)).collect();
         }
         Ok(aligned)
+    }
+
+    /// A table's own labels weren't drawn as the sheet's were, so the two can't be pooled.
+    fn unused_labels(&self, aligned: &Aligned) -> Option<Finding> {
+        let unused = |version: &Version| {
+            let Ok(Some(column)) = version.data.table.find(&[&self.input.label]) else { return 0 };
+            (0..column.len())
+                .filter(|&row| column.value(row).is_some() && version.labels[row].is_none())
+                .count()
+        };
+        let count: usize = aligned.versions.iter().map(unused).sum();
+        let message = format!(
+            "The table has {} in {} that the sheet lacks, which took no part: only those of `--labels` count.",
+            counted(count, "label", "labels"),
+            quoted(&self.input.label)
+        );
+        (count > 0).then(|| Finding::warn(Code::UnmatchedRows, message))
     }
 
     pub(crate) fn label_from(

@@ -42,6 +42,8 @@ impl Sheet {
             file.read_expecting(&Vec::from_iter(crate::inputs::raters::names(&input.label).chain([id])))?;
         findings.extend_from_slice(table.findings());
         let design = table.find(&[DESIGN])?.filter(|column| column.texts().any(Ticket::is_meant));
+        // A design needs all its rows. Any other sheet may hold the labels of several models under one id.
+        let table = if design.is_some() { table } else { input.conditions.within(&table).select(table)? };
         let ticket = |row: usize| {
             let Some((column, cell)) = design.as_ref().and_then(|column| Some((column, column.value(row)?)))
             else {
