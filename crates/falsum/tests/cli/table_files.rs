@@ -150,7 +150,7 @@ fn a_title_or_comments_may_stand_above_the_header() {
 fn without_a_header_columns_go_by_number() {
     let body = csv().split_once('\n').unwrap().1.to_owned();
     assert_same_as_clean(&estimate("t.csv", &body, "--label 3 --stop-label bad --critic 4 --by 2 --json"));
-    estimate("t.csv", &body, FLAGS).is_refused(&["no column `label`", "no header"]);
+    estimate("t.csv", &body, FLAGS).is_refused(&["no column `score`", "no header"]);
 }
 
 #[test]

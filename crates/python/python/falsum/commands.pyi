@@ -9,6 +9,7 @@ from .result import Result
 
 class _Common(TypedDict, total=False):
     html: FilePath | None
+    title: Text | None
     seed: int
     alpha: float
     threads: int | None
@@ -23,18 +24,58 @@ def demo(
     """Gate retrievers and calibrate critics on built-in data."""
 
 def retrieve(
-    collection: FilePath | None = ..., *, method: Literal["bm25", "dense", "hybrid"],
-    output: FilePath | None = ..., split: Text | None = ..., corpus: Data | None = ...,
-    queries: Data | None = ..., passages: bool = ..., k: int = ..., rerank: Text | bool | None = ...,
-    rerank_depth: int | None = ..., k1: float = ..., b: float = ..., doc_column: Text | None = ...,
-    text: Several[Text] | None = ..., query_column: Text | None = ..., query_text_column: Text | None = ...,
-    query_sheet: Text | None = ..., query_rows: Text | None = ..., rows: Text | None = ...,
-    sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., model: Named[Text] | None = ...,
-    device: Literal["auto", "cpu", "cuda"] = ..., precision: Literal["f32", "f16", "bf16", "int8"] = ...,
-    no_cache: bool = ..., nli_labels: Several[Text] | None = ..., query_prompt: Text | None = ...,
+    collection: FilePath | None = ..., *, method: Literal["bm25", "dense", "hybrid"] | None = ...,
+    output: FilePath | None = ..., k: int = ..., rerank: Text | bool | None = ...,
+    rerank_depth: int | None = ..., k1: float = ..., b: float = ..., split: Text | None = ...,
+    corpus: Data | None = ..., queries: Data | None = ..., passages: bool = ...,
+    doc_column: Text | None = ..., text: Several[Text] | None = ..., query_column: Text | None = ...,
+    query_text_column: Text | None = ..., query_sheet: Text | None = ..., query_rows: Text | None = ...,
+    rows: Text | None = ..., sheet: Text | None = ..., header: bool = ..., no_header: bool = ...,
+    doc_embeddings: Data | None = ..., query_embeddings: Data | None = ..., doc_ids: Data | None = ...,
+    query_ids: Data | None = ..., embed_url: Text | None = ..., embed_key_env: Text | None = ...,
+    concurrency: int = ..., timeout: float = ..., retries: int = ...,
+    similarity: Literal["cosine", "dot", "euclidean", "manhattan"] | None = ...,
+    model: Named[Text] | None = ..., device: Literal["auto", "cpu", "cuda"] = ...,
+    precision: Literal["f32", "f16", "bf16", "int8"] = ..., no_cache: bool = ...,
+    nli_labels: Several[Text] | None = ..., query_prompt: Text | None = ...,
     document_prompt: Text | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Rank a corpus for each query with BM25, embeddings or both, and write the run."""
+
+def rerank(
+    run: Data, *, output: FilePath | None = ..., depth: int = ..., qrels: Data | None = ...,
+    measure: Text | None = ..., collection: FilePath | None = ..., split: Text | None = ...,
+    corpus: Data | None = ..., queries: Data | None = ..., passages: bool = ...,
+    doc_column: Text | None = ..., text: Several[Text] | None = ..., query_column: Text | None = ...,
+    query_text_column: Text | None = ..., query_sheet: Text | None = ..., query_rows: Text | None = ...,
+    rows: Text | None = ..., sheet: Text | None = ..., header: bool = ..., no_header: bool = ...,
+    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
+    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
+    lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
+    score_precision: Literal["f64", "f32"] = ..., gold_column: Text | None = ...,
+    retrieved_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
+    fractional_grades: bool = ..., pairs: Literal["value", "first", "joined", "ids"] | None = ...,
+    separator: Text | None = ..., where: Named[Text] | None = ..., model: Named[Text] | None = ...,
+    device: Literal["auto", "cpu", "cuda"] = ..., precision: Literal["f32", "f16", "bf16", "int8"] = ...,
+    no_cache: bool = ..., nli_labels: Several[Text] | None = ..., **common: Unpack[_Common],
+) -> Result:
+    """Reorder the top of any run with a cross-encoder, and test that it beats its candidates."""
+
+def fuse(
+    *runs: Data, output: FilePath | None = ..., method: Literal["rrf", "sum"] | None = ...,
+    norm: Literal["min-max", "z"] | None = ..., rrf_k: float | None = ...,
+    weights: Several[float] | None = ..., tune: Data | None = ..., measure: Text | None = ...,
+    folds: int = ..., k: int | None = ..., depth: int | None = ..., query_column: Text | None = ...,
+    doc_column: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
+    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
+    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
+    lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
+    score_precision: Literal["f64", "f32"] = ..., gold_column: Text | None = ...,
+    retrieved_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
+    fractional_grades: bool = ..., pairs: Literal["value", "first", "joined", "ids"] | None = ...,
+    separator: Text | None = ..., where: Named[Text] | None = ..., **common: Unpack[_Common],
+) -> Result:
+    """Fuse several runs into one, with weights that are given or tuned out of fold."""
 
 def embed(
     table: Data, *, text: Several[Text], id: Text | None = ..., output: FilePath | None = ...,
@@ -47,55 +88,62 @@ def embed(
     """Write an embedding for each row of a table."""
 
 def eval(
-    qrels: Data, *runs: Data, measure: Several[Text] | None = ..., relevance_level: int = ...,
-    per_query: bool = ..., no_intervals: bool = ..., min: Named[Text] | None = ...,
-    queries: Data | None = ..., query_sheet: Text | None = ..., query_rows: Text | None = ...,
-    by: Text | None = ..., cluster: Text | None = ..., depth: int | None = ...,
+    qrels: Data | None = ..., *runs: Data, suite: Data | None = ..., human: Data | None = ...,
+    measure: Several[Text] | None = ..., relevance_level: int = ..., per_query: bool = ...,
+    no_intervals: bool = ..., min: Named[Text] | None = ..., queries: Data | None = ...,
+    query_sheet: Text | None = ..., query_rows: Text | None = ..., by: Text | None = ...,
+    cluster: Text | None = ..., depth: int | None = ..., query_column: Text | None = ...,
+    doc_column: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
     missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
     duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
     lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
-    score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
-    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
-    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
-    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
-    **common: Unpack[_Common],
+    score_precision: Literal["f64", "f32"] = ..., gold_column: Text | None = ...,
+    retrieved_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
+    fractional_grades: bool = ..., pairs: Literal["value", "first", "joined", "ids"] | None = ...,
+    separator: Text | None = ..., where: Named[Text] | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Score runs against judgements, and say what could overturn the figures."""
 
 def gate(
-    qrels: Data | None = ..., run: Data | None = ..., *, bench: Data | None = ...,
+    qrels: Data | None = ..., run: Data | None = ..., *, bench: Data | None = ..., suite: Data | None = ...,
     candidates: Data | None = ..., measure: Text | Measure | None = ..., pool: Data | None = ...,
     pool_size: int | None = ..., tau: float | None = ..., trials: int | None = ...,
     shuffles: int | None = ..., rule: Literal["full", "published"] = ..., depth: int | None = ...,
-    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
-    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
-    lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
-    score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
-    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
-    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
-    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
-    **common: Unpack[_Common],
+    query_column: Text | None = ..., doc_column: Text | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., missing: Literal["zero", "skip", "error"] = ...,
+    no_answer: Literal["zero", "skip"] = ..., duplicates: Literal["error", "best"] = ...,
+    rank_by: Literal["score", "rank"] | None = ..., lower_is_better: bool = ..., doc_id: Text | None = ...,
+    drop_self_hits: bool = ..., score_precision: Literal["f64", "f32"] = ..., gold_column: Text | None = ...,
+    retrieved_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
+    fractional_grades: bool = ..., pairs: Literal["value", "first", "joined", "ids"] | None = ...,
+    separator: Text | None = ..., where: Named[Text] | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Check that a retrieval score comes from reading the query."""
 
 def compare(
-    qrels: Data | None = ..., *runs: Data, scores: Data | None = ..., header: bool = ...,
-    no_header: bool = ..., measure: Several[Text] | None = ..., all_pairs: bool = ...,
-    test: Literal["permutation", "t"] = ..., correction: Literal["holm", "tukey"] | None = ...,
-    resamples: int | None = ..., require: Literal["better", "not-worse", "equivalent"] | None = ...,
+    qrels: Data | None = ..., *runs: Data, scores: Data | None = ..., suite: Data | None = ...,
+    against: Text | None = ..., human: Data | None = ..., header: bool = ..., no_header: bool = ...,
+    measure: Several[Text] | None = ..., all_pairs: bool = ..., test: Literal["permutation", "t"] = ...,
+    correction: Literal["holm", "tukey", "max-t"] | None = ..., resamples: int | None = ...,
+    require: Literal["better", "not-worse", "equivalent"] | None = ..., sequential: bool = ...,
     margin: float | None = ..., queries: Data | None = ..., query_sheet: Text | None = ...,
     query_rows: Text | None = ..., by: Text | None = ..., cluster: Text | None = ..., depth: int | None = ...,
-    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
-    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
-    lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
-    score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
-    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
-    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
-    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
-    **common: Unpack[_Common],
+    query_column: Text | None = ..., doc_column: Text | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., missing: Literal["zero", "skip", "error"] = ...,
+    no_answer: Literal["zero", "skip"] = ..., duplicates: Literal["error", "best"] = ...,
+    rank_by: Literal["score", "rank"] | None = ..., lower_is_better: bool = ..., doc_id: Text | None = ...,
+    drop_self_hits: bool = ..., score_precision: Literal["f64", "f32"] = ..., gold_column: Text | None = ...,
+    retrieved_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
+    fractional_grades: bool = ..., pairs: Literal["value", "first", "joined", "ids"] | None = ...,
+    separator: Text | None = ..., where: Named[Text] | None = ..., answers: Data | None = ...,
+    candidate: Text | None = ..., round: int | None = ..., versions: Text | None = ...,
+    grades: Range | None = ..., label: Several[Text] = ..., stop_label: Several[Text] | None = ...,
+    pass_label: Several[Text] | None = ..., label_threshold: float | None = ...,
+    combine: Literal["majority", "median", "stop", "skip"] | None = ...,
+    disagreement: Literal["majority", "median", "stop", "skip"] | None = ..., labels: Data | None = ...,
+    weight: Text | None = ..., critic: Named[str | Critic] | None = ...,
+    higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
+    id: Text | None = ..., score_words: Named[Text] | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Test whether runs are better than a baseline, and say what could overturn that."""
 
@@ -114,12 +162,15 @@ def score(
     """Add each critic's P(stop) to a table: the probability that the candidate should not go out."""
 
 def calibrate(
-    table: Data, *, bins: int = ..., by: Several[Text] | None = ..., cluster: Text | None = ...,
-    mistakes: int = ..., text: Several[Text] | None = ..., candidate: Text | None = ...,
+    table: Data, *, min: Named[Text] | None = ..., max: Named[Text] | None = ..., bins: int = ...,
+    by: Several[Text] | None = ..., cluster: Text | None = ..., mistakes: int = ...,
+    text: Several[Text] | None = ..., candidate: Text | None = ..., source: Text | None = ...,
     recalibrate: Several[Literal["platt", "isotonic"]] | None = ..., output: FilePath | None = ...,
-    label: Text = ..., stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
-    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
+    where: Named[Text] | None = ..., label: Several[Text] = ..., stop_label: Several[Text] | None = ...,
+    pass_label: Several[Text] | None = ..., label_threshold: float | None = ...,
+    combine: Literal["majority", "median", "stop", "skip"] | None = ...,
+    disagreement: Literal["majority", "median", "stop", "skip"] | None = ..., labels: Data | None = ...,
+    weight: Text | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
     id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
     sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
@@ -138,10 +189,11 @@ def route_fit(
     table: Data, *, max_error: float, max_missed: float | None = ..., confidence: float | None = ...,
     cost: Named[Text] | None = ..., defer_cost: float | None = ..., fallback: Text | None = ...,
     cluster: Text | None = ..., learn_share: float | None = ..., attempt: int | None = ...,
-    output: FilePath | None = ...,
-    label: Text = ..., stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
-    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
+    output: FilePath | None = ..., where: Named[Text] | None = ..., label: Several[Text] = ...,
+    stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
+    label_threshold: float | None = ..., combine: Literal["majority", "median", "stop", "skip"] | None = ...,
+    disagreement: Literal["majority", "median", "stop", "skip"] | None = ..., labels: Data | None = ...,
+    weight: Text | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
     id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
     sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., source: Text | None = ...,
@@ -171,24 +223,44 @@ def route_apply(
 ) -> Result:
     """Decide new items with a policy, from their scores or their raw text."""
 
-def estimate(
-    table: Data, *, by: Several[Text] | None = ..., cluster: Text | None = ..., label: Text = ...,
-    stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
-    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
+def sample(
+    *tables: Data, count: int | None = ..., width: float | None = ..., show: Several[Text] | None = ...,
+    output: FilePath | None = ..., qrels: Data | None = ..., run: Data | None = ...,
+    measure: Text | None = ..., human: Data | None = ..., unjudged: bool = ..., depth: int | None = ...,
+    doc_id: Text | None = ..., versions: Text | None = ..., grades: Range | None = ...,
+    where: Named[Text] | None = ..., label: Several[Text] = ..., stop_label: Several[Text] | None = ...,
+    pass_label: Several[Text] | None = ..., label_threshold: float | None = ...,
+    combine: Literal["majority", "median", "stop", "skip"] | None = ...,
+    disagreement: Literal["majority", "median", "stop", "skip"] | None = ..., labels: Data | None = ...,
+    weight: Text | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
     id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
     sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
 ) -> Result:
-    """Estimate the true stop rate from many critic scores and a few labels."""
+    """Choose the rows that are worth labelling, and write a sheet to fill in."""
+
+def estimate(
+    table: Data, *, by: Several[Text] | None = ..., cluster: Text | None = ..., max: float | None = ...,
+    round: int | None = ..., where: Named[Text] | None = ..., label: Several[Text] = ...,
+    stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
+    label_threshold: float | None = ..., combine: Literal["majority", "median", "stop", "skip"] | None = ...,
+    disagreement: Literal["majority", "median", "stop", "skip"] | None = ..., labels: Data | None = ...,
+    weight: Text | None = ..., critic: Named[str | Critic] | None = ...,
+    higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
+    id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
+) -> Result:
+    """Estimate the share of items that should be stopped, from many critic scores and a few labels."""
 
 def tune(
     table: Data, *, metric: Literal["f1", "accuracy", "balanced-accuracy", "precision", "recall"] = ...,
     positive: Literal["stop", "pass"] = ..., start: float | None = ..., steps: int = ...,
-    holdout: float = ..., split_column: Text | None = ..., cluster: Text | None = ..., label: Text = ...,
-    stop_label: Several[Text] | None = ..., pass_label: Several[Text] | None = ...,
-    label_threshold: float | None = ..., disagreement: Literal["majority", "stop", "skip"] | None = ...,
-    where: Named[Text] | None = ..., critic: Named[str | Critic] | None = ...,
+    holdout: float = ..., split_column: Text | None = ..., cluster: Text | None = ...,
+    where: Named[Text] | None = ..., label: Several[Text] = ..., stop_label: Several[Text] | None = ...,
+    pass_label: Several[Text] | None = ..., label_threshold: float | None = ...,
+    combine: Literal["majority", "median", "stop", "skip"] | None = ...,
+    disagreement: Literal["majority", "median", "stop", "skip"] | None = ..., labels: Data | None = ...,
+    weight: Text | None = ..., critic: Named[str | Critic] | None = ...,
     higher_is_better: Several[Text] | None = ..., scale: Named[Range] | None = ..., join: Data | None = ...,
     id: Text | None = ..., score_words: Named[Text] | None = ..., rows: Text | None = ...,
     sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., **common: Unpack[_Common],
@@ -196,18 +268,19 @@ def tune(
     """Choose a critic's threshold on some rows, and score it on the others."""
 
 def judge_agree(
-    reference: Data, *judges: Data, label: Text | None = ..., judge: Several[Text] | None = ...,
-    scale: Range | None = ..., grades: Several[Text] | None = ..., by: Several[Text] | None = ...,
-    cluster: Text | None = ..., run: Data | None = ..., measure: Several[Text] | None = ...,
-    depth: int | None = ..., missing: Literal["zero", "skip", "error"] = ...,
-    no_answer: Literal["zero", "skip"] = ..., duplicates: Literal["error", "best"] = ...,
-    rank_by: Literal["score", "rank"] | None = ..., lower_is_better: bool = ..., doc_id: Text | None = ...,
-    drop_self_hits: bool = ..., score_precision: Literal["f64", "f32"] = ..., query_column: Text | None = ...,
-    doc_column: Text | None = ..., gold_column: Text | None = ..., retrieved_column: Text | None = ...,
-    score_column: Text | None = ..., grade_column: Text | None = ..., fractional_grades: bool = ...,
-    pairs: Literal["value", "first", "joined", "ids"] | None = ..., separator: Text | None = ...,
-    where: Named[Text] | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
-    **common: Unpack[_Common],
+    reference: Data, *judges: Data, label: Several[Text] | None = ...,
+    combine: Literal["majority", "median", "stop", "skip"] | None = ..., id: Text | None = ...,
+    judge: Several[Text] | None = ..., scale: Range | None = ..., grades: Several[Text] | None = ...,
+    by: Several[Text] | None = ..., cluster: Text | None = ..., run: Data | None = ...,
+    measure: Several[Text] | None = ..., depth: int | None = ..., query_column: Text | None = ...,
+    doc_column: Text | None = ..., rows: Text | None = ..., sheet: Text | None = ...,
+    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
+    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
+    lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
+    score_precision: Literal["f64", "f32"] = ..., gold_column: Text | None = ...,
+    retrieved_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
+    fractional_grades: bool = ..., pairs: Literal["value", "first", "joined", "ids"] | None = ...,
+    separator: Text | None = ..., where: Named[Text] | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Set judges' grades against a reference: kappa, alpha, the confusion matrix, and the order of
     systems."""
@@ -235,6 +308,28 @@ def judge_run(
     **common: Unpack[_Common],
 ) -> Result:
     """Ask an LLM judge, again and with the answers swapped, and then check it; any FAIL exits 10."""
+
+def judge_qrels(
+    *runs: Data, output: FilePath | None = ..., depth: int = ..., qrels: Data | None = ...,
+    top_grade: int | None = ..., prompt: Data | None = ..., model: Text | None = ..., no_cache: bool = ...,
+    collection: FilePath | None = ..., split: Text | None = ..., corpus: Data | None = ...,
+    queries: Data | None = ..., passages: bool = ..., doc_column: Text | None = ...,
+    text: Several[Text] | None = ..., query_column: Text | None = ..., query_text_column: Text | None = ...,
+    query_sheet: Text | None = ..., query_rows: Text | None = ..., rows: Text | None = ...,
+    sheet: Text | None = ..., header: bool = ..., no_header: bool = ...,
+    missing: Literal["zero", "skip", "error"] = ..., no_answer: Literal["zero", "skip"] = ...,
+    duplicates: Literal["error", "best"] = ..., rank_by: Literal["score", "rank"] | None = ...,
+    lower_is_better: bool = ..., doc_id: Text | None = ..., drop_self_hits: bool = ...,
+    score_precision: Literal["f64", "f32"] = ..., gold_column: Text | None = ...,
+    retrieved_column: Text | None = ..., score_column: Text | None = ..., grade_column: Text | None = ...,
+    fractional_grades: bool = ..., pairs: Literal["value", "first", "joined", "ids"] | None = ...,
+    separator: Text | None = ..., where: Named[Text] | None = ..., llm_url: Text | None = ...,
+    llm_api: Literal["ollama", "openai", "anthropic"] | None = ..., llm_key_env: Text | None = ...,
+    concurrency: int = ..., timeout: float = ..., retries: int = ..., max_tokens: int = ...,
+    temperature: float | None = ..., replies: FilePath | None = ..., **common: Unpack[_Common],
+) -> Result:
+    """Have an LLM grade the top documents of some runs, or only the unjudged ones, and write model-labelled
+    qrels."""
 
 def lock(
     folder: FilePath, *, output: FilePath | None = ..., check: Data | None = ..., score: float | None = ...,
@@ -421,6 +516,11 @@ def data_get(
     *names: Text, output: FilePath | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Download data sets into the cache, or check the copies that are here against their hashes."""
+
+def cache(
+    action: Literal["show", "clear"] = ..., **common: Unpack[_Common],
+) -> Result:
+    """Show or clear the cache of embeddings, scores and LLM replies."""
 
 def study(
     name: Text, *, part: Several[Text] | None = ..., full: bool = ..., root: FilePath = ...,
