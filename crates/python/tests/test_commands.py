@@ -14,7 +14,7 @@ import pytest
 
 import falsum
 
-NO_REPORT = {"help", "mcp", "completions"}
+NO_REPORT = {"help", "mcp", "completions", "serve"}
 PRINTING = {"help", "version", "json", "format", "badge"}
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from ._call import WATCHERS
+from ._call import WATCHERS, without_flags
 from .errors import FalsumWarning
 from .result import Result
 
@@ -75,7 +75,7 @@ def _warn(item: pytest.Item, result: Result) -> None:
     path, line, _ = item.reportinfo()
     for finding in result.findings:
         if finding.level == "WARN":
-            message = f"{result.command}: {finding.message} [{finding.code}]"
+            message = f"{result.command}: {without_flags(finding.message, result.command)} [{finding.code}]"
             warnings.warn_explicit(message, FalsumWarning, str(path), (line or 0) + 1)
 
 

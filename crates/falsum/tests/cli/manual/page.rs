@@ -86,7 +86,7 @@ impl Block {
     /// A session's commands follow `$ `, and its other lines are their output. In a script, all are commands.
     pub fn commands(&self) -> Vec<Shown> {
         let mut commands: Vec<Shown> = Vec::new();
-        for line in self.text.replace("\\\n", "").lines() {
+        for line in self.text.replace(" \\\n", " ").lines() {
             match (self.info.as_str(), line.strip_prefix("$ ")) {
                 (_, Some(line)) => commands.push(Shown { line: line.into(), output: String::new() }),
                 ("console", None) => {
