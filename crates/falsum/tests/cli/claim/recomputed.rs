@@ -279,7 +279,7 @@ fn a_project_saved_in_format_1_still_opens() {
     assert_eq!(scratch.run("claim export").stdout, scratch.read("export.jsonl"));
     scratch.run("claim verify export.jsonl --strict").exits(0);
     // It ran an earlier method of `compare`, which gave the same difference.
-    scratch.run("claim replay c").exits(2).prints("METHOD CHANGED").prints("0.1500    0.1500  yes");
+    scratch.run("claim replay c").exits(2).prints("METHOD CHANGED").prints("0.1500 0.1500 yes");
     assert_eq!(scratch.run("claim verdict c --json").exits(2).json()["attempts"], 1);
 }
 
