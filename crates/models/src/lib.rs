@@ -19,6 +19,7 @@ mod card;
 mod embedder;
 mod encoder;
 mod engine;
+mod families;
 mod files;
 pub mod inventory;
 mod nli;

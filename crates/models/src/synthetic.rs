@@ -9,8 +9,7 @@ use falsum_evidence::{Error, Result};
 use falsum_stats::Rng;
 use serde_json::{Map, Value, json};
 
-use crate::encoder::layer_names;
-use crate::files::Family;
+use crate::families::{bert, deberta, mpnet};
 
 const SPECIAL_TOKENS: [&str; 4] = ["[CLS]", "[PAD]", "[SEP]", "[UNK]"];
 /// These are whole words here and single tokens in the real models, so one text suits both.
@@ -86,19 +85,10 @@ impl Shape {
         save().map_err(Error::unexpected)
     }
 
-    fn family(&self) -> Family {
-        match self.model_type {
-            "roberta" => Family::Roberta,
-            "mpnet" => Family::Mpnet,
-            "deberta-v2" => Family::Deberta,
-            _ => Family::Bert,
-        }
-    }
-
     fn positions_and_segments(&self) -> (usize, usize) {
-        match self.family() {
-            Family::Bert => (self.window, 2),
-            Family::Deberta => (self.window, 0),
+        match self.model_type {
+            "bert" => (self.window, 2),
+            "deberta-v2" => (self.window, 0),
             _ => (self.window + 2, 1),
         }
     }
@@ -122,7 +112,7 @@ impl Shape {
             "hidden_act": "gelu",
             "layer_norm_eps": 1e-5,
         });
-        if self.family() == Family::Deberta {
+        if self.model_type == "deberta-v2" {
             config["relative_attention"] = true.into();
             config["max_relative_positions"] = (-1).into();
             config["position_buckets"] = (self.window / 2).into();
@@ -150,7 +140,7 @@ impl Shape {
             random.add(format!("{prefix}embeddings.{table}_embeddings.weight"), &[rows, hidden], 0.0, 1.0)?;
         }
         random.norm(&format!("{prefix}embeddings.LayerNorm"), hidden)?;
-        if self.family() == Family::Mpnet {
+        if self.model_type == "mpnet" {
             random.add(
                 format!("{prefix}encoder.relative_attention_bias.weight"),
                 &[32, self.heads],
@@ -158,22 +148,27 @@ impl Shape {
                 2.0,
             )?;
         }
-        if self.family() == Family::Deberta {
+        if self.model_type == "deberta-v2" {
             random.add(format!("{prefix}encoder.rel_embeddings.weight"), &[self.window, hidden], 0.0, 1.0)?;
             random.norm(&format!("{prefix}encoder.LayerNorm"), hidden)?;
         }
+        let names = match self.model_type {
+            "mpnet" => mpnet::LAYER,
+            "deberta-v2" => deberta::LAYER,
+            _ => bert::LAYER,
+        };
         for index in 0..self.layers {
             let [query, key, value, mix, attention_norm, widen, narrow, output_norm] =
-                layer_names(self.family(), index).map(|name| format!("{prefix}{name}"));
+                names.of(&prefix, index);
             [query, key, value, mix].iter().try_for_each(|name| random.linear(name, hidden, hidden))?;
             [attention_norm, output_norm].iter().try_for_each(|name| random.norm(name, hidden))?;
             random.linear(&widen, hidden, wide)?;
             random.linear(&narrow, wide, hidden)?;
         }
         if !self.labels.is_empty() {
-            let (first, second) = match self.family() {
-                Family::Bert => ("bert.pooler.dense", "classifier"),
-                Family::Deberta => ("pooler.dense", "classifier"),
+            let (first, second) = match self.model_type {
+                "bert" => ("bert.pooler.dense", "classifier"),
+                "deberta-v2" => ("pooler.dense", "classifier"),
                 _ => ("classifier.dense", "classifier.out_proj"),
             };
             random.linear(first, hidden, hidden)?;

@@ -4,12 +4,12 @@ use falsum_evidence::Result;
 
 use super::Activation;
 use super::cpu::{self, Panels};
-use super::parts::Linear;
-use crate::files::{Config, Family, Weights};
+use super::parts::{Linear, Norm};
+use crate::files::{Config, Weights};
 
 pub(crate) struct Head {
     inputs: usize,
-    layers: Vec<(Linear, Activation)>,
+    layers: Vec<(Linear, Activation, Option<Norm>)>,
 }
 
 impl Head {
@@ -20,20 +20,23 @@ impl Head {
 
     /// The head of a family's `ForSequenceClassification` model, which gives one logit a label.
     pub fn classifier(config: &Config, weights: &Weights) -> Result<Self> {
-        let (first, activation, second) = match config.family {
-            Family::Bert => ("bert.pooler.dense", Activation::Tanh, "classifier"),
-            Family::Roberta | Family::Mpnet => ("classifier.dense", Activation::Tanh, "classifier.out_proj"),
-            Family::DistilBert => ("pre_classifier", Activation::Relu, "classifier"),
-            Family::Deberta => {
-                let name = config.raw["pooler_hidden_act"].as_str().unwrap_or("gelu");
-                let unknown = || weights.damaged(format!("its pooler's activation {name:?} is unknown"));
-                ("pooler.dense", Activation::named(name).ok_or_else(unknown)?, "classifier")
-            }
-        };
-        let mut head = Self::empty(config);
-        head.push(weights, first, config.sizes.hidden_size, activation)?;
-        head.push(weights, second, config.labels().len(), Activation::Identity)?;
-        Ok(head)
+        (config.family.classifier)(config, weights)
+    }
+
+    /// The head of a family's `ForTokenClassification` model, which gives each token one logit a label.
+    pub fn token_classifier(config: &Config, weights: &Weights) -> Result<Self> {
+        (config.family.token_classifier)(config, weights)
+    }
+
+    /// One dense layer, whose result is normalised.
+    pub fn normed(dense: Linear, activation: Activation, norm: Norm) -> Self {
+        Self { inputs: dense.inputs, layers: vec![(dense, activation, Some(norm))] }
+    }
+
+    /// Ends with the layer `name`, which gives one logit a label.
+    pub fn with_logits(mut self, config: &Config, weights: &Weights, name: &str) -> Result<Self> {
+        self.push(weights, name, config.labels().len(), Activation::Identity)?;
+        Ok(self)
     }
 
     pub fn push(
@@ -43,12 +46,12 @@ impl Head {
         outputs: usize,
         activation: Activation,
     ) -> Result<()> {
-        self.layers.push((Linear::load(weights, name, self.outputs(), outputs)?, activation));
+        self.layers.push((Linear::load(weights, name, self.outputs(), outputs)?, activation, None));
         Ok(())
     }
 
     pub fn outputs(&self) -> usize {
-        self.layers.last().map_or(self.inputs, |(linear, _)| linear.outputs())
+        self.layers.last().map_or(self.inputs, |(linear, ..)| linear.outputs())
     }
 
     /// Takes and returns vectors end to end.
@@ -57,9 +60,10 @@ impl Head {
             return pooled;
         }
         let mut input = Panels::from_vectors(&pooled, self.inputs, cpu::native_width());
-        for (linear, activation) in &self.layers {
+        for (linear, activation, norm) in &self.layers {
             let mut output = Panels::default();
             cpu::project(linear, *activation, &input, &mut output);
+            cpu::normalize(norm.as_ref(), output.values_mut(), input.width());
             input = output;
         }
         (0..input.tokens()).flat_map(|token| input.token(token)).collect()

@@ -6,10 +6,14 @@
 mod batches;
 pub(crate) mod cpu;
 mod gpu;
+#[cfg(test)]
+mod gpu_tests;
 mod head;
-mod parts;
+#[cfg(test)]
+mod oracles;
+pub(crate) mod parts;
 mod probe;
-mod relative;
+pub(crate) mod relative;
 #[cfg(test)]
 mod tests;
 
@@ -19,11 +23,10 @@ use std::sync::mpsc;
 use falsum_evidence::{Error, Result};
 
 pub(crate) use head::Head;
-pub(crate) use parts::layer_names;
 
 use crate::Precision;
 use crate::card::device_error;
-use crate::files::{Config, Family, Weights};
+use crate::files::{Config, Weights};
 use crate::runtime::Placement;
 use crate::text::Sequence;
 use batches::Batches;
@@ -56,6 +59,9 @@ pub(crate) enum Pooling {
     First,
     Mean,
     Max,
+    Last,
+    /// They don't: each token from [`Sequence::pooled_from`] on gives its own, end to end.
+    Each,
 }
 
 /// The CUDA kernels number these in the same order.
@@ -68,6 +74,7 @@ pub(crate) enum Activation {
     ApproximateGelu,
     Relu,
     Tanh,
+    Silu,
 }
 
 impl Activation {
@@ -79,6 +86,7 @@ impl Activation {
             "gelu_new" | "gelu_fast" | "gelu_pytorch_tanh" => Self::ApproximateGelu,
             "relu" => Self::Relu,
             "tanh" => Self::Tanh,
+            "silu" | "swish" => Self::Silu,
             _ => return None,
         })
     }
@@ -91,14 +99,17 @@ pub(crate) fn load(
     placement: &Placement,
 ) -> Result<Box<dyn Encoder>> {
     let Placement { device, precision, .. } = placement;
-    let is_deberta = config.family == Family::Deberta;
+    let parts = parts::Transformer::load(config, weights)?;
+    let is_deberta = matches!(parts.positions, parts::Positions::Relative(_));
     if is_deberta && *precision != Precision::F32 {
         return Err(Error::usage("DeBERTa models run in f32 only", "Leave --precision out."));
     }
-    let parts = parts::Bert::load(config, weights)?;
     if device.is_cpu() {
         let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
         return Ok(Box::new(if *precision == Precision::Int8 { packed.in_int8() } else { packed }));
+    }
+    if parts.norms_first || matches!(pooling, Pooling::Last | Pooling::Each) {
+        return Err(Error::blocked("this kind of model doesn't run on CUDA", "Use --device cpu."));
     }
     let on_card: Box<dyn Encoder> = if is_deberta {
         Box::new(Batches::new(gpu::Deberta::load(config, weights, pooling, device)?, device))

@@ -1,172 +1,134 @@
-//! The weights of a BERT-shaped encoder, checked against its config and named alike for every family.
+//! A transformer as data: its weights, checked against its config, and how its layers use them.
+//! `families` writes this description, and the back ends read it.
 
 use falsum_evidence::Result;
 
 use super::Activation;
 use super::relative::RelativePositions;
-use crate::files::{Config, Family, Values, Weights};
+use crate::files::{Config, Values, Weights};
 
-/// transformers' default, and DistilBERT's only value.
-const USUAL_EPSILON: f32 = 1e-12;
 /// MPNet's biases: half for keys before the query, half for keys after it.
 const DISTANCE_BUCKETS: usize = 32;
 
-pub(super) struct Bert {
+pub(crate) struct Transformer {
     pub hidden: usize,
     pub heads: usize,
+    /// Heads of keys and values. Each serves `heads / key_heads` neighbouring heads of queries.
+    pub key_heads: usize,
+    /// `heads` of these need not make up `hidden`.
+    pub head_size: usize,
     pub activation: Activation,
     pub position_origin: Option<u32>,
     pub words: Values,
-    pub positions: Positions,
     pub segments: Option<Values>,
-    pub norm: Norm,
+    pub positions: Positions,
+    pub embedding_norm: Option<Norm>,
+    /// Whether a layer's norms come before attention and before the MLP, and leave the residual as it is.
+    /// Otherwise each comes after its residual sum.
+    pub norms_first: bool,
+    pub final_norm: Option<Norm>,
     pub distance_bias: Option<DistanceBias>,
     pub layers: Vec<Layer>,
 }
 
 /// How a model knows the order of its tokens.
-pub(super) enum Positions {
+pub(crate) enum Positions {
     /// A vector for each place, added to the word's.
     Absolute(Values),
     Relative(RelativePositions),
+    /// By each layer's `frequencies`.
+    Rotary,
 }
 
-pub(super) struct Layer {
+pub(crate) struct Layer {
     pub query: Linear,
     pub key: Linear,
     pub value: Linear,
     pub mix: Linear,
-    pub attention_norm: Norm,
+    pub attention_norm: Option<Norm>,
     pub widen: Linear,
+    /// With a gate, the MLP is `narrow(activation(widen(x)) * gate(x))`.
+    pub gate: Option<Linear>,
     pub narrow: Linear,
     pub output_norm: Norm,
+    /// These two are over each head, before it is rotated.
+    pub query_norm: Option<Norm>,
+    pub key_norm: Option<Norm>,
+    /// Feature `i` of a head of queries or keys turns toward feature `i + head_size / 2`, by the f32
+    /// product of the token's position and frequency `i` (Su et al. 2021).
+    pub frequencies: Option<Vec<f32>>,
+    pub mask: Mask,
 }
 
-pub(super) struct Linear {
+/// Which keys of its sequence a query sees.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mask {
+    Whole,
+    /// Those at most this far from it.
+    Near(usize),
+    /// Its own, and those before it.
+    Causal,
+}
+
+pub(crate) struct Linear {
     /// One row an output, as PyTorch stores it.
     pub weight: Values,
+    /// Zeros, if the model has none.
     pub bias: Vec<f32>,
     pub inputs: usize,
 }
 
-pub(super) struct Norm {
+pub(crate) struct Norm {
     pub scale: Vec<f32>,
+    /// Zeros, if the model has none.
     pub shift: Vec<f32>,
     pub epsilon: f32,
+    /// A layer norm takes the mean away, and an RMS norm doesn't.
+    pub centres: bool,
 }
 
 /// What MPNet adds to each attention score, by head and by the distance from the key to the query.
-pub(super) struct DistanceBias {
+pub(crate) struct DistanceBias {
     by_bucket: Values,
     heads: usize,
 }
 
-impl Bert {
+impl Transformer {
     pub fn load(config: &Config, weights: &Weights) -> Result<Self> {
-        let (sizes, prefix) = (&config.sizes, weights.prefix());
-        let table = |name, rows| {
-            weights.values(&format!("{prefix}embeddings.{name}.weight"), &[rows, sizes.hidden_size])
-        };
-        let heads = sizes.num_attention_heads;
-        let distance_bias = || {
-            let name = format!("{prefix}encoder.relative_attention_bias.weight");
-            weights
-                .values(&name, &[DISTANCE_BUCKETS, heads])
-                .map(|by_bucket| DistanceBias { by_bucket, heads })
-        };
-        let segments = config.segment_types();
-        Ok(Self {
-            hidden: sizes.hidden_size,
-            heads,
-            activation: config.activation,
-            position_origin: config.position_origin(),
-            words: table("word_embeddings", sizes.vocab_size)?,
-            positions: match config.family {
-                Family::Deberta => Positions::Relative(RelativePositions::load(config, weights)?),
-                _ => Positions::Absolute(table("position_embeddings", sizes.max_position_embeddings)?),
-            },
-            segments: (segments > 0).then(|| table("token_type_embeddings", segments)).transpose()?,
-            norm: Norm::load(config, weights, &format!("{prefix}embeddings.LayerNorm"))?,
-            distance_bias: (config.family == Family::Mpnet).then(distance_bias).transpose()?,
-            layers: (0..sizes.num_hidden_layers)
-                .map(|index| Layer::load(config, weights, prefix, index))
-                .collect::<Result<_>>()?,
-        })
-    }
-}
-
-/// A layer's tensors in a family's files, in the order of [`Layer`]'s fields.
-pub(crate) fn layer_names(family: Family, index: usize) -> [String; 8] {
-    let (stack, attention, feed_forward) = match family {
-        Family::DistilBert => (
-            "transformer",
-            ["attention.q_lin", "attention.k_lin", "attention.v_lin", "attention.out_lin", "sa_layer_norm"],
-            ["ffn.lin1", "ffn.lin2", "output_layer_norm"],
-        ),
-        Family::Mpnet => (
-            "encoder",
-            [
-                "attention.attn.q",
-                "attention.attn.k",
-                "attention.attn.v",
-                "attention.attn.o",
-                "attention.LayerNorm",
-            ],
-            ["intermediate.dense", "output.dense", "output.LayerNorm"],
-        ),
-        Family::Deberta => (
-            "encoder",
-            [
-                "attention.self.query_proj",
-                "attention.self.key_proj",
-                "attention.self.value_proj",
-                "attention.output.dense",
-                "attention.output.LayerNorm",
-            ],
-            ["intermediate.dense", "output.dense", "output.LayerNorm"],
-        ),
-        Family::Bert | Family::Roberta => (
-            "encoder",
-            [
-                "attention.self.query",
-                "attention.self.key",
-                "attention.self.value",
-                "attention.output.dense",
-                "attention.output.LayerNorm",
-            ],
-            ["intermediate.dense", "output.dense", "output.LayerNorm"],
-        ),
-    };
-    let names = [&attention[..], &feed_forward].concat();
-    std::array::from_fn(|part| format!("{stack}.layer.{index}.{}", names[part]))
-}
-
-impl Layer {
-    fn load(config: &Config, weights: &Weights, prefix: &str, index: usize) -> Result<Self> {
-        let [query, key, value, mix, attention_norm, widen, narrow, output_norm] =
-            layer_names(config.family, index).map(|name| format!("{prefix}{name}"));
-        let (hidden, wide) = (config.sizes.hidden_size, config.sizes.intermediate_size);
-        Ok(Self {
-            query: Linear::load(weights, &query, hidden, hidden)?,
-            key: Linear::load(weights, &key, hidden, hidden)?,
-            value: Linear::load(weights, &value, hidden, hidden)?,
-            mix: Linear::load(weights, &mix, hidden, hidden)?,
-            attention_norm: Norm::load(config, weights, &attention_norm)?,
-            widen: Linear::load(weights, &widen, hidden, wide)?,
-            narrow: Linear::load(weights, &narrow, wide, hidden)?,
-            output_norm: Norm::load(config, weights, &output_norm)?,
-        })
+        (config.family.transformer)(config, weights)
     }
 }
 
 impl Linear {
+    /// With a bias, if the weights have one.
     pub fn load(weights: &Weights, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
+        Self::declared(weights, name, [inputs, outputs], weights.has(&format!("{name}.bias")))
+    }
+
+    /// For a family whose config says whether there is a bias.
+    pub fn declared(
+        weights: &Weights,
+        name: &str,
+        [inputs, outputs]: [usize; 2],
+        has_bias: bool,
+    ) -> Result<Self> {
         let weight = weights.values(&format!("{name}.weight"), &[outputs, inputs])?;
-        let bias = match format!("{name}.bias") {
-            bias if weights.has(&bias) => weights.values(&bias, &[outputs])?.as_slice().to_vec(),
-            _ => vec![0.0; outputs],
-        };
+        let bias =
+            if has_bias { weights.vector(&format!("{name}.bias"), outputs)? } else { vec![0.0; outputs] };
         Ok(Self { weight, bias, inputs })
+    }
+
+    /// The layers of equal size that were stored as this one.
+    pub fn split<const PARTS: usize>(&self) -> [Self; PARTS] {
+        let size = self.outputs() / PARTS;
+        std::array::from_fn(|part| {
+            let rows = part * size..(part + 1) * size;
+            Self {
+                bias: self.bias[rows.clone()].to_vec(),
+                weight: self.weight.rows(rows, self.inputs),
+                inputs: self.inputs,
+            }
+        })
     }
 
     pub fn outputs(&self) -> usize {
@@ -174,21 +136,11 @@ impl Linear {
     }
 }
 
-impl Norm {
-    pub fn load(config: &Config, weights: &Weights, name: &str) -> Result<Self> {
-        // Checkpoints that were converted from TensorFlow keep its names.
-        let [scale, shift] =
-            if weights.has(&format!("{name}.gamma")) { ["gamma", "beta"] } else { ["weight", "bias"] };
-        let vector = |part| weights.values(&format!("{name}.{part}"), &[config.sizes.hidden_size]);
-        Ok(Self {
-            scale: vector(scale)?.as_slice().to_vec(),
-            shift: vector(shift)?.as_slice().to_vec(),
-            epsilon: config.sizes.layer_norm_eps.unwrap_or(USUAL_EPSILON),
-        })
-    }
-}
-
 impl DistanceBias {
+    pub fn load(weights: &Weights, name: &str, heads: usize) -> Result<Self> {
+        Ok(Self { by_bucket: weights.values(name, &[DISTANCE_BUCKETS, heads])?, heads })
+    }
+
     /// One head's biases for query − key from 1 − `tokens` up to `tokens` − 1.
     pub fn of_head(&self, head: usize, tokens: usize) -> impl Iterator<Item = f32> {
         let (by_bucket, reach) = (self.by_bucket.as_slice(), tokens as isize);

@@ -1,41 +1,22 @@
 //! DeBERTa's positions, which enter every attention score by the distance from the key to the query
 //! (He et al. 2021, section 3.1).
 
-use falsum_evidence::Result;
-
 use super::parts::Norm;
-use crate::files::{Config, Values, Weights};
+use crate::files::Values;
 
-pub(super) struct RelativePositions {
+pub(crate) struct RelativePositions {
     /// One vector a bucket of distances, from the most negative.
     pub vectors: Values,
     pub norm: Option<Norm>,
     /// The most tokens in a sequence.
     pub longest: usize,
     /// Half the number of vectors.
-    span: usize,
+    pub span: usize,
     /// The distance that the last bucket stands for, where far distances share buckets.
-    farthest: Option<usize>,
+    pub farthest: Option<usize>,
 }
 
 impl RelativePositions {
-    pub fn load(config: &Config, weights: &Weights) -> Result<Self> {
-        let name = |part| format!("{}encoder.{part}", weights.prefix());
-        let positive = |key| config.raw[key].as_u64().filter(|&size| size > 0).map(|size| size as usize);
-        let longest = config.longest_sequence();
-        let (reach, buckets) =
-            (positive("max_relative_positions").unwrap_or(longest), positive("position_buckets"));
-        let span = buckets.unwrap_or(reach);
-        let is_normed = config.raw["norm_rel_ebd"].as_str().is_some_and(|kinds| kinds.contains("layer_norm"));
-        Ok(Self {
-            vectors: weights.values(&name("rel_embeddings.weight"), &[2 * span, config.sizes.hidden_size])?,
-            norm: is_normed.then(|| Norm::load(config, weights, &name("LayerNorm"))).transpose()?,
-            longest,
-            span,
-            farthest: buckets.map(|_| reach - 1),
-        })
-    }
-
     /// Which vector stands for a distance. Near distances have one each, and far ones share on a
     /// logarithmic scale. The arithmetic is in f32, as transformers' is, so that both round alike.
     pub fn bucket(&self, query_minus_key: isize) -> usize {

@@ -97,7 +97,8 @@ impl Found {
         let tokenizer = Tokenizer::load(&mut self.files, &self.config, None)?;
         let weights = self.weights()?;
         let head = Head::classifier(&self.config, &weights)?;
-        self.start(task, tokenizer, &weights, Pooling::First, head)
+        let pooling = self.config.outline.classifier_pooling;
+        self.start(task, tokenizer, &weights, pooling, head)
     }
 
     /// `task` keeps apart the results of one model used in two ways.

@@ -12,7 +12,7 @@ use falsum_evidence::{Error, Result};
 use falsum_hub::{Hub, Snapshot};
 use serde::de::DeserializeOwned;
 
-pub(crate) use config::{Config, Family};
+pub(crate) use config::{Config, Sizes};
 pub(crate) use recipe::{Prompts, Recipe};
 pub(crate) use weights::{Values, Weights};
 

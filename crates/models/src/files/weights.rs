@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -25,6 +26,8 @@ pub(crate) struct Values {
     map: Arc<MmapedSafetensors>,
     name: String,
     dtype: DType,
+    /// Which of the tensor's bytes these are.
+    extent: Range<usize>,
     converted: OnceLock<Vec<f32>>,
 }
 
@@ -34,15 +37,32 @@ impl Values {
             .unwrap_or_else(|| self.converted.get_or_init(|| self.convert(self.bytes())))
     }
 
+    /// The same numbers, for one use: a converted copy isn't kept.
+    pub fn read(&self) -> Cow<'_, [f32]> {
+        self.converted.get().map_or_else(|| self.numbers(self.bytes()), |numbers| numbers.as_slice().into())
+    }
+
+    /// Some rows of a matrix.
+    pub fn rows(&self, rows: Range<usize>, columns: usize) -> Self {
+        let [start, end] =
+            [rows.start, rows.end].map(|row| self.extent.start + row * columns * self.dtype.size_in_bytes());
+        assert!(end <= self.extent.end, "the matrix must have these rows");
+        let (map, name) = (self.map.clone(), self.name.clone());
+        Self { map, name, dtype: self.dtype, extent: start..end, converted: OnceLock::new() }
+    }
+
     /// One row of a table. A vocabulary's can be half of a model, and most of it is never read.
     pub fn row(&self, index: usize, columns: usize) -> Cow<'_, [f32]> {
         let size = columns * self.dtype.size_in_bytes();
-        let bytes = &self.bytes()[index * size..][..size];
+        self.numbers(&self.bytes()[index * size..][..size])
+    }
+
+    fn numbers<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [f32]> {
         self.in_place(bytes).map_or_else(|| self.convert(bytes).into(), Cow::from)
     }
 
     fn bytes(&self) -> &[u8] {
-        self.map.get(&self.name).expect("it was found when the model loaded").data()
+        &self.map.get(&self.name).expect("it was found when the model loaded").data()[self.extent.clone()]
     }
 
     fn in_place<'a>(&self, bytes: &'a [u8]) -> Option<&'a [f32]> {
@@ -78,11 +98,8 @@ impl Weights {
         self.map.get(name).is_ok()
     }
 
-    /// What comes before the encoder's tensors, such as `roberta.` in a classifier.
-    pub fn prefix(&self) -> &'static str {
-        let prefixes = ["bert.", "roberta.", "distilbert.", "mpnet.", "deberta."];
-        let fits = |prefix: &&str| self.has(&format!("{prefix}embeddings.word_embeddings.weight"));
-        prefixes.into_iter().find(fits).unwrap_or("")
+    pub fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>> {
+        Ok(self.values(name, &[length])?.read().into_owned())
     }
 
     pub fn values(&self, name: &str, shape: &[usize]) -> Result<Values> {
@@ -95,9 +112,13 @@ impl Weights {
             );
         }
         match DType::try_from(view.dtype()) {
-            Ok(dtype @ (DType::F16 | DType::BF16 | DType::F32 | DType::F64)) => {
-                Ok(Values { map: self.map.clone(), name: name.into(), dtype, converted: OnceLock::new() })
-            }
+            Ok(dtype @ (DType::F16 | DType::BF16 | DType::F32 | DType::F64)) => Ok(Values {
+                map: self.map.clone(),
+                name: name.into(),
+                dtype,
+                extent: 0..view.data().len(),
+                converted: OnceLock::new(),
+            }),
             _ => Err(self.damaged(format!(
                 "{} holds {:?}, not floating-point numbers",
                 quoted(name),

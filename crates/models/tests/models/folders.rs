@@ -96,7 +96,7 @@ fn what_is_unsupported_or_damaged_is_refused_by_name() {
     for (file, change, named) in [
         ("config.json", json!({ "model_type": "t5" }), "its architecture is `t5`"),
         ("config.json", json!({ "position_embedding_type": "alibi" }), "`alibi`"),
-        ("config.json", json!({ "hidden_act": "swish" }), "`swish`"),
+        ("config.json", json!({ "hidden_act": "mish" }), "`mish`"),
         ("config.json", json!({ "num_attention_heads": 0 }), "a size is zero"),
         ("config.json", json!({ "hidden_size": 48 }), "the config implies"),
         ("config.json", json!({ "num_hidden_layers": 1_000_000_000 }), "no tensor `encoder.layer.1."),

@@ -15,17 +15,19 @@ use crate::encoder::parts::DistanceBias;
 /// 2 to this power changes no sum, and keeps products clear of subnormal numbers, which are slow.
 const LOWEST_EXPONENT: f32 = -72.0;
 
-/// Where one sequence's tokens are in a batch. Its queries are its first tokens, or all of them.
+/// Where one sequence's tokens are in a batch. Its queries are all its tokens, or one of them.
 pub(super) struct Span {
     pub queries: Range<usize>,
     pub keys: Range<usize>,
+    /// The first query's position in the sequence.
+    pub first_position: usize,
 }
 
 impl Span {
     pub fn end_to_end(lengths: impl Iterator<Item = usize>) -> Vec<Self> {
         let spans = lengths.scan(0, |end, length| {
             *end += length;
-            Some(Self { queries: *end - length..*end, keys: *end - length..*end })
+            Some(Self { queries: *end - length..*end, keys: *end - length..*end, first_position: 0 })
         });
         spans.collect()
     }
@@ -105,7 +107,7 @@ impl SimdOp for Attention<'_> {
                 if let Some(distances) = distances {
                     let (keys, terms) =
                         (workspace.keys.starting_at(span.keys.start), &mut workspace.key_terms);
-                    let counts = [span.keys.len(), span.queries.len()];
+                    let counts = [span.keys.len(), span.first_position + span.queries.len()];
                     match width / lanes {
                         2 => distances.meet_keys::<I, 6, 2>(isa, keys, counts, width, terms),
                         _ => distances.meet_keys::<I, 8, 3>(isa, keys, counts, width, terms),
@@ -184,7 +186,10 @@ impl Workspace {
         for (tile, rows) in self.scores.values_mut().chunks_exact_mut(ROWS * width).enumerate() {
             dot_products::<I, ROWS, VECTORS>(isa, keys.starting_at(tile * ROWS), queries, rows, width);
         }
-        let (scores, position) = (&mut self.scores.values_mut()[..count * width], first - span.queries.start);
+        let (scores, position) = (
+            &mut self.scores.values_mut()[..count * width],
+            span.first_position + first - span.queries.start,
+        );
         if let Some(distances) = distances {
             let terms = (&self.key_terms, &mut self.query_terms);
             distances.add_terms::<I, ROWS, VECTORS>(isa, (queries, position), terms, scores, width);

@@ -23,17 +23,17 @@ use falsum_evidence::Result;
 use rayon::prelude::*;
 use rten_simd::SimdOp;
 
+pub(crate) use norm::normalize;
 pub(crate) use panels::Panels;
 pub(crate) use product::{Finish, Matrix, native_width};
 pub(crate) use vnni::Vnni;
 
-use super::parts::{Bert, Layer, Linear, Positions};
+use super::parts::{Layer, Linear, Norm, Positions, Transformer};
 use super::{Activation, Deliver, Encoder, Pooling};
 use crate::text::Sequence;
 use attention::{Attention, Span, Workspace};
 use distances::Distances;
 use int8::{RoundedMatrix, RoundedTokens};
-use norm::LayerNorm;
 use panels::Group;
 use product::{Floats, Product};
 
@@ -45,11 +45,11 @@ const SMALLEST_BATCH: usize = 64;
 const MOST_SHARING: usize = 8;
 
 pub(super) struct Packed {
-    model: Bert,
+    model: Transformer,
     pooling: Pooling,
     width: usize,
-    /// For each layer, its weights in int8, in the order of [`Part::ALL`]. Empty in f32.
-    rounded: Vec<[RoundedMatrix; 6]>,
+    /// For each layer, its weights in int8, in the order of [`Part`]. Empty in f32.
+    rounded: Vec<Vec<RoundedMatrix>>,
     /// For each layer of a model with relative positions.
     distances: Vec<OnceLock<Distances>>,
 }
@@ -63,13 +63,19 @@ enum Part {
     Mix,
     Widen,
     Narrow,
+    Gate,
 }
 
 impl Part {
-    const ALL: [Self; 6] = [Self::Query, Self::Key, Self::Value, Self::Mix, Self::Widen, Self::Narrow];
+    /// A layer's products, in this order. It may have no gate.
+    fn all(layer: &Layer) -> impl Iterator<Item = &Linear> {
+        [&layer.query, &layer.key, &layer.value, &layer.mix, &layer.widen, &layer.narrow]
+            .into_iter()
+            .chain(&layer.gate)
+    }
 
     fn of(self, layer: &Layer) -> &Linear {
-        [&layer.query, &layer.key, &layer.value, &layer.mix, &layer.widen, &layer.narrow][self as usize]
+        Self::all(layer).nth(self as usize).expect("only a layer with a gate is asked for it")
     }
 }
 
@@ -77,11 +83,13 @@ impl Part {
 #[derive(Default)]
 struct Buffers {
     states: Panels,
-    first_states: Panels,
+    /// A group's states after a norm that leaves the residual as it is.
+    normed: Panels,
     queries: Panels,
     keys: Panels,
     values: Panels,
     wide: Panels,
+    gates: Panels,
     products: Products,
     workspace: Workspace,
 }
@@ -98,7 +106,7 @@ impl Encoder for Packed {
     /// On all threads, or they would wait for each other at every layer of the first batch.
     fn prepare(&self) {
         self.model.layers.par_iter().enumerate().for_each(|(index, layer)| {
-            Part::ALL.iter().for_each(|part| _ = part.of(layer).matrix());
+            Part::all(layer).for_each(|linear| _ = linear.matrix());
             self.distances(index);
         });
     }
@@ -140,7 +148,7 @@ fn batches(lengths: &[usize], threads: usize) -> Vec<Range<usize>> {
 }
 
 impl Packed {
-    pub fn new(model: Bert, pooling: Pooling, width: usize) -> Self {
+    pub fn new(model: Transformer, pooling: Pooling, width: usize) -> Self {
         let distances = model.layers.iter().map(|_| OnceLock::new()).collect();
         Self { model, pooling, width, rounded: Vec::new(), distances }
     }
@@ -155,12 +163,12 @@ impl Packed {
     /// Scales a score by the root of the number of products in it, and turns it into a power of two.
     fn query_factor(&self) -> f32 {
         let terms = if matches!(self.model.positions, Positions::Relative(_)) { 3 } else { 1 };
-        LOG2_E / ((terms * self.model.hidden / self.model.heads) as f32).sqrt()
+        LOG2_E / ((terms * self.model.head_size) as f32).sqrt()
     }
 
     /// Does the layers' products in int8. Attention, layer norms and the residual stay in f32.
     pub fn in_int8(self) -> Self {
-        let round = |layer| Part::ALL.map(|part| RoundedMatrix::new(part.of(layer).matrix()));
+        let round = |layer| Part::all(layer).map(|linear| RoundedMatrix::new(linear.matrix())).collect();
         Self { rounded: self.model.layers.par_iter().map(round).collect(), ..self }
     }
 
@@ -171,6 +179,7 @@ impl Packed {
             self.attend(layer, &mut spans, buffers);
             self.finish_layer(layer, buffers);
         }
+        normalize(self.model.final_norm.as_ref(), buffers.states.values_mut(), self.width);
         let pooled = sequences
             .iter()
             .zip(spans)
@@ -179,7 +188,8 @@ impl Packed {
     }
 
     fn embed(&self, sequences: &[&Sequence], states: &mut Panels) {
-        let Bert { hidden, words, positions, segments, norm, position_origin, .. } = &self.model;
+        let Transformer { hidden, words, positions, segments, embedding_norm, position_origin, .. } =
+            &self.model;
         let positions = if let Positions::Absolute(table) = positions { Some(table) } else { None };
         states.reshape(*hidden, sequences.iter().map(|sequence| sequence.len()).sum(), self.width);
         let tokens = sequences.iter().flat_map(|sequence| {
@@ -194,24 +204,26 @@ impl Packed {
             }
             states.set_token(token, vector.into_iter());
         }
-        LayerNorm { norm, panels: states.values_mut(), width: self.width }.dispatch();
+        normalize(embedding_norm.as_ref(), states.values_mut(), self.width);
     }
 
     /// Leaves in `queries` what each token takes from the others.
     fn attend(&self, layer: usize, spans: &mut [Span], buffers: &mut Buffers) {
-        let Buffers { states, first_states, queries, keys, values, products, workspace, .. } = buffers;
+        let Buffers { states, normed, queries, keys, values, products, workspace, .. } = buffers;
+        let parts = &self.model.layers[layer];
         let mut project = |states: &Panels, outputs: &mut [(Part, &mut Panels)]| {
-            for (_, output) in &mut *outputs {
-                output.reshape(self.model.hidden, states.tokens(), self.width);
+            for (part, output) in &mut *outputs {
+                output.reshape(part.of(parts).outputs(), states.tokens(), self.width);
             }
             for tokens in states.groups() {
+                let input = self.before(parts.attention_norm.as_ref(), states.group(&tokens), normed);
                 let outputs = outputs.iter_mut().map(|(part, output)| (*part, output.group_mut(&tokens)));
-                self.multiply(layer, states.group(&tokens), products, outputs);
+                self.multiply(layer, input, products, outputs);
             }
         };
-        if self.pooling == Pooling::First && layer + 1 == self.model.layers.len() {
+        if matches!(self.pooling, Pooling::First | Pooling::Last) && layer + 1 == self.model.layers.len() {
             project(states, &mut [(Part::Key, keys), (Part::Value, values)]);
-            keep_first_tokens(states, first_states, spans);
+            keep_pooled_tokens(self.pooling, states, spans);
             project(states, &mut [(Part::Query, queries)]);
         } else {
             project(states, &mut [(Part::Key, keys), (Part::Value, values), (Part::Query, queries)]);
@@ -224,17 +236,40 @@ impl Packed {
 
     /// The rest of a layer needs no other token, so a group goes through all of it while it is in cache.
     fn finish_layer(&self, layer: usize, buffers: &mut Buffers) {
-        let Buffers { states, queries, wide, products, .. } = buffers;
-        let (Layer { attention_norm, widen, output_norm, .. }, width) =
-            (&self.model.layers[layer], self.width);
+        let Buffers { states, normed, queries, wide, gates, products, .. } = buffers;
+        let Layer { attention_norm, widen, gate, output_norm, .. } = &self.model.layers[layer];
         for tokens in states.groups() {
             self.multiply(layer, queries.group(&tokens), products, [(Part::Mix, states.group_mut(&tokens))]);
-            LayerNorm { norm: attention_norm, panels: states.group_mut(&tokens), width }.dispatch();
-            wide.reshape(widen.outputs(), tokens.len(), width);
-            self.multiply(layer, states.group(&tokens), products, [(Part::Widen, wide.values_mut())]);
+            self.after(attention_norm.as_ref(), states.group_mut(&tokens));
+            let input = self.before(Some(output_norm), states.group(&tokens), normed);
+            wide.reshape(widen.outputs(), tokens.len(), self.width);
+            gates.reshape(gate.as_ref().map_or(0, Linear::outputs), tokens.len(), self.width);
+            let gated = gate.as_ref().map(|_| (Part::Gate, gates.values_mut()));
+            self.multiply(
+                layer,
+                input,
+                products,
+                [(Part::Widen, wide.values_mut())].into_iter().chain(gated),
+            );
+            wide.values_mut().iter_mut().zip(gates.values()).for_each(|(value, gate)| *value *= gate);
             self.multiply(layer, wide.whole(), products, [(Part::Narrow, states.group_mut(&tokens))]);
-            LayerNorm { norm: output_norm, panels: states.group_mut(&tokens), width }.dispatch();
+            self.after(Some(output_norm), states.group_mut(&tokens));
         }
+    }
+
+    /// What attention or the MLP reads: the states, normalised into `normed` if norms come first.
+    fn before<'a>(&self, norm: Option<&Norm>, states: Group<'a>, normed: &'a mut Panels) -> Group<'a> {
+        if !self.model.norms_first {
+            return states;
+        }
+        normed.copy_from(states, self.model.hidden);
+        normalize(norm, normed.values_mut(), self.width);
+        normed.whole()
+    }
+
+    /// Normalises a residual sum, unless norms come first.
+    fn after(&self, norm: Option<&Norm>, states: &mut [f32]) {
+        normalize(norm.filter(|_| !self.model.norms_first), states, self.width);
     }
 
     /// Puts one input through some of a layer's products.
@@ -271,7 +306,13 @@ impl Packed {
     }
 
     fn pool(&self, sequence: &Sequence, tokens: Range<usize>, states: &Panels) -> Vec<f32> {
-        let tokens = tokens.start + sequence.pooled_from..tokens.end;
+        let tokens = match self.pooling {
+            Pooling::First | Pooling::Last => tokens,
+            _ => tokens.start + sequence.pooled_from..tokens.end,
+        };
+        if self.pooling == Pooling::Each {
+            return tokens.flat_map(|token| states.token(token)).collect();
+        }
         let mut pooled: Vec<f32> = states.token(tokens.start).collect();
         for token in tokens.clone().skip(1) {
             for (pooled, value) in pooled.iter_mut().zip(states.token(token)) {
@@ -285,14 +326,19 @@ impl Packed {
     }
 }
 
-/// When only each sequence's first token is read, the last layer needs the others only as keys and values.
-fn keep_first_tokens(states: &mut Panels, spare: &mut Panels, spans: &mut [Span]) {
-    spare.reshape(states.features(), spans.len(), states.width());
+/// When only each sequence's first or last token is read, the last layer needs the others only as keys and
+/// values.
+fn keep_pooled_tokens(pooling: Pooling, states: &mut Panels, spans: &mut [Span]) {
+    let mut kept = Vec::with_capacity(spans.len() * states.features());
     for (index, span) in spans.iter_mut().enumerate() {
-        spare.set_token(index, states.token(span.keys.start));
+        span.first_position = if pooling == Pooling::Last { span.keys.len() - 1 } else { 0 };
         span.queries = index..index + 1;
+        kept.extend(states.token(span.keys.start + span.first_position));
     }
-    std::mem::swap(states, spare);
+    states.reshape(states.features(), spans.len(), states.width());
+    for (token, vector) in kept.chunks_exact(states.features()).enumerate() {
+        states.set_token(token, vector.iter().copied());
+    }
 }
 
 /// Applies a linear layer to every token.

@@ -1,4 +1,4 @@
-//! Layer norm. It works down a panel, for all its tokens at once.
+//! Layer norm and RMS norm. Each works down a panel, for all its tokens at once.
 
 use rten_simd::ops::{BitOps, FloatOps, NumOps};
 use rten_simd::{Isa, Simd, SimdOp};
@@ -11,6 +11,13 @@ pub(super) struct LayerNorm<'a> {
     pub norm: &'a Norm,
     pub panels: &'a mut [f32],
     pub width: usize,
+}
+
+/// Applies a norm, if there is one. A norm over a head is applied to each head.
+pub(crate) fn normalize(norm: Option<&Norm>, panels: &mut [f32], width: usize) {
+    if let Some(norm) = norm {
+        LayerNorm { norm, panels, width }.dispatch();
+    }
 }
 
 impl SimdOp for LayerNorm<'_> {
@@ -34,7 +41,7 @@ impl LayerNorm<'_> {
         let (width, count) = (VECTORS * lanes, ops.splat(features as f32));
         for panel in panels.chunks_exact_mut(features * width) {
             let [mut means, mut squares, mut factors] = [[ops.zero(); VECTORS]; 3];
-            for row in panel.chunks_exact(width) {
+            for row in panel.chunks_exact(width).take(if norm.centres { features } else { 0 }) {
                 for (index, sum) in means.iter_mut().enumerate() {
                     *sum = ops.add(*sum, ops.load(&row[index * lanes..]));
                 }

@@ -51,6 +51,12 @@ impl<T: Copy + Default> Panels<T> {
             (start..start + length, features, tokens, width);
     }
 
+    /// Becomes a copy of a group whose tokens have so many features.
+    pub(super) fn copy_from(&mut self, group: Group<T>, features: usize) {
+        self.reshape(features, group.tokens, group.width);
+        self.values_mut().copy_from_slice(group.values);
+    }
+
     pub fn features(&self) -> usize {
         self.features
     }

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 use rten_simd::ops::{BitOps, NumOps};
 use rten_simd::{Isa, SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Tanh};
+use rten_vecmath::{ApproxGelu, Silu, Tanh};
 
 use super::functions::gelu;
 use super::panels::Group;
@@ -278,6 +278,7 @@ fn activate<I: Isa>(isa: I, activation: Activation, tile: &mut [f32]) {
         }
         Activation::ApproximateGelu => apply(isa, ApproxGelu {}, tile),
         Activation::Tanh => apply(isa, Tanh {}, tile),
+        Activation::Silu => apply(isa, Silu {}, tile),
         Activation::Relu => tile.iter_mut().for_each(|value| *value = value.max(0.0)),
     }
 }

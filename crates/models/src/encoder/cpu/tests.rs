@@ -6,6 +6,7 @@ use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
 
 use super::int8::{BLOCK, SIGN_BITS};
+use super::norm::LayerNorm;
 use super::product::{load_vectors, store_vectors};
 use super::*;
 use crate::encoder::parts::Norm;
@@ -93,7 +94,8 @@ fn products_equal_plain_sums_on_awkward_shapes() {
 fn check_layer_norm<I: Isa>(isa: I, width: usize) {
     let rng = &mut Rng::new(2);
     for (features, tokens) in [(1, 3), (7, 1), (385, 50)] {
-        let norm = Norm { scale: random(features, rng), shift: random(features, rng), epsilon: 1e-5 };
+        let norm =
+            Norm { scale: random(features, rng), shift: random(features, rng), epsilon: 1e-5, centres: true };
         let input: Vec<f32> = random(features * tokens, rng).iter().map(|value| value + 10.0).collect();
         let mut panels = Panels::from_vectors(&input, features, width);
         LayerNorm { norm: &norm, panels: panels.values_mut(), width }.eval(isa);
@@ -264,7 +266,7 @@ fn a_whole_model_in_int8_is_near_f32_and_gives_the_same_bits_in_any_batch() {
         pooled_from: 0,
     });
     for pooling in [Pooling::First, Pooling::Mean] {
-        let load = || Packed::new(Bert::load(&config, &weights).unwrap(), pooling, native_width());
+        let load = || Packed::new(Transformer::load(&config, &weights).unwrap(), pooling, native_width());
         let (int8, buffers) = (load().in_int8(), &mut Buffers::default());
         let together = int8.forward(&sequences.each_ref(), buffers);
         assert_eq!(sequences.each_ref().map(|one| int8.forward(&[one], buffers)).concat(), together);

@@ -20,11 +20,12 @@ pub(in crate::encoder) struct Deberta {
 impl Deberta {
     pub fn load(config: &Config, weights: &Weights, pooling: Pooling, device: &Device) -> Result<Self> {
         let mismatch = |why| weights.damaged(format!("it doesn't match its config.json ({why})"));
+        let prefix = config.family.prefix_in(weights);
         let config =
             debertav2::Config::deserialize(&config.raw).map_err(|error| mismatch(error.to_string()))?;
         let root =
             VarBuilder::from_tensors(weights.tensors(device).map_err(device_error)?, DType::F32, device);
-        let encoder = weights.prefix().strip_suffix('.').map_or(root.clone(), |prefix| root.pp(prefix));
+        let encoder = prefix.strip_suffix('.').map_or(root.clone(), |prefix| root.pp(prefix));
         match debertav2::DebertaV2Model::load(encoder, &config) {
             Ok(model) => Ok(Self { model, pooling }),
             Err(error) if is_out_of_memory(&error) => Err(device_error(error)),
@@ -54,9 +55,7 @@ impl Network for Deberta {
             // A copy, so that a queued result doesn't keep every token's state alive.
             Pooling::First => states.narrow(1, 0, 1)?.force_contiguous(),
             Pooling::Max => states.broadcast_add(&is_pooled.affine(1e9, -1e9)?.unsqueeze(2)?)?.max(1),
-            Pooling::Mean => {
-                is_pooled.broadcast_div(&is_pooled.sum_keepdim(1)?)?.unsqueeze(1)?.matmul(&states)
-            }
+            _ => is_pooled.broadcast_div(&is_pooled.sum_keepdim(1)?)?.unsqueeze(1)?.matmul(&states),
         }
     }
 }

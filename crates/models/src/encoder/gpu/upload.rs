@@ -17,7 +17,7 @@ struct Uploader<'a> {
 
 impl<S> Bert<S> {
     pub fn new(
-        model: &parts::Bert,
+        model: &parts::Transformer,
         pooling: Pooling,
         dtype: DType,
         device: &Device,
@@ -46,7 +46,7 @@ impl<S> Bert<S> {
             words: table(&model.words)?,
             positions: table(positions)?,
             segments: model.segments.as_ref().map(table).transpose()?,
-            norm: upload.norm(&vec![0.0; hidden], &model.norm)?,
+            norm: upload.norm(&vec![0.0; hidden], model.embedding_norm.as_ref().expect("BERT has one"))?,
             distance_bias: model.distance_bias.as_ref().map(distance_bias).transpose()?,
             layers: model.layers.iter().map(|layer| upload.layer(layer)).collect::<Result<_>>()?,
         })
@@ -89,7 +89,7 @@ impl Uploader<'_> {
             attention: self.matrix(&self.fill_heads(&joined, self.hidden), self.hidden)?,
             query_bias: Tensor::new(self.fill_heads(&scaled(&query.bias), 1), self.device)?,
             mix: self.matrix(&mix, mix.len() / self.hidden)?,
-            attention_norm: self.norm(&mix_bias, &layer.attention_norm)?,
+            attention_norm: self.norm(&mix_bias, layer.attention_norm.as_ref().expect("BERT has one"))?,
             widen: self.matrix(widen.weight.as_slice(), widen.inputs)?,
             widen_bias: Tensor::new(&widen.bias[..], self.device)?,
             narrow: self.matrix(narrow.weight.as_slice(), narrow.inputs)?,
