@@ -49,6 +49,8 @@ struct Template {
     between: Vec<u32>,
     after: Vec<u32>,
     marks_second: bool,
+    /// Before and after a text that is alone.
+    around_one: [Vec<u32>; 2],
 }
 
 pub(crate) struct Tokenizer {
@@ -74,7 +76,12 @@ impl Tokenizer {
             return Err(files.unsupported(format!("its window is {window} tokens")));
         }
         let tokenizer = Self { inner, template, vocabulary: config.sizes.vocab_size, window };
-        tokenizer.check(&tokenizer.pair(&[], &[]).ids)?;
+        let (one, two) = (tokenizer.single(&[]).ids, tokenizer.pair(&[], &[]).ids);
+        // An empty text would have no token to pool.
+        if one.is_empty() || two.is_empty() && (config.is_classifier() || config.is_token_classifier()) {
+            return Err(files.unsupported("its tokenizer adds no special token to a text"));
+        }
+        tokenizer.check(&[one, two].concat())?;
         Ok(tokenizer)
     }
 
@@ -119,32 +126,34 @@ impl Tokenizer {
     }
 
     pub fn room_for_one(&self) -> usize {
-        self.window.saturating_sub(self.template.before.len() + self.template.after.len())
+        self.window.saturating_sub(self.template.around_one.iter().map(Vec::len).sum())
     }
 
     pub fn room_for_two(&self) -> usize {
-        self.room_for_one().saturating_sub(self.template.between.len())
+        let Template { before, between, after, .. } = &self.template;
+        self.window.saturating_sub(before.len() + between.len() + after.len())
     }
 
     pub fn single(&self, ids: &[u32]) -> Sequence {
-        let ids = [&self.template.before, ids, &self.template.after].concat();
+        let [before, after] = &self.template.around_one;
+        let ids = [before, ids, after].concat();
         Sequence { second_from: ids.len(), pooled_from: 0, ids }
     }
 
     /// How many tokens of a sequence its opening and this prompt take.
     pub fn prompt_length(&self, prompt: &str) -> Result<usize> {
-        Ok(self.template.before.len() + self.ids(prompt)?.len())
+        Ok(self.template.around_one[0].len() + self.ids(prompt)?.len())
     }
 
     pub fn pair(&self, first: &[u32], second: &[u32]) -> Sequence {
-        let Template { before, between, after, marks_second } = &self.template;
+        let Template { before, between, after, marks_second, .. } = &self.template;
         let ids = [before, first, between, second, after].concat();
         let second_from = if *marks_second { ids.len() - second.len() - after.len() } else { ids.len() };
         Sequence { ids, second_from, pooled_from: 0 }
     }
 }
 
-/// Switches off the file's own padding and truncation, and learns its template from a sample pair.
+/// Switches off the file's own padding and truncation, and learns its template from samples.
 fn configure(tokenizer: &mut tokenizers::Tokenizer, settings: &Value) -> tokenizers::Result<Template> {
     tokenizer.with_truncation(None)?.with_padding(None);
     // Where the two files disagree on letter case, transformers obeys the settings.
@@ -157,16 +166,23 @@ fn configure(tokenizer: &mut tokenizers::Tokenizer, settings: &Value) -> tokeniz
     }
     let word = tokenizer.encode_fast("a", false)?;
     let length = word.len();
-    let sample = tokenizer.post_process(word.clone(), Some(word), true)?;
-    let (ids, is_special) = (sample.get_ids(), sample.get_special_tokens_mask());
-    let text: Vec<usize> = (0..ids.len()).filter(|&index| is_special[index] == 0).collect();
-    if length == 0 || text.len() != 2 * length || text[0] == 0 {
-        return Err("it doesn't open a pair of texts with a special token".into());
-    }
+    let sample = |second: Option<tokenizers::Encoding>| -> tokenizers::Result<_> {
+        let texts = 1 + usize::from(second.is_some());
+        let sample = tokenizer.post_process(word.clone(), second, true)?;
+        let text: Vec<usize> =
+            (0..sample.len()).filter(|&index| sample.get_special_tokens_mask()[index] == 0).collect();
+        match length > 0 && text.len() == texts * length {
+            true => Ok((sample, text)),
+            false => Err("it doesn't keep a text's tokens as they are".into()),
+        }
+    };
+    let ((one, alone), (two, text)) = (sample(None)?, sample(Some(word.clone()))?);
+    let ids = two.get_ids();
     Ok(Template {
         before: ids[..text[0]].to_vec(),
         between: ids[text[0] + length..text[length]].to_vec(),
         after: ids[text[length] + length..].to_vec(),
-        marks_second: sample.get_type_ids()[text[length]] == 1,
+        marks_second: two.get_type_ids()[text[length]] == 1,
+        around_one: [one.get_ids()[..alone[0]].to_vec(), one.get_ids()[alone[0] + length..].to_vec()],
     })
 }

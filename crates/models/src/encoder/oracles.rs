@@ -2,7 +2,7 @@
 
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
-use candle_transformers::models::{bert, debertav2, xlm_roberta};
+use candle_transformers::models::{bert, debertav2, modernbert, qwen3, xlm_roberta};
 use falsum_evidence::Result;
 use falsum_stats::Rng;
 use serde::de::DeserializeOwned;
@@ -25,7 +25,11 @@ pub(super) struct Model {
 impl Model {
     /// No size is a multiple of a tile or a vector.
     pub fn new(model_type: &'static str) -> Self {
-        Self::of_size(model_type, 35, 5)
+        match model_type {
+            "modernbert" => Self::of_size(model_type, 50, 5),
+            "qwen3" => Self::of_size(model_type, 43, 6),
+            _ => Self::of_size(model_type, 35, 5),
+        }
     }
 
     pub fn of_size(model_type: &'static str, hidden: usize, heads: usize) -> Self {
@@ -48,13 +52,17 @@ impl Model {
     }
 
     pub fn sequences(&self, pooling: Pooling) -> Vec<Sequence> {
+        self.sequences_of(&[256, 201, 97, 65, 64, 49, 48, 47, 17, 16, 15, 3, 2, 1], pooling)
+    }
+
+    pub fn sequences_of(&self, lengths: &[usize], pooling: Pooling) -> Vec<Sequence> {
         let mut rng = Rng::new(11);
         let sequence = |length: usize| Sequence {
             ids: (0..length).map(|_| rng.below(self.config.sizes.vocab_size) as u32).collect(),
             second_from: if self.config.segment_types() > 1 { length / 2 } else { length },
             pooled_from: if pooling == Pooling::First { 0 } else { length / 5 },
         };
-        [256, 201, 97, 65, 64, 49, 48, 47, 17, 16, 15, 3, 2, 1].map(sequence).into()
+        lengths.iter().copied().map(sequence).collect()
     }
 
     /// Each sequence alone through candle-transformers, pooled by hand.
@@ -80,6 +88,7 @@ impl Model {
         let row = |values: Vec<u32>| Tensor::from_vec(values, (1, sequence.len()), &Device::Cpu);
         let (ids, segments) = (row(sequence.ids.clone())?, row(sequence.segments().collect())?);
         let mask = ids.ones_like()?;
+        let unprefixed = || variables.clone().rename_f(|name| name.trim_start_matches("model.").into());
         match self.config.raw["model_type"].as_str().unwrap() {
             "bert" => bert::BertModel::load(variables, &self.settings())?.forward(&ids, &segments, None),
             "roberta" => xlm_roberta::XLMRobertaModel::new(&self.settings(), variables)?
@@ -89,6 +98,10 @@ impl Model {
                 Some(segments),
                 Some(mask),
             ),
+            "modernbert" => {
+                modernbert::ModernBert::load(unprefixed(), &self.settings())?.forward(&ids, &mask)
+            }
+            "qwen3" => qwen3::Model::new(&self.settings(), unprefixed())?.forward(&ids, 0),
             other => panic!("candle-transformers has no {other}"),
         }
     }
@@ -100,6 +113,7 @@ impl Model {
             raw[unused] = 0.0.into();
         }
         raw["position_embedding_type"] = "absolute".into();
+        (raw["max_window_layers"], raw["tie_word_embeddings"]) = (0.into(), false.into());
         serde_json::from_value(raw).unwrap()
     }
 }

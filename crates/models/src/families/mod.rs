@@ -3,9 +3,12 @@
 
 pub(crate) mod bert;
 pub(crate) mod deberta;
-pub(crate) mod distilbert;
+mod distilbert;
+mod modernbert;
 pub(crate) mod mpnet;
-pub(crate) mod roberta;
+mod qwen3;
+mod roberta;
+mod rotary;
 
 use falsum_evidence::Result;
 use falsum_evidence::wording::quoted;
@@ -15,8 +18,15 @@ use crate::encoder::parts::Transformer;
 use crate::encoder::{Activation, Head, Pooling};
 use crate::files::{Config, Sizes, Weights};
 
-const ALL: [&Family; 5] =
-    [&bert::FAMILY, &roberta::FAMILY, &distilbert::FAMILY, &mpnet::FAMILY, &deberta::FAMILY];
+const ALL: [&Family; 7] = [
+    &bert::FAMILY,
+    &roberta::FAMILY,
+    &distilbert::FAMILY,
+    &mpnet::FAMILY,
+    &deberta::FAMILY,
+    &modernbert::FAMILY,
+    &qwen3::FAMILY,
+];
 
 type Loader<T> = fn(&Config, &Weights) -> Result<T>;
 
@@ -63,6 +73,14 @@ impl Outline {
     /// Positions from 0, no segments, and a classifier that reads the first token.
     fn plain(activation: Activation) -> Self {
         Self { activation, position_origin: None, segment_types: 0, classifier_pooling: Pooling::First }
+    }
+}
+
+/// Models that change a family's attention or add layers to it keep its name, and bring code that says so.
+fn check_has_no_own_code(raw: &Value) -> Result<(), String> {
+    match raw["auto_map"].as_object().is_some_and(|classes| !classes.is_empty()) {
+        true => Err("it needs code of its own".into()),
+        false => Ok(()),
     }
 }
 

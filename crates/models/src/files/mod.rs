@@ -105,8 +105,8 @@ impl Files {
     pub fn unsupported(&self, why: impl AsRef<str>) -> Error {
         Error::usage(
             format!("the model {} isn't supported: {}", quoted(&self.name), why.as_ref()),
-            "Choose a BERT, RoBERTa, XLM-RoBERTa, DistilBERT, MPNet or DeBERTa-v3 model that was trained for \
-             this task, or leave --model out.",
+            "Choose a BERT, RoBERTa, XLM-RoBERTa, DistilBERT, MPNet, DeBERTa-v3, ModernBERT or Qwen3 model that \
+             was trained for this task, or leave --model out.",
         )
     }
 }

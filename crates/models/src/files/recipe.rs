@@ -162,6 +162,7 @@ fn pooling_of(config: &Value) -> Result<Pooling, String> {
         [] | ["mean" | "mean_tokens"] => Ok(Pooling::Mean),
         ["cls" | "cls_token"] => Ok(Pooling::First),
         ["max" | "max_tokens"] => Ok(Pooling::Max),
+        ["lasttoken"] => Ok(Pooling::Last),
         _ => Err(format!("its pooling is {}", listed(modes))),
     }
 }

@@ -100,7 +100,7 @@ fn what_is_unsupported_or_damaged_is_refused_by_name() {
         ("config.json", json!({ "num_attention_heads": 0 }), "a size is zero"),
         ("config.json", json!({ "hidden_size": 48 }), "the config implies"),
         ("config.json", json!({ "num_hidden_layers": 1_000_000_000 }), "no tensor `encoder.layer.1."),
-        ("1_Pooling/config.json", json!({ "pooling_mode": "lasttoken" }), "its pooling is `lasttoken`"),
+        ("1_Pooling/config.json", json!({ "pooling_mode": "weightedmean" }), "its pooling is `weightedmean`"),
         ("1_Pooling/config.json", json!({ "pooling_mode_max_tokens": true }), "`mean_tokens`, `max_tokens`"),
         ("modules.json", json!([module("", "Transformer"), module("1", "LSTM")]), "`LSTM`"),
         (

@@ -11,6 +11,7 @@ mod int8;
 mod norm;
 mod panels;
 mod product;
+mod rotation;
 #[cfg(test)]
 mod tests;
 mod vnni;
@@ -36,6 +37,7 @@ use distances::Distances;
 use int8::{RoundedMatrix, RoundedTokens};
 use panels::Group;
 use product::{Floats, Product};
+use rotation::Rotations;
 
 /// Larger batches gain nothing, and take longer to lose when a run is interrupted.
 const LARGEST_BATCH: usize = 768;
@@ -92,6 +94,7 @@ struct Buffers {
     gates: Panels,
     products: Products,
     workspace: Workspace,
+    rotations: Rotations,
 }
 
 /// How a thread does its products.
@@ -175,6 +178,7 @@ impl Packed {
     fn forward(&self, sequences: &[&Sequence], buffers: &mut Buffers) -> Vec<f32> {
         let mut spans = Span::end_to_end(sequences.iter().map(|sequence| sequence.len()));
         self.embed(sequences, &mut buffers.states);
+        buffers.rotations.clear();
         for layer in 0..self.model.layers.len() {
             self.attend(layer, &mut spans, buffers);
             self.finish_layer(layer, buffers);
@@ -209,7 +213,7 @@ impl Packed {
 
     /// Leaves in `queries` what each token takes from the others.
     fn attend(&self, layer: usize, spans: &mut [Span], buffers: &mut Buffers) {
-        let Buffers { states, normed, queries, keys, values, products, workspace, .. } = buffers;
+        let Buffers { states, normed, queries, keys, values, products, workspace, rotations, .. } = buffers;
         let parts = &self.model.layers[layer];
         let mut project = |states: &Panels, outputs: &mut [(Part, &mut Panels)]| {
             for (part, output) in &mut *outputs {
@@ -228,10 +232,24 @@ impl Packed {
         } else {
             project(states, &mut [(Part::Key, keys), (Part::Value, values), (Part::Query, queries)]);
         }
-        let (heads, distance_bias) = (self.model.heads, self.model.distance_bias.as_ref());
-        let (query_factor, distances) = (self.query_factor(), self.distances(layer));
-        Attention { heads, query_factor, distance_bias, distances, spans, queries, keys, values, workspace }
-            .dispatch();
+        normalize(parts.query_norm.as_ref(), queries.values_mut(), self.width);
+        normalize(parts.key_norm.as_ref(), keys.values_mut(), self.width);
+        if let Some(frequencies) = &parts.frequencies {
+            rotations.rotate(frequencies, spans.iter().flat_map(Span::positions).collect(), queries);
+            rotations.rotate(frequencies, spans.iter().flat_map(|span| 0..span.keys.len()).collect(), keys);
+        }
+        let attention = Attention {
+            head_size: self.model.head_size,
+            query_factor: self.query_factor(),
+            mask: parts.mask,
+            distance_bias: self.model.distance_bias.as_ref(),
+            distances: self.distances(layer),
+            spans,
+            keys,
+            values,
+        };
+        let threads = if products.are_shared { rayon::current_num_threads() } else { 1 };
+        attention.of(queries, workspace).dispatch_among(threads);
     }
 
     /// The rest of a layer needs no other token, so a group goes through all of it while it is in cache.

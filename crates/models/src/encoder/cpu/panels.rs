@@ -116,6 +116,24 @@ impl<T: Copy + Default> Panels<T> {
         &mut self.values_mut()[extent]
     }
 
+    /// For each head of so many features, its share of each panel.
+    pub(super) fn heads_mut(&mut self, size: usize) -> Vec<Vec<&mut [T]>> {
+        let (count, length) = (self.features / size, size * self.width);
+        let mut heads: Vec<_> = (0..count).map(|_| Vec::new()).collect();
+        for (index, share) in self.values_mut().chunks_exact_mut(length).enumerate() {
+            heads[index % count].push(share);
+        }
+        heads
+    }
+
+    /// One such head.
+    pub(super) fn head(&self, index: usize, size: usize) -> impl ExactSizeIterator<Item = &[T]> {
+        let length = size * self.width;
+        self.values()
+            .chunks_exact(self.features * self.width)
+            .map(move |panel| &panel[index * length..][..length])
+    }
+
     pub(super) fn whole(&self) -> Group<'_, T> {
         self.group(&(0..self.tokens))
     }

@@ -149,16 +149,16 @@ fn check_attention<I: Isa>(isa: I, width: usize) {
         let [mut mixed, key_panels, value_panels] =
             [&queries, &keys, &values].map(|vectors| Panels::from_vectors(vectors, hidden, width));
         Attention {
-            heads,
+            head_size: size,
+            mask: crate::encoder::parts::Mask::Whole,
             query_factor: std::f32::consts::LOG2_E / (size as f32).sqrt(),
             distance_bias: None,
             distances: None,
             spans: &spans,
-            queries: &mut mixed,
             keys: &key_panels,
             values: &value_panels,
-            workspace,
         }
+        .of(&mut mixed, workspace)
         .eval(isa);
         for (span, query) in
             spans.iter().flat_map(|span| span.queries.clone().map(move |query| (span, query)))
