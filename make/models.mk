@@ -38,6 +38,7 @@ int8-check: build ## Measure what --precision int8 gains in speed, and what it c
 	python3 benches/peers/int8.py $(FALSUM)
 
 model-parity: build $(MODEL_PEERS)/installed ## Compare other models' results with sentence-transformers'
+	$(FALSUM) data get scifact
 	$(MODEL_PEERS)/bin/python benches/peers/model_parity.py $(FALSUM)
 
 $(MODEL_PEERS)/installed: benches/peers/requirements-models.txt

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use falsum_evidence::wording::quoted;
-use falsum_evidence::{Code, Finding, Result};
+use falsum_evidence::{Code, Error, Finding, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,7 @@ pub enum Prompt {
 pub struct Embedder {
     engine: Arc<Engine>,
     recipe: Recipe,
+    provenance: Provenance,
 }
 
 impl Embedder {
@@ -46,7 +47,7 @@ impl Embedder {
 
     fn read(name: Option<&str>, runtime: &Runtime) -> Result<Self> {
         let mut found = Found::new(name, EMBEDDER, runtime)?;
-        let recipe = Recipe::read(&mut found.files)?;
+        let recipe = Recipe::read(&mut found.files, &found.config)?;
         if !recipe.is_declared && found.config.is_classifier() {
             return Err(found.files.unsupported("it is a cross-encoder or a classifier, not an embedder"));
         }
@@ -60,7 +61,8 @@ impl Embedder {
             let weights = Weights::open(&found.files.require(&dense.weights_file)?)?;
             head.push(&weights, "linear", dense.outputs, dense.activation)?;
         }
-        Ok(Self { engine: found.start("embed", tokenizer, &weights, recipe.pooling, head)?.into(), recipe })
+        let engine = found.start("embed", tokenizer, &weights, recipe.pooling, head)?;
+        Ok(Self { provenance: engine.provenance.clone(), engine: engine.into(), recipe })
     }
 
     /// Replaces the prompts that are given, for a model such as E5, whose files leave them out.
@@ -70,6 +72,23 @@ impl Embedder {
         prompts.query = query.unwrap_or_else(|| prompts.query.clone());
         prompts.document = document.unwrap_or_else(|| prompts.document.clone());
         self
+    }
+
+    /// Keeps only the first dimensions of each vector, which suits a model that was trained for it
+    /// (Kusupati et al. 2022). If the model gives unit vectors, so does this.
+    pub fn with_dimensions(mut self, dimensions: usize) -> Result<Self> {
+        let most = self.engine.outputs();
+        if !(1..=most).contains(&dimensions) {
+            return Err(Error::usage(
+                format!(
+                    "{} has {most} dimensions, so {dimensions} can't be kept",
+                    quoted(&self.provenance.name)
+                ),
+                format!("Give --dimensions a value from 1 to {most}."),
+            ));
+        }
+        self.provenance.dimensions = Some(dimensions);
+        Ok(self)
     }
 
     /// One row a query.
@@ -107,7 +126,9 @@ impl Embedder {
     fn matrix(&self, outputs: &[Output]) -> Array2<f32> {
         let mut matrix = Array2::zeros((outputs.len(), self.dimensions()));
         for (mut row, output) in matrix.rows_mut().into_iter().zip(outputs) {
-            let divisor = if self.recipe.normalizes { length(ArrayView1::from(&output.values)) } else { 1.0 };
+            // sentence-transformers applies the files' `truncate_dim` after it has normalised.
+            let measured = &output.values[..self.provenance.dimensions.unwrap_or(output.values.len())];
+            let divisor = if self.recipe.normalizes { length(ArrayView1::from(measured)) } else { 1.0 };
             row.iter_mut().zip(&output.values).for_each(|(slot, value)| *slot = value / divisor);
         }
         matrix
@@ -131,7 +152,9 @@ impl Embedder {
 
     /// The length of an embedding.
     pub fn dimensions(&self) -> usize {
-        self.engine.outputs().min(self.recipe.kept_dimensions.unwrap_or(usize::MAX))
+        self.engine
+            .outputs()
+            .min(self.provenance.dimensions.or(self.recipe.kept_dimensions).unwrap_or(usize::MAX))
     }
 
     /// How many tokens of a text the model reads.
@@ -141,7 +164,7 @@ impl Embedder {
 
     /// Which model this is, and where it runs.
     pub fn provenance(&self) -> &Provenance {
-        &self.engine.provenance
+        &self.provenance
     }
 
     /// How much it has done so far.
@@ -153,9 +176,14 @@ impl Embedder {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = self.engine.findings();
         if !self.recipe.is_declared {
+            let assumed = if self.recipe.pooling == Pooling::Last {
+                "last token was taken"
+            } else {
+                "tokens were averaged"
+            };
             let message = format!(
-                "{} has no modules.json, so it may not have been trained to embed texts. Its tokens were \
-                 averaged; a sentence-transformers model will probably do better.",
+                "{} has no modules.json, so it may not have been trained to embed texts. Its {assumed}; a \
+                 sentence-transformers model will probably do better.",
                 quoted(&self.provenance().name)
             );
             findings.push(Finding::warn(Code::PoolingAssumed, message));

@@ -20,13 +20,17 @@ pub struct Provenance {
     pub device_reason: String,
     /// The precision that was used.
     pub precision: Precision,
+    /// How many of an embedder's dimensions were kept, if that was chosen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dimensions: Option<usize>,
 }
 
 impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, revision, device, device_reason, precision } = self;
+        let Self { name, revision, device, device_reason, precision, dimensions } = self;
         let short: String = revision.trim_start_matches("sha256:").chars().take(7).collect();
-        write!(f, "{name} at {short}, {precision} on {device} ({device_reason})")
+        let kept = dimensions.map(|kept| format!(" cut to {kept} dimensions,")).unwrap_or_default();
+        write!(f, "{name} at {short},{kept} {precision} on {device} ({device_reason})")
     }
 }
 

@@ -26,6 +26,9 @@ pub struct ModelOptions {
     pub query_prompt: Option<String>,
     /// The same for each document.
     pub document_prompt: Option<String>,
+    /// How many of the embedder's dimensions `embed` and `retrieve` keep, from the first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dimensions: Option<usize>,
 }
 
 impl Default for ModelOptions {
@@ -39,6 +42,7 @@ impl Default for ModelOptions {
             nli_labels: Vec::new(),
             query_prompt: None,
             document_prompt: None,
+            dimensions: None,
         }
     }
 }
@@ -51,7 +55,11 @@ impl ModelOptions {
     /// Loads the embedder of a command that runs no other model.
     pub(crate) fn embedder(&self) -> Result<Embedder> {
         let embedder = Embedder::load(self.only()?, &self.runtime())?;
-        Ok(embedder.with_prompts(self.query_prompt.clone(), self.document_prompt.clone()))
+        let embedder = embedder.with_prompts(self.query_prompt.clone(), self.document_prompt.clone());
+        match self.dimensions {
+            Some(dimensions) => embedder.with_dimensions(dimensions),
+            None => Ok(embedder),
+        }
     }
 
     /// The model of a command that runs one, or `None` for its default.

@@ -64,6 +64,39 @@ fn parquet_keeps_the_ids_and_columns_are_joined() {
 }
 
 #[test]
+fn chosen_dimensions_are_the_first_ones_at_unit_length_and_are_reported() {
+    let scratch = scratch();
+    Shape { model_type: "qwen3", ..TINY }.save(&scratch.path("qwen"), 1).unwrap();
+    let line = format!("{EMBED} --model qwen");
+    assert!(scratch.run(&line).exits(0).json()["model"].get("dimensions").is_none());
+    let whole = matrix(&scratch);
+    let report = scratch.run(&format!("{line} --dimensions 10")).exits(0).json();
+    assert_eq!((&report["dimensions"], &report["model"]["dimensions"]), (&10.into(), &10.into()));
+    let cut = matrix(&scratch);
+    assert_eq!(cut.len(), 30);
+    for (cut, whole) in cut.chunks(10).zip(whole.chunks(24)) {
+        let length = whole[..10].iter().map(|value| value * value).sum::<f32>().sqrt();
+        assert!(cut.iter().zip(whole).all(|(cut, whole)| (cut - whole / length).abs() < 1e-6));
+    }
+    for impossible in [0, 25] {
+        let ran = scratch
+            .run(&format!("embed rows.csv --text body -o out.npy --model qwen --dimensions {impossible}"));
+        assert!(ran.exits(2).stderr.contains("from 1 to 24"));
+    }
+}
+
+#[test]
+fn a_search_takes_chosen_dimensions_only_from_a_local_embedder() {
+    let scratch = scratch();
+    scratch
+        .write("corpus.csv", "id,text\na,the water\nb,some people\n")
+        .write("queries.csv", "id,text\nq,what water\n");
+    let line = "retrieve --corpus corpus.csv --queries queries.csv -o run.txt --dimensions 8";
+    scratch.run(&format!("{line} --with dense --model tiny")).exits(0).prints("cut to 8 dimensions");
+    assert!(scratch.run(&format!("{line} --with bm25")).exits(2).stderr.contains("Leave out `--dimensions`"));
+}
+
+#[test]
 fn a_prompt_that_is_given_goes_before_each_text_once_it_is_chosen() {
     let scratch = scratch();
     let line = format!("{EMBED} --model tiny");

@@ -80,7 +80,7 @@ impl Found {
     }
 
     pub fn weights(&mut self) -> Result<Weights> {
-        Weights::open(&self.files.require("model.safetensors")?)
+        Weights::of(&mut self.files)
     }
 
     pub fn require_classifier(&self) -> Result<()> {
@@ -124,6 +124,7 @@ impl Found {
             name: self.files.name,
             device: if device.is_cpu() { Device::Cpu } else { Device::Cuda },
             device_reason: reason,
+            dimensions: None,
             precision,
         };
         let cache = self.runtime.cache.then(|| Cache::of_user(shelf(task, &provenance)));

@@ -88,6 +88,11 @@ impl Config {
         self.class().ends_with("ForTokenClassification")
     }
 
+    /// Whether it was saved as a model that predicts the next token.
+    pub fn is_generator(&self) -> bool {
+        self.class().ends_with("ForCausalLM") && self.raw["is_causal"] != false
+    }
+
     fn class(&self) -> &str {
         self.raw["architectures"][0].as_str().unwrap_or_default()
     }

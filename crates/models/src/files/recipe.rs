@@ -5,7 +5,7 @@ use falsum_evidence::wording::{listed, quoted};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Files;
+use super::{Config, Files};
 use crate::encoder::{Activation, Pooling};
 use crate::similarity::Similarity;
 
@@ -15,7 +15,8 @@ const SETTINGS_NAMES: [&str; 7] =
 
 #[derive(Clone)]
 pub(crate) struct Recipe {
-    /// A plain transformer declares nothing. It gets mean pooling, as it does in sentence-transformers.
+    /// A plain transformer declares nothing. As in sentence-transformers, it gets mean pooling, or a
+    /// generator its last token.
     pub is_declared: bool,
     pub pooling: Pooling,
     pub pools_prompt: bool,
@@ -65,7 +66,7 @@ impl Module {
 }
 
 impl Recipe {
-    pub fn read(files: &mut Files) -> Result<Self> {
+    pub fn read(files: &mut Files, config: &Config) -> Result<Self> {
         let modules: Option<Vec<Module>> = files.json("modules.json")?;
         let transformer = transformer_settings(files, modules.is_some())?;
         let model: Value = files.json("config_sentence_transformers.json")?.unwrap_or_default();
@@ -75,9 +76,10 @@ impl Recipe {
         {
             return Err(files.unsupported(format!("it sets `{key}`")));
         }
+        check_is_plain(&transformer, config).map_err(|why| files.unsupported(why))?;
         let mut recipe = Self {
             is_declared: modules.is_some(),
-            pooling: Pooling::Mean,
+            pooling: if config.is_generator() { Pooling::Last } else { Pooling::Mean },
             pools_prompt: true,
             dense: Vec::new(),
             normalizes: false,
@@ -121,6 +123,20 @@ fn transformer_settings(files: &mut Files, is_declared: bool) -> Result<Value> {
     let names = SETTINGS_NAMES.iter().take(if is_declared { SETTINGS_NAMES.len() } else { 1 });
     let mut found = names.map(|name| files.json(&format!("sentence_{name}_config.json")));
     found.find_map(Result::transpose).unwrap_or(Ok(Value::Null))
+}
+
+/// These settings can wrap each text in a chat, or change the architecture that `config.json` describes.
+fn check_is_plain(transformer: &Value, config: &Config) -> Result<(), String> {
+    if !transformer["modality_config"]["message"].is_null() {
+        return Err("it puts each text through a chat template".into());
+    }
+    let overrides =
+        ["config_kwargs", "config_args"].into_iter().filter_map(|key| transformer[key].as_object());
+    let is_idle = |name: &str| ["trust_remote_code", "use_cache"].contains(&name) || name.contains("dropout");
+    match overrides.flatten().find(|(name, value)| !is_idle(name) && config.raw[name] != **value) {
+        Some((name, _)) => Err(format!("its settings override {} in config.json", quoted(name))),
+        None => Ok(()),
+    }
 }
 
 /// The arguments of each call of the tokeniser override those that it was made with, and those override

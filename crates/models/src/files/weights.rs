@@ -1,7 +1,7 @@
 //! A model's weights, mapped into memory.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -11,13 +11,24 @@ use candle_core::{DType, Device, Tensor};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use half::{bf16, f16};
+use serde::Deserialize;
 
-use super::damaged;
+use super::{Files, damaged, read_json};
 use crate::card::first_line;
 
+const WHOLE: &str = "model.safetensors";
+const INDEX: &str = "model.safetensors.index.json";
+
 pub(crate) struct Weights {
+    /// The one file, or the index of several.
     path: PathBuf,
-    map: Arc<MmapedSafetensors>,
+    shards: Vec<Arc<MmapedSafetensors>>,
+}
+
+#[derive(Deserialize)]
+struct Index {
+    /// Each tensor's file.
+    weight_map: HashMap<String, String>,
 }
 
 /// A tensor's numbers in f32, row by row. Loading a model copies none: they are read where they lie in
@@ -83,19 +94,31 @@ impl Values {
     }
 }
 
+#[expect(unsafe_code)]
+fn map(path: &Path) -> Result<Arc<MmapedSafetensors>> {
+    // SAFETY: the map is read-only, and is sound unless another process rewrites the file in place
+    // while it is in use. The hub's clients only rename finished files into their cache, and the
+    // docs ask the same of a user's folder.
+    let map = unsafe { MmapedSafetensors::new(path) };
+    map.map(Arc::new).map_err(|error| damaged(path, first_line(&error)))
+}
+
 impl Weights {
-    #[expect(unsafe_code)]
+    /// A model's one file, or else the shards that its index names.
+    pub fn of(files: &mut Files) -> Result<Self> {
+        let index = if files.find(WHOLE)?.is_none() { files.find(INDEX)? } else { None };
+        let Some(path) = index else { return Self::open(&files.require(WHOLE)?) };
+        let names: BTreeSet<_> = read_json::<Index>(&path)?.weight_map.into_values().collect();
+        let shards = names.iter().map(|name| map(&files.require(name)?)).collect::<Result<_>>()?;
+        Ok(Self { path, shards })
+    }
+
     pub fn open(path: &Path) -> Result<Self> {
-        // SAFETY: the map is read-only, and is sound unless another process rewrites the file in place
-        // while it is in use. The hub's clients only rename finished files into their cache, and the
-        // docs ask the same of a user's folder.
-        let map = unsafe { MmapedSafetensors::new(path) };
-        let map = map.map_err(|error| damaged(path, first_line(&error)))?;
-        Ok(Self { path: path.into(), map: Arc::new(map) })
+        Ok(Self { path: path.into(), shards: vec![map(path)?] })
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.map.get(name).is_ok()
+        self.shards.iter().any(|shard| shard.get(name).is_ok())
     }
 
     pub fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>> {
@@ -103,8 +126,9 @@ impl Weights {
     }
 
     pub fn values(&self, name: &str, shape: &[usize]) -> Result<Values> {
-        let view =
-            self.map.get(name).map_err(|_| self.damaged(format!("it has no tensor {}", quoted(name))))?;
+        let found = self.shards.iter().find_map(|shard| Some((shard, shard.get(name).ok()?)));
+        let (shard, view) =
+            found.ok_or_else(|| self.damaged(format!("it has no tensor {}", quoted(name))))?;
         if view.shape() != shape {
             let found = view.shape();
             return Err(
@@ -113,7 +137,7 @@ impl Weights {
         }
         match DType::try_from(view.dtype()) {
             Ok(dtype @ (DType::F16 | DType::BF16 | DType::F32 | DType::F64)) => Ok(Values {
-                map: self.map.clone(),
+                map: shard.clone(),
                 name: name.into(),
                 dtype,
                 extent: 0..view.data().len(),
@@ -129,11 +153,13 @@ impl Weights {
 
     /// Every tensor, for candle-transformers' own models.
     pub fn tensors(&self, device: &Device) -> candle_core::Result<HashMap<String, Tensor>> {
-        let load = |(name, _): (String, _)| {
-            let tensor = self.map.load(&name, device)?.to_dtype(DType::F32)?;
-            Ok((name, tensor))
-        };
-        self.map.tensors().into_iter().map(load).collect()
+        let named = self
+            .shards
+            .iter()
+            .flat_map(|shard| shard.tensors().into_iter().map(move |(name, _)| (shard, name)));
+        named
+            .map(|(shard, name)| Ok((name.clone(), shard.load(&name, device)?.to_dtype(DType::F32)?)))
+            .collect()
     }
 
     pub fn damaged(&self, why: String) -> Error {

@@ -188,3 +188,84 @@ fn probabilities_follow_the_names_of_the_labels() {
     );
     assert_eq!(answer(&["entailment", "not_entailment"], &[]).unwrap().contradiction, None);
 }
+
+const MODERNBERT: Shape = Shape { model_type: "modernbert", ..synthetic::EMBEDDER };
+const QWEN3: Shape = Shape { model_type: "qwen3", ..synthetic::EMBEDDER };
+
+#[test]
+fn a_rotary_model_that_asks_for_what_is_not_computed_is_refused() {
+    let yarn = json!({ "rope_type": "yarn", "factor": 4.0 });
+    for (shape, change, named) in [
+        (QWEN3, json!({ "rope_scaling": yarn }), "`rope_scaling`"),
+        (QWEN3, json!({ "rope_parameters": yarn }), "`rope_parameters`"),
+        (QWEN3, json!({ "partial_rotary_factor": 0.5 }), "part of each head"),
+        (QWEN3, json!({ "use_sliding_window": true }), "sliding window"),
+        (QWEN3, json!({ "layer_types": ["sliding_attention"] }), "sliding window"),
+        (QWEN3, json!({ "use_bidirectional_attention": true }), "`use_bidirectional_attention`"),
+        (QWEN3, json!({ "auto_map": { "AutoModel": "own.Model" } }), "code of its own"),
+        (QWEN3, json!({ "architectures": ["Qwen3ForSequenceClassification"] }), "only embedders"),
+        (QWEN3, json!({ "num_key_value_heads": 0 }), "don't divide"),
+        (QWEN3, json!({ "head_dim": 7 }), "in pairs"),
+        (QWEN3, json!({ "head_dim": 1u64 << 63 }), "the config implies"),
+        (QWEN3, json!({ "attention_bias": true }), "no tensor `layers.0.self_attn.q_proj.bias`"),
+        (MODERNBERT, json!({ "rope_parameters": { "full_attention": yarn } }), "`rope_parameters`"),
+        (MODERNBERT, json!({ "rope_parameters": { "rope_theta": 5.0 } }), "no type of layer"),
+        (MODERNBERT, json!({ "global_rope_theta": -1 }), "`rope_theta`"),
+        (MODERNBERT, json!({ "layer_types": [] }), "one a layer"),
+        (MODERNBERT, json!({ "layer_types": ["chunked_attention"] }), "`chunked_attention`"),
+        (MODERNBERT, json!({ "classifier_pooling": "max" }), "`max`"),
+        (MODERNBERT, json!({ "is_causal": true }), "a decoder"),
+        (MODERNBERT, json!({ "num_attention_heads": 5 }), "don't divide"),
+        (MODERNBERT, json!({ "norm_bias": true }), "no tensor `embeddings.norm.bias`"),
+    ] {
+        let error = Folder::of(shape).with("config.json", change).embedder().err().unwrap();
+        assert!(error.to_string().contains(named) && error.outcome().exit_code() == 2, "{error}");
+    }
+    for (file, change, named) in [
+        ("tokenizer.json", json!({ "post_processor": null }), "no special token"),
+        ("sentence_bert_config.json", json!({ "modality_config": { "message": {} } }), "chat template"),
+        ("sentence_bert_config.json", json!({ "config_kwargs": { "is_causal": false } }), "`is_causal`"),
+    ] {
+        let error = Folder::of(QWEN3).with(file, change).embedder().err().unwrap();
+        assert!(error.to_string().contains(named), "{error}");
+    }
+}
+
+#[test]
+fn transformers_4_and_5_spell_the_same_model() {
+    let vectors = |shape, change| {
+        let folder = Folder::of(shape).with("config.json", change);
+        folder.embedder().unwrap().documents(&[words(50)]).unwrap()
+    };
+    let base = |base: f64| json!({ "rope_type": "default", "rope_theta": base });
+    let older = vectors(QWEN3, json!({ "rope_theta": 50.0 }));
+    assert_eq!(older, vectors(QWEN3, json!({ "rope_parameters": base(50.0) })));
+    assert_ne!(older, vectors(QWEN3, json!({})));
+    let listed = |kind| {
+        let bases = json!({ "full_attention": base(50.0), "sliding_attention": base(50.0) });
+        vectors(MODERNBERT, json!({ "layer_types": [kind], "rope_parameters": bases }))
+    };
+    assert_eq!(vectors(MODERNBERT, json!({ "global_rope_theta": 50.0 })), listed("full_attention"));
+    assert_ne!(listed("sliding_attention"), listed("full_attention"));
+}
+
+#[test]
+fn weights_in_shards_and_under_a_prefix_are_the_same_model() {
+    let folder = Folder::of(QWEN3);
+    let whole = folder.embedder().unwrap().documents(&["", "the water"]).unwrap();
+    let path = |name: &str| folder.0.path().join(name);
+    let tensors =
+        candle_core::safetensors::load(path("model.safetensors"), &candle_core::Device::Cpu).unwrap();
+    std::fs::remove_file(path("model.safetensors")).unwrap();
+    let mut index = json!({});
+    for (name, tensor) in tensors {
+        let (name, shard) = (format!("model.{name}"), format!("{name}.safetensors"));
+        tensor.save_safetensors(&name, path(&shard)).unwrap();
+        index["weight_map"][name] = shard.into();
+    }
+    let (lost, folder) =
+        (path("norm.weight.safetensors"), folder.with("model.safetensors.index.json", index));
+    assert_eq!(folder.embedder().unwrap().documents(&["", "the water"]).unwrap(), whole);
+    std::fs::remove_file(lost).unwrap();
+    assert!(folder.embedder().err().unwrap().cause().contains("has no norm.weight.safetensors"));
+}

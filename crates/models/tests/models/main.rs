@@ -2,6 +2,7 @@
 
 mod folders;
 mod pretrained;
+mod reference;
 
 use falsum_models::{Device, Runtime};
 

@@ -38,7 +38,7 @@ def retrieve(
     model: Named[Text] | None = ..., device: Literal["auto", "cpu", "cuda"] = ...,
     precision: Literal["f32", "f16", "bf16", "int8"] = ..., no_cache: bool = ...,
     nli_labels: Several[Text] | None = ..., query_prompt: Text | None = ...,
-    document_prompt: Text | None = ..., **common: Unpack[_Common],
+    document_prompt: Text | None = ..., dimensions: int | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Rank a corpus for each query with BM25, embeddings or both, and write the run."""
 
@@ -83,7 +83,7 @@ def embed(
     sheet: Text | None = ..., header: bool = ..., no_header: bool = ..., model: Named[Text] | None = ...,
     device: Literal["auto", "cpu", "cuda"] = ..., precision: Literal["f32", "f16", "bf16", "int8"] = ...,
     no_cache: bool = ..., nli_labels: Several[Text] | None = ..., query_prompt: Text | None = ...,
-    document_prompt: Text | None = ..., **common: Unpack[_Common],
+    document_prompt: Text | None = ..., dimensions: int | None = ..., **common: Unpack[_Common],
 ) -> Result:
     """Write an embedding for each row of a table."""
 

@@ -155,6 +155,8 @@ impl Request {
                 "the vectors are given, so nothing is embedded".into(),
                 "Leave out `--model`, `--embed-url` and the prompts.",
             )
+        } else if self.models.dimensions.is_some() && (is_foreign || self.method == Method::Bm25) {
+            ("only a local embedder's vectors are cut short".into(), "Leave out `--dimensions`.")
         } else if self.server.is_some() && models.is_empty() {
             ("the server's model isn't named".into(), "Name it with `--model`, as the server does.")
         } else if self.similarity.is_some() && !is_foreign {

@@ -34,6 +34,9 @@ pub struct EmbedderFlags {
     /// Put this before each document; E5 wants "passage: "
     #[arg(long, value_name = "TEXT")]
     document_prompt: Option<String>,
+    /// Keep the first N dimensions of each vector, for a model that was trained for it (Matryoshka)
+    #[arg(long, value_name = "N")]
+    dimensions: Option<usize>,
 }
 
 impl ModelFlags {
@@ -53,6 +56,7 @@ impl EmbedderFlags {
         let mut options = self.models.options();
         options.query_prompt.clone_from(&self.query_prompt);
         options.document_prompt.clone_from(&self.document_prompt);
+        options.dimensions = self.dimensions;
         options
     }
 }
