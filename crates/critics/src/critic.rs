@@ -32,10 +32,27 @@ pub trait Critic: Send + Sync {
 pub struct Item<'a> {
     /// What the candidate should be faithful to.
     pub source: &'a str,
+    /// The bytes of the source that each passage is, if it came as a list.
+    pub passages: &'a [Range<usize>],
     /// The text to judge.
     pub candidate: &'a str,
     /// What the candidate answers.
     pub question: &'a str,
+}
+
+impl<'a> Item<'a> {
+    /// With a source that is one text, and no question.
+    pub const fn new(source: &'a str, candidate: &'a str) -> Self {
+        Self { source, passages: &[], candidate, question: "" }
+    }
+
+    /// The source's passages, or all of it as one.
+    pub(crate) fn passages(&self) -> Vec<&'a str> {
+        match self.passages {
+            [] => vec![self.source],
+            passages => passages.iter().map(|passage| &self.source[passage.clone()]).collect(),
+        }
+    }
 }
 
 /// The texts that a critic needs.
@@ -68,7 +85,7 @@ pub struct Judgement {
     pub score: f64,
     /// Why, in words.
     pub reason: Option<String>,
-    /// Each statement of the candidate that was checked, in order.
+    /// Each statement of the candidate that was checked, or the spans that a model marked in it, in order.
     pub remarks: Vec<Remark>,
 }
 

@@ -9,7 +9,7 @@
 //! use falsum_critics::{Account, Critic, Item, Novel};
 //!
 //! let candidate = "Sure! The library opens at nine. Its rooftop café serves 40 kinds of tea.";
-//! let item = Item { source: "The library opens at nine.", candidate, question: "" };
+//! let item = Item::new("The library opens at nine.", candidate);
 //! let judgement = Novel.judge(&[item], &mut Account::default())?.remove(0).unwrap();
 //! assert_eq!(&candidate[judgement.worst().unwrap().span.clone()], "Its rooftop café serves 40 kinds of tea.");
 //! # Ok::<(), falsum_evidence::Error>(())

@@ -1,6 +1,6 @@
 //! The embedder and the cross-encoders. Internal to Falsum: use the `falsum` crate.
 //!
-//! [`Embedder`], [`Nli`] and [`Reranker`] each turn texts into token sequences and read the numbers
+//! [`Embedder`], [`Nli`], [`Verifier`] and [`Reranker`] each turn texts into token sequences and read the numbers
 //! that come back. The rest is shared: `files` finds and reads a model, `engine` skips what is cached
 //! or repeated and keeps count, and `encoder` runs the transformer on the CPU or on a `card`.
 //!
@@ -32,9 +32,9 @@ mod scanner;
 mod similarity;
 pub mod synthetic;
 mod text;
+mod verifier;
 
 pub use embedder::{Embedder, Prompt};
-pub use files::GROUNDING_NLI;
 pub use nli::{Nli, Probabilities, TooLong};
 pub use provenance::{Provenance, Work};
 pub use reranker::Reranker;
@@ -42,3 +42,4 @@ pub use resident::keep_loaded;
 pub use runtime::{Device, Precision, Runtime};
 pub use scanner::{Near, Scan, Scanner};
 pub use similarity::{Similarity, cosine};
+pub use verifier::{Answer, Checker, Tagged, Tagger, Token, Verifier};

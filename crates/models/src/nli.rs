@@ -13,18 +13,18 @@ use crate::text::Sequence;
 use crate::{Provenance, Runtime, Work, resident};
 
 /// A source this long is about 600 windows, and minutes of work.
-const LONGEST_SOURCE: usize = 1 << 20;
+pub(crate) const LONGEST_SOURCE: usize = 1 << 20;
 /// A source is split only if each part can take one in this many of the window's tokens.
-const SMALLEST_SHARE: usize = 8;
+pub(crate) const SMALLEST_SHARE: usize = 8;
 /// Neighbouring windows share at least one in this many of their source tokens.
 const OVERLAP: usize = 4;
 
-type Choice = (Option<String>, Vec<String>, Runtime);
+pub(crate) type Choice = (Option<String>, Vec<String>, Runtime);
 
 /// A model that reads a source as the premise and a candidate as the hypothesis.
 #[derive(Clone)]
 pub struct Nli {
-    engine: Arc<Engine>,
+    pub(crate) engine: Arc<Engine>,
     /// What each logit means.
     labels: Vec<Label>,
 }
@@ -47,6 +47,10 @@ pub enum TooLong {
     Candidate,
     /// The source is over 1 MiB.
     Source,
+    /// The question is never cut, and this one leaves too little of the window for the source.
+    Question,
+    /// Every part of the candidate would have to meet every part of the source, and those are too many.
+    Together,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,12 +67,11 @@ impl Nli {
     pub fn load(name: Option<&str>, labels: &[String], runtime: &Runtime) -> Result<Self> {
         static KEPT: Mutex<Vec<(Choice, Nli)>> = Mutex::new(Vec::new());
         resident::or_load(&KEPT, (name.map(String::from), labels.to_vec(), *runtime), || {
-            Self::read(name, labels, runtime)
+            Self::start(Found::new(name, NLI, runtime)?, labels)
         })
     }
 
-    fn read(name: Option<&str>, labels: &[String], runtime: &Runtime) -> Result<Self> {
-        let found = Found::new(name, NLI, runtime)?;
+    pub(crate) fn start(found: Found, labels: &[String]) -> Result<Self> {
         found.require_classifier()?;
         let labels = read_labels(&found.files.name, &found.config.labels(), labels)?;
         let mut engine = found.start_classifier("nli")?;
@@ -152,7 +155,7 @@ impl Task for Nli {
 }
 
 /// The fewest full windows that cover `length` tokens with enough overlap, evenly spread.
-fn windows(length: usize, room: usize) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn windows(length: usize, room: usize) -> impl Iterator<Item = Range<usize>> {
     let excess = length.saturating_sub(room);
     let steps = excess.div_ceil((room - room / OVERLAP).max(1));
     (0..=steps).map(move |step| {
@@ -183,10 +186,19 @@ fn read_labels(model: &str, own: &[String], given: &[String]) -> Result<Vec<Labe
     }
 }
 
+/// Which of two labels is the opposite of entailment, if they are an NLI model's.
+pub(crate) fn not_entailment_at(names: &[String]) -> Option<usize> {
+    Label::all(names)?.iter().position(|&label| label == Label::NotEntailment)
+}
+
+/// A label's name, without its case and punctuation.
+pub(crate) fn letters(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_lowercase()
+}
+
 impl Label {
     fn named(name: &str) -> Option<Self> {
-        let letters: String = name.chars().filter(char::is_ascii_alphabetic).collect();
-        Some(match letters.to_lowercase().as_str() {
+        Some(match letters(name).as_str() {
             "entailment" | "entails" | "supports" => Self::Entailment,
             "notentailment" | "nonentailment" => Self::NotEntailment,
             "neutral" | "notenoughinfo" => Self::Neutral,
@@ -213,6 +225,8 @@ impl fmt::Display for TooLong {
         f.write_str(match self {
             Self::Candidate => "the candidate leaves too little of the model's window for the source",
             Self::Source => "the source is longer than 1 MiB",
+            Self::Question => "the question leaves too little of the model's window for the source",
+            Self::Together => "the candidate is over 1 MiB, or needs over 4,096 windows with its source",
         })
     }
 }

@@ -1,5 +1,7 @@
 //! From texts to the token sequences that a model reads.
 
+mod offsets;
+
 use std::str::FromStr;
 
 use falsum_evidence::{Error, Result};

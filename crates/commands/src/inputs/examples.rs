@@ -48,13 +48,17 @@ impl<'a> Examples<'a> {
         let cell =
             |part: &str| Some(self.table.column(&format!("{critic}_{part}")).ok()?.value(row)?.to_owned());
         let sentence = cell("sentence")?;
-        let (start, evidence) = (text.find(&sentence)?, cell("evidence").unwrap_or_default());
+        // A marked span can be a word that the answer has twice.
+        let recorded = cell("start").and_then(|start| text.char_indices().nth(start.parse().ok()?));
+        let recorded = recorded.map(|(start, _)| start).filter(|&start| text[start..].starts_with(&sentence));
+        let (start, evidence) =
+            (recorded.or_else(|| text.find(&sentence))?, cell("evidence").unwrap_or_default());
         Some(CheckedStatement { span: start..start + sentence.len(), score, evidence, new_words: Vec::new() })
     }
 
     fn most_novel(&self, row: usize, candidate: &str) -> Option<CheckedStatement> {
         let source = self.source.as_ref()?.prose(row);
-        let item = Item { source: &source, candidate, question: "" };
+        let item = Item::new(&source, candidate);
         let judgement = Novel.judge(&[item], &mut Account::default()).ok()?.pop()?.ok()?;
         judgement.worst().cloned().map(CheckedStatement::from)
     }

@@ -51,7 +51,7 @@ pub(super) fn statements(answer: &str) -> Result<Vec<Statement>, Unscored> {
     }
 }
 
-fn after_reasoning(answer: &str) -> usize {
+pub(super) fn after_reasoning(answer: &str) -> usize {
     let end = answer.find("</think>").filter(|_| answer.trim_start().starts_with("<think>"));
     end.map_or(0, |end| end + "</think>".len())
 }

@@ -2,7 +2,8 @@
 //!
 //! `answer` finds the statements, through `markdown`, `sentences` and `framing`. `source` indexes the
 //! source by its `words`, and picks each statement's evidence. [`Novel`] scores a statement by the words that
-//! the source lacks, and [`Ungrounded`] by those and an NLI model's reading of the evidence.
+//! the source lacks, and [`Ungrounded`] by those and an NLI model's reading of the evidence, or by a model
+//! that was trained for just this.
 
 mod answer;
 mod framing;
@@ -93,9 +94,17 @@ fn judgement(statements: impl Iterator<Item = (Check, f64)>, account: &mut Accou
         all_odds += odds;
         remarks.push(Remark { score: probability(odds), ..check.remark });
     }
-    *account.statements.get_or_insert(0) += remarks.len();
-    account.without_statements += usize::from(remarks.is_empty());
+    count(&remarks, account);
     Judgement { score: probability(all_odds), reason: None, remarks }
+}
+
+fn count(statements: &[Remark], account: &mut Account) {
+    *account.statements.get_or_insert(0) += statements.len();
+    account.without_statements += usize::from(statements.is_empty());
+}
+
+fn too_long_a_sentence() -> Unscored {
+    Unscored::new("a sentence is too long for the model's window")
 }
 
 fn without_statements(account: &Account) -> Option<Finding> {

@@ -25,6 +25,17 @@ pub(super) fn split(text: &str, longest: usize) -> Vec<Range<usize>> {
     sentences
 }
 
+/// All of a line but the space after each sentence. It is cut only where there is such space.
+pub(super) fn of_line(line: &str) -> Vec<&str> {
+    let starts = split(line, usize::MAX).into_iter().skip(1).map(|sentence| sentence.start);
+    let cuts = starts.filter(|&start| line[..start].ends_with(char::is_whitespace));
+    let cuts: Vec<_> = [0].into_iter().chain(cuts).chain([line.len()]).collect();
+    cuts.windows(2)
+        .map(|pair| line[pair[0]..pair[1]].trim_end())
+        .filter(|sentence| !sentence.is_empty())
+        .collect()
+}
+
 /// The first is always 0.
 fn sentence_starts(text: &str) -> Vec<usize> {
     // What is left of line breaks only wraps a sentence.

@@ -153,7 +153,7 @@ impl Term<'_> {
 }
 
 /// The source as prose. It may be a record, or passages of which some are.
-fn readable(source: &str) -> Cow<'_, str> {
+pub(super) fn readable(source: &str) -> Cow<'_, str> {
     let spelt_out = |text: &str| {
         let is_record = text.trim_start().starts_with(['{', '[']);
         nested_value(text).filter(|_| is_record).map(|record| records::as_text(&record))

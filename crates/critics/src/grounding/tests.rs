@@ -9,7 +9,7 @@ fn claims(answer: &str) -> Vec<String> {
 }
 
 fn novel(source: &str, candidate: &str) -> Result<Judgement, Unscored> {
-    Novel.judge(&[Item { source, candidate, question: "" }], &mut Account::default()).unwrap().remove(0)
+    Novel.judge(&[Item::new(source, candidate)], &mut Account::default()).unwrap().remove(0)
 }
 
 fn new_words(source: &str, candidate: &str) -> Vec<String> {

@@ -59,7 +59,7 @@ impl Relevance {
 
     /// What to ask about one pair.
     pub fn about(&self, query: &str, passage: &str) -> Query {
-        self.prompt.about(&Item { source: "", candidate: "", question: "" }, &[query, passage])
+        self.prompt.about(&Item::new("", ""), &[query, passage])
     }
 
     /// The grade that a reply states.

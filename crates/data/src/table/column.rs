@@ -1,6 +1,7 @@
 //! Reading one column's cells as text, ids, numbers, lists or JSON.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use falsum_evidence::wording::quoted;
@@ -207,11 +208,22 @@ impl Column {
 
     /// A cell as one text. A list of passages is joined in order, with a blank line between them.
     pub fn prose(&self, row: usize) -> Cow<'_, str> {
+        self.prose_with_passages(row).0
+    }
+
+    /// The same, with the bytes of it that each passage is. A cell that is no list has none.
+    pub fn prose_with_passages(&self, row: usize) -> (Cow<'_, str>, Vec<Range<usize>>) {
         match lists::nested(self.text(row)) {
             Some(Value::Array(passages)) if self.are_passages(row, &passages) => {
-                passages.into_iter().filter_map(item_text).collect::<Vec<_>>().join("\n\n").into()
+                let (mut text, mut places) = (String::new(), Vec::new());
+                for passage in passages.into_iter().filter_map(item_text) {
+                    text += if places.is_empty() { "" } else { "\n\n" };
+                    places.push(text.len()..text.len() + passage.len());
+                    text += &passage;
+                }
+                (text.into(), places)
             }
-            _ => self.text(row).into(),
+            _ => (self.text(row).into(), Vec::new()),
         }
     }
 

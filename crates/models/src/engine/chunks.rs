@@ -116,19 +116,23 @@ impl<'a> Chunks<'a> {
 
     /// Runs the chunk's sequences, and caches each item as soon as its last sequence is done.
     fn compute(&self, chunk: &mut Chunk) -> Result<()> {
-        let width = self.engine.outputs();
         let sequences: Vec<_> =
             chunk.distinct.iter_mut().map(|entry| std::mem::take(&mut entry.sequences)).collect();
-        let mut places: Vec<(usize, usize)> = Vec::new();
+        // Each sequence with its entry, and its place in that entry's values.
+        let mut places: Vec<(&Sequence, usize, Range<usize>)> = Vec::new();
         for (index, (entry, sequences)) in chunk.distinct.iter_mut().zip(&sequences).enumerate() {
             if !entry.is_cached {
-                entry.output.values = vec![0.0; sequences.len() * width];
-                places.extend((0..sequences.len()).map(|window| (index, window)));
+                let mut end = 0;
+                for sequence in sequences {
+                    let start = end;
+                    end += self.engine.outputs_of(sequence);
+                    places.push((sequence, index, start..end));
+                }
+                entry.output.values = vec![0.0; end];
             }
         }
-        places.sort_by_key(|&(entry, window)| std::cmp::Reverse(sequences[entry][window].len()));
-        let sorted: Vec<&Sequence> =
-            places.iter().map(|&(entry, window)| &sequences[entry][window]).collect();
+        places.sort_by_key(|(sequence, ..)| std::cmp::Reverse(sequence.len()));
+        let sorted: Vec<&Sequence> = places.iter().map(|&(sequence, ..)| sequence).collect();
         let unfinished: Vec<usize> = sequences.iter().map(Vec::len).collect();
         self.bar.inc((chunk.order.len() - unfinished.iter().filter(|&&count| count > 0).count()) as u64);
 
@@ -137,10 +141,12 @@ impl<'a> Chunks<'a> {
             let values = self.finite(self.engine.head.apply(pooled))?;
             let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
             let (entries, unfinished) = &mut *shared;
-            let mut finished = Vec::new();
-            for (&(index, window), values) in places[batch.clone()].iter().zip(values.chunks_exact(width)) {
+            let (mut finished, mut values) = (Vec::new(), &values[..]);
+            for &(_, index, ref place) in &places[batch.clone()] {
                 let entry = &mut entries[index];
-                entry.output.values[window * width..][..width].copy_from_slice(values);
+                let own = values.split_off(..place.len());
+                let own = own.ok_or_else(|| Error::unexpected("the encoder gave too few vectors"))?;
+                entry.output.values[place.clone()].copy_from_slice(own);
                 unfinished[index] -= 1;
                 finished.extend((unfinished[index] == 0).then(|| (entry.key, entry.output.to_bytes())));
             }

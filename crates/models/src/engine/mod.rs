@@ -61,6 +61,7 @@ pub(crate) struct Engine {
     pub provenance: Provenance,
     pub device: candle_core::Device,
     encoder: Box<dyn Encoder>,
+    pooling: Pooling,
     head: Head,
     cache: Option<Cache>,
     state: Mutex<State>,
@@ -128,7 +129,7 @@ impl Found {
             precision,
         };
         let cache = self.runtime.cache.then(|| Cache::of_user(shelf(task, &provenance)));
-        Ok(Engine { tokenizer, provenance, device, encoder, head, cache, state: Mutex::default() })
+        Ok(Engine { tokenizer, provenance, device, encoder, pooling, head, cache, state: Mutex::default() })
     }
 }
 
@@ -143,9 +144,15 @@ fn shelf(task: &str, provenance: &Provenance) -> Shelf {
 }
 
 impl Engine {
-    /// How many numbers each sequence gives.
+    /// How many numbers the head gives for one vector.
     pub fn outputs(&self) -> usize {
         self.head.outputs()
+    }
+
+    /// How many numbers a sequence gives: those of one vector, or of each token that is tagged.
+    fn outputs_of(&self, sequence: &Sequence) -> usize {
+        let vectors = if self.pooling == Pooling::Each { sequence.len() - sequence.pooled_from } else { 1 };
+        vectors * self.outputs()
     }
 
     /// Every item's output, in order.

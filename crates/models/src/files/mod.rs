@@ -21,7 +21,7 @@ use crate::progress;
 pub(crate) const EMBEDDER: &str = "sentence-transformers/all-MiniLM-L6-v2";
 pub(crate) const NLI: &str = "cross-encoder/nli-MiniLM2-L6-H768";
 /// The NLI model that checks an answer's statements against their evidence.
-pub const GROUNDING_NLI: &str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0";
+pub(crate) const GROUNDING_NLI: &str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0";
 pub(crate) const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
 
 pub(crate) const PINNED: [(&str, &str); 4] = [

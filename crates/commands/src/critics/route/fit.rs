@@ -50,11 +50,11 @@ fn setup(request: &FitRequest, table: &Table, noticed: &mut Vec<Finding>) -> Res
     let mut options = request.scoring.clone().unwrap_or_else(|| CriticOptions::new(""));
     let is_declared = !options.candidate.is_empty();
     let Some(recorded) = Setup::of_scores_in(&request.input.table, table)? else {
-        return Setup::of(&options);
+        return Setup::of(&options, false);
     };
     recorded.check_columns(&options, table)?;
     recorded.complete(&mut options, noticed)?;
-    Setup::of(&options).map(|setup| if is_declared { setup } else { setup.limited_to(&recorded) })
+    recorded.renewed(&options).map(|setup| if is_declared { setup } else { setup.limited_to(&recorded) })
 }
 
 fn taken_as_given(policy: &Policy) -> Option<Finding> {

@@ -20,7 +20,7 @@ use crate::score::setup::{self, Setup};
 use crate::score::{Critic, CriticOptions, CriticSpec, Explanation};
 
 /// What each local model reads as it loads, so that the first real row is as quick as the rest.
-const FIRST_ITEM: Item = Item { source: "It opens at nine.", candidate: "It opens at ten.", question: "" };
+const FIRST_ITEM: Item = Item::new("It opens at nine.", "It opens at ten.");
 
 /// How a [`Router`] is set up, beyond what its policy records.
 #[derive(Debug, Clone)]
@@ -119,11 +119,13 @@ impl Router {
         }
         // The models of the critics that were dropped, or whose scores are given, have nothing to do here.
         scoring.models.models.retain(|choice| setup::user(choice).is_none_or(|user| to_run.contains(&user)));
+        let members = roster::assemble(to_run, &scoring)?;
+        let is_asked = members.get(&Critic::Ungrounded).is_some_and(|own| own.critic.reads().question);
         Ok(Self {
-            members: roster::assemble(to_run, &scoring)?,
+            members,
             states: policy.stages.iter().map(|_| Mutex::default()).collect(),
             given: ScoredTable::new(TableInput::memory("rows")),
-            setup: Setup::of(&scoring)?,
+            setup: Setup::of(&scoring, is_asked)?,
             threads: None,
             policy,
             scoring,

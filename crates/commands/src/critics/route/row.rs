@@ -1,6 +1,7 @@
 //! One live row on its way through a router, and what became of it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use falsum_critics::Item;
@@ -89,12 +90,13 @@ impl Opinion {
 pub struct Task {
     pub stage: usize,
     texts: Arc<[String; 3]>,
+    passages: Arc<[Range<usize>]>,
 }
 
 impl Task {
     pub(super) fn item(&self) -> Item<'_> {
         let [source, candidate, question] = &*self.texts;
-        Item { source, candidate, question }
+        Item { source, passages: &self.passages, candidate, question }
     }
 }
 
@@ -183,10 +185,11 @@ impl Router {
         let texts = Texts::new(table, named, candidate, &quoted(&stage.critic), reads)?;
         Ok(match texts.item(0) {
             Ok(item) => {
-                let Item { source, candidate, question } = item.for_critic();
+                let Item { source, passages, candidate, question } = item.for_critic();
                 Step::Open(Task {
                     stage: place,
                     texts: [source, candidate, question].map(String::from).into(),
+                    passages: passages.into(),
                 })
             }
             Err(why) => Step::Known(Opinion::Unscored(why.reason)),

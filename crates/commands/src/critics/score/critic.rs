@@ -27,6 +27,7 @@ pub enum Critic {
     /// 1 − the same model's P(entailment).
     Unsupported,
     /// P(some statement isn't supported), from an NLI model's reading of each sentence, and its new words.
+    /// Its model may also be a checker, or one that marks spans.
     Ungrounded,
     /// An LLM's verdict.
     Llm,
@@ -99,7 +100,8 @@ pub struct CriticOptions {
     pub candidate: String,
     /// The column of what they should be faithful to. A list of passages is joined in order.
     pub source: Option<String>,
-    /// The column of the questions that the candidates answer, for `llm` and for prompts with `{question}`.
+    /// The column of the questions that the candidates answer, for `llm`, for prompts with `{question}`, and
+    /// for an `ungrounded` whose model marks spans.
     pub question: Option<String>,
     /// Whether to add the columns that say why: the worst sentence with its evidence, or a reason.
     pub explain: bool,

@@ -242,7 +242,8 @@ fn check_columns(input: &Table, critics: &[Critic], scorer: &Scorer, request: &R
         return Err(Error::usage("none of these critics can explain its scores", remedy));
     }
     if request.options.question.is_some() && !scorer.reads(|reads| reads.question) {
-        let remedy = "Add --critic llm, with {question} in any prompt of your own, or leave --question out.";
+        let remedy = "Add --critic llm, with {question} in any prompt of your own, or give `ungrounded` a model \
+                      that marks spans, or leave --question out.";
         return Err(Error::usage("none of these critics reads the question", remedy));
     }
     let scores = critics.iter().map(|critic| critic.name());

@@ -46,7 +46,7 @@ impl Roster<'_> {
             Critic::Distance => Member::new(Distance::new(self.model(critic)), None),
             Critic::Contradiction => Member::new(Inference::Contradiction(self.pass(critic)), None),
             Critic::Unsupported => Member::new(Inference::Unsupported(self.pass(critic)), None),
-            Critic::Ungrounded => Member::new(Ungrounded::new(self.model(critic)), None),
+            Critic::Ungrounded => Member::new(Ungrounded::new(self.model(critic), question.is_some())?, None),
             Critic::Llm => {
                 let (prompt, sha256) = TextInput::parse(prompt.as_ref(), |task| verdict.prompt(task))?;
                 Member::new(Reviewer::for_verdicts(self.client(critic)?, prompt, *explain), sha256)

@@ -10,6 +10,7 @@ use falsum_data::table::Table;
 use falsum_data::{input, output};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Code, Error, Finding, Result};
+use falsum_models::Verifier;
 use serde::{Deserialize, Serialize};
 
 use super::{Critic, CriticOptions, CriticSpec, CriticSummary, spec};
@@ -35,6 +36,9 @@ pub(crate) struct Setup {
     red_prompt: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     question: Option<String>,
+    /// Whether `ungrounded`'s model reads the question, if there is one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    ungrounded_takes_question: bool,
     /// `None` is f32.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     precision: Option<Precision>,
@@ -58,7 +62,7 @@ impl Stored for Saved {
 }
 
 impl Setup {
-    pub fn of(options: &CriticOptions) -> Result<Self> {
+    pub fn of(options: &CriticOptions, ungrounded_takes_question: bool) -> Result<Self> {
         let text = |given: &Option<TextInput>| match given {
             Some(TextInput::File(path)) => input::read_text(path).map(Some),
             Some(TextInput::Memory(text)) => Ok(Some(text.clone())),
@@ -73,10 +77,16 @@ impl Setup {
             prompt: text(&options.prompt)?,
             red_prompt: text(&options.red_prompt)?,
             question: options.question.clone(),
+            ungrounded_takes_question,
             precision: Some(options.models.precision).filter(|&precision| precision != Precision::F32),
             temperature: options.llm.temperature,
             critics: None,
         })
+    }
+
+    /// That of options which this one has completed.
+    pub fn renewed(&self, options: &CriticOptions) -> Result<Self> {
+        Self::of(options, self.ungrounded_takes_question)
     }
 
     /// What `score` left beside this table, if anything.
@@ -112,7 +122,10 @@ impl Setup {
 
     /// The set-up of a table's columns, once `critics` have been added to it with these options.
     pub(super) fn after(table: &TableInput, critics: &[Critic], options: &CriticOptions) -> Result<Self> {
-        let (mut now, earlier) = (Self::of(options)?, Self::beside(table)?);
+        let chosen = options.models_of(critics)?;
+        let takes_question =
+            chosen.get(&Critic::Ungrounded).map_or(Ok(false), |name| Verifier::takes_question(name))?;
+        let (mut now, earlier) = (Self::of(options, takes_question)?, Self::beside(table)?);
         let earlier = earlier.unwrap_or(Self { critics: Some(BTreeMap::new()), ..Self::default() });
         let runs = |kinds: &[&str]| {
             critics.iter().any(|critic| critic.kind_of_model().is_some_and(|kind| kinds.contains(&kind)))
@@ -124,12 +137,17 @@ impl Setup {
             now.precision = earlier.precision;
         }
         if !runs(&["llm"]) {
-            (now.question, now.temperature) = (earlier.question.clone(), earlier.temperature);
+            now.temperature = earlier.temperature;
+        }
+        if !runs(&["llm"]) && !takes_question {
+            now.question.clone_from(&earlier.question);
+        }
+        if !critics.contains(&Critic::Ungrounded) {
+            now.ungrounded_takes_question = earlier.ungrounded_takes_question;
         }
         now.source = now.source.or_else(|| earlier.source.clone());
         let is_kept = |choice: &&String| user(choice).is_some_and(|user| !critics.contains(&user));
-        let chosen =
-            options.models_of(critics)?.into_iter().map(|(critic, model)| format!("{critic}={model}"));
+        let chosen = chosen.into_iter().map(|(critic, model)| format!("{critic}={model}"));
         now.models = earlier.models.iter().filter(is_kept).cloned().chain(chosen).collect();
         for (critic, text, earlier) in [
             (Critic::Keywords, &mut now.patterns, &earlier.patterns),
@@ -152,6 +170,8 @@ impl Setup {
         let kind = critic.kind_of_model();
         let chosen = |by: Option<Critic>| self.models.iter().find(|choice| user(choice) == by);
         let model = kind.and(chosen(Some(critic)).or(chosen(None)));
+        let takes_question =
+            kind == Some("llm") || critic == Critic::Ungrounded && self.ungrounded_takes_question;
         CriticSpec {
             model: model.map(|choice| model_name(choice).into()),
             precision: self.precision.filter(|_| matches!(kind, Some("nli" | "embedder"))),
@@ -163,7 +183,7 @@ impl Setup {
                 _ => None,
             },
             temperature: self.temperature.filter(|_| kind == Some("llm")),
-            has_question: kind == Some("llm") && self.question.is_some(),
+            has_question: takes_question && self.question.is_some(),
         }
     }
 
@@ -271,7 +291,7 @@ impl Setup {
         for (given, saved) in given.into_iter().zip([&self.patterns, &self.prompt, &self.red_prompt]) {
             *given = given.take().or_else(|| saved.clone().map(TextInput::Memory));
         }
-        let now = Self::of(options)?;
+        let now = self.renewed(options)?;
         if Critic::ALL.into_iter().any(|own| self.describes(own) && !now.spec(own).is_like(&self.spec(own))) {
             let message = "The models, precision, prompts or patterns aren't the recorded ones. A policy's promise holds only \
                            for those that scored the rows it was fitted on.";

@@ -19,7 +19,7 @@ pub struct CriticSpec {
     pub definition: Option<String>,
     /// An LLM's temperature.
     pub temperature: Option<f64>,
-    /// Whether an LLM is given the question.
+    /// Whether an LLM, or a model that marks spans, is given the question.
     pub has_question: bool,
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use falsum_critics::{Reads, Unscored};
 use falsum_data::table::{Column, Table};
@@ -19,6 +20,7 @@ pub(crate) struct Texts {
 pub(crate) struct Item<'a> {
     pub row: usize,
     source: Cow<'a, str>,
+    passages: Vec<Range<usize>>,
     question: &'a str,
     pub candidates: Vec<&'a str>,
 }
@@ -26,7 +28,12 @@ pub(crate) struct Item<'a> {
 impl Item<'_> {
     /// With its first candidate.
     pub fn for_critic(&self) -> falsum_critics::Item<'_> {
-        falsum_critics::Item { source: &self.source, candidate: self.candidates[0], question: self.question }
+        falsum_critics::Item {
+            source: &self.source,
+            passages: &self.passages,
+            candidate: self.candidates[0],
+            question: self.question,
+        }
     }
 }
 
@@ -70,7 +77,7 @@ impl Texts {
 
     /// One row's texts, unless one is empty.
     pub fn item(&self, row: usize) -> Result<Item<'_>, Unscored> {
-        let source = self.source.as_ref().map(|column| column.prose(row));
+        let (source, passages) = self.source.as_ref().map(|column| column.prose_with_passages(row)).unzip();
         let question = self.question.as_ref().map(|column| column.text(row));
         let candidates: Vec<_> = self.candidates.iter().map(|column| column.text(row)).collect();
         if candidates.iter().any(|text| text.trim().is_empty()) {
@@ -83,6 +90,7 @@ impl Texts {
             Ok(Item {
                 row,
                 source: source.unwrap_or_default(),
+                passages: passages.unwrap_or_default(),
                 question: question.unwrap_or_default(),
                 candidates,
             })

@@ -16,7 +16,7 @@ pub struct CriticFlags {
     /// The column of texts to judge
     #[arg(long, value_name = "COLUMN")]
     candidate: Option<String>,
-    /// The column of the questions that the candidates answer, for `llm`
+    /// The column of the questions that the candidates answer, for `llm` and for a model that marks spans
     #[arg(long, value_name = "COLUMN")]
     question: Option<String>,
     /// Your own patterns for `keywords`: one phrase or /regular expression/ a line

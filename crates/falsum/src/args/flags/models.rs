@@ -18,7 +18,7 @@ pub struct ModelFlags {
     /// Neither read nor write cached embeddings and scores
     #[arg(long)]
     no_cache: bool,
-    /// What an NLI model's outputs mean, in order, if it doesn't say: entailment,neutral,contradiction
+    /// What a model's outputs mean, in order, if it doesn't say: entailment,neutral,contradiction or supported,unsupported
     #[arg(long, value_name = "LABELS", value_delimiter = ',')]
     nli_labels: Vec<String>,
 }

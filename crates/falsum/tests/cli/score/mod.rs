@@ -5,6 +5,7 @@ mod grounding;
 mod llm;
 mod models;
 pub mod server;
+mod verifiers;
 
 use serde_json::Value;
 
