@@ -28,14 +28,15 @@ bench-gpu: gpu-present cuda $(MODEL_PEERS)/installed ## Time the GPU against sen
 		$(if $(RANDOM_WEIGHTS),--random-weights $(CUDA_TARGET))
 
 bench-models: build $(MODEL_PEERS)/installed ## Time the models on the CPU against PyTorch and ONNX Runtime
-	$(MODEL_PEERS)/bin/python benches/peers/models.py $(FALSUM)
+	$(FALSUM) data get snli
+	$(MODEL_PEERS)/bin/python benches/peers/models.py $(FALSUM) --onnx $(MODEL_PEERS)/onnx
 
 bench-grounding: build ## Time novel and ungrounded on ten times the source, and ten times the rows
 	python3 benches/peers/grounding_scale.py $(FALSUM)
 
-int8-check: build ## Measure what --precision int8 gains in speed, and what it changes on SNLI and SciFact
-	$(FALSUM) data get snli scifact
-	python3 benches/peers/int8.py $(FALSUM)
+int8-check: build $(MODEL_PEERS)/installed ## Measure what --precision int8 gains in speed, and what it changes on real data
+	$(FALSUM) data get snli scifact ragtruth
+	$(MODEL_PEERS)/bin/python benches/peers/int8.py $(FALSUM)
 
 model-parity: build $(MODEL_PEERS)/installed ## Compare other models' results with sentence-transformers'
 	$(FALSUM) data get scifact

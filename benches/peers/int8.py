@@ -1,27 +1,36 @@
-"""Measure what --precision int8 gains over f32, and what it changes on SNLI and SciFact.
+"""Measure what --precision int8 gains over f32, and what it changes on SNLI, SciFact and RAGTruth.
 
-It needs those two data sets (`falsum data get snli scifact`), and fails if int8 misses a bar.
+It needs those data sets (`falsum data get snli scifact ragtruth`), and fails if int8 misses a bar.
 """
 
 import argparse
 import csv
 import gzip
+import hashlib
 import json
+import random
 import statistics
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from timing import processor, run
 
 PRECISIONS = ["f32", "int8"]
-LEAST_SPEED_UP, LEAST_AGREEMENT, LARGEST_MOVE = 1.7, 0.99, 0.003
+LEAST_AGREEMENT, LARGEST_NDCG_MOVE, LARGEST_AUROC_MOVE = 0.99, 0.003, 0.005
+SPEED_UP_WITH_VNNI, SPEED_UP_WITHOUT = 1.7, 1.4
 EMBED = "embed --text title,text"
 NLI = "score --critic contradiction,unsupported --source sentence1 --candidate sentence2"
+DEBERTA = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+SEED, RESAMPLES = 2026, 2000
+# How many held-out answers of each task `falsum study grounding --full` scores.
+STUDIED = {"qa": 420, "summary": 300}
 
 
 def falsum(options: argparse.Namespace, words: str, *more: str | Path) -> Any:
-    return json.loads(run([options.falsum, *words.split(), *more, "--json"]).output)
+    command = [options.falsum, *words.split(), *more, "--json", "--threads", str(options.threads)]
+    return json.loads(run(command).output)
 
 
 def data_file(options: argparse.Namespace, name: str, file: str) -> Path:
@@ -34,6 +43,11 @@ def rows_of(path: Path) -> list[Any]:
         return [json.loads(line) for line in file]
 
 
+def sample(rows: list[Any], most: int | None) -> list[Any]:
+    """Random rows. A larger sample starts with a smaller one, whose results are then cached."""
+    return random.Random(SEED).sample(rows, len(rows))[:most]
+
+
 def snli(options: argparse.Namespace) -> list[Any]:
     return [
         row for row in rows_of(data_file(options, "snli", "snli_1.0_test.jsonl")) if row["gold_label"] != "-"
@@ -43,6 +57,12 @@ def snli(options: argparse.Namespace) -> list[Any]:
 def saved(rows: list[Any], folder: Path) -> Path:
     (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder / "rows.jsonl"
+
+
+def scored(options: argparse.Namespace, flags: str, rows: list[Any], folder: Path) -> list[Any]:
+    falsum(options, f"score --device cpu {flags}", saved(rows, folder), "-o", folder / "out.csv")
+    with (folder / "out.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def speed(options: argparse.Namespace, folder: Path) -> bool:
@@ -61,7 +81,7 @@ def speed(options: argparse.Namespace, folder: Path) -> bool:
     ]:
         table, rounds = saved(rows, folder), []
         for _ in range(options.rounds):
-            flags = f"{verb} --no-cache --device cpu --threads {options.threads} --precision"
+            flags = f"{verb} --no-cache --device cpu --precision"
             reports = [falsum(options, flags, each, table, "-o", folder / output) for each in PRECISIONS]
             rounds.append(
                 [each["timings"].get("contradiction", each["timings"])["seconds"] for each in reports]
@@ -72,60 +92,129 @@ def speed(options: argparse.Namespace, folder: Path) -> bool:
             f"{name}, items a second: f32 {rates[0]:.1f}, int8 {rates[1]:.1f}; {ratios[-1]:.2f} times",
             flush=True,
         )
-    return bool(min(ratios) >= LEAST_SPEED_UP)
+    info = Path("/proc/cpuinfo")
+    has_vnni = info.exists() and "vnni" in info.read_text()
+    return bool(min(ratios) >= (SPEED_UP_WITH_VNNI if has_vnni else SPEED_UP_WITHOUT))
 
 
-def labels(options: argparse.Namespace, folder: Path) -> bool:
-    rows, answers = snli(options), []
-    for precision in PRECISIONS:
-        falsum(
-            options,
-            f"{NLI} --device cpu --precision {precision}",
-            saved(rows, folder),
-            "-o",
-            folder / "out.csv",
-        )
-        with (folder / "out.csv").open(encoding="utf-8") as file:
-            scores = [
-                (float(row["contradiction"]), float(row["unsupported"])) for row in csv.DictReader(file)
-            ]
-        answers.append(
-            [{"contradiction": no, "entailment": 1 - lack, "neutral": lack - no} for no, lack in scores]
-        )
-    exact, rounded = ([max(each, key=each.__getitem__) for each in answer] for answer in answers)
+def entailment_labels(
+    options: argparse.Namespace, task: str, precision: str, rows: list[Any], folder: Path
+) -> tuple[list[str], Any]:
+    """The likeliest label of each of SNLI's pairs, and all the probabilities, by `nli` or `deberta`."""
+    critics = "contradiction,unsupported" if task == "nli" else f"unsupported --model {DEBERTA}"
+    flags = f"--source sentence1 --candidate sentence2 --precision {precision} --critic {critics}"
+    scores = scored(options, flags, rows, folder)
+    lack = np.array([float(row["unsupported"]) for row in scores])
+    odds = {"entailment": 1 - lack, "not_entailment": lack}
+    if task == "nli":
+        denial = np.array([float(row["contradiction"]) for row in scores])
+        odds = {"entailment": 1 - lack, "contradiction": denial, "neutral": lack - denial}
+    probabilities = np.stack(list(odds.values()), axis=1)
+    return [list(odds)[index] for index in probabilities.argmax(axis=1)], probabilities
+
+
+def labels(options: argparse.Namespace, folder: Path, task: str = "nli") -> bool:
+    rows = sample(snli(options), options.most)
+    (exact, before), (rounded, after) = (
+        entailment_labels(options, task, each, rows, folder) for each in PRECISIONS
+    )
     same = sum(a == b for a, b in zip(exact, rounded, strict=True))
-    right = [
-        statistics.fmean(a == row["gold_label"] for a, row in zip(each, rows, strict=True))
-        for each in (exact, rounded)
-    ]
-    moves = [max(abs(a[label] - b[label]) for label in a) for a, b in zip(*answers, strict=True)]
+    truths = [row["gold_label"] for row in rows]
+    truths = [each if task == "nli" or each == "entailment" else "not_entailment" for each in truths]
+    right = [statistics.fmean(a == b for a, b in zip(each, truths, strict=True)) for each in (exact, rounded)]
+    moves = np.abs(after - before).max(axis=1)
     print(
-        f"SNLI: {same} of {len(rows)} labels agree; accuracy f32 {right[0]:.4f}, int8 {right[1]:.4f}; "
-        f"a probability moves by {statistics.fmean(moves):.4f} on average, and {max(moves):.3f} at most",
-        flush=True,
+        f"SNLI, {task}: {same} of {len(rows)} labels agree; accuracy f32 {right[0]:.4f}, int8 "
+        f"{right[1]:.4f}; a probability moves by {moves.mean():.4f} on average, and {moves.max():.3f} at most"
     )
     return same / len(rows) >= LEAST_AGREEMENT
+
+
+def deberta_labels(options: argparse.Namespace, folder: Path) -> bool:
+    return labels(options, folder, "deberta")
+
+
+def embeddings(options: argparse.Namespace, folder: Path) -> bool:
+    rows, vectors = sample(rows_of(data_file(options, "scifact", "corpus.jsonl")), options.most), []
+    model = f"--model {options.embedder}" if options.embedder else ""
+    for precision in PRECISIONS:
+        flags = f"{EMBED} --device cpu --precision {precision} {model}"
+        falsum(options, flags, saved(rows, folder), "-o", folder / "out.npy")
+        matrix = np.load(folder / "out.npy")
+        vectors.append(matrix / np.linalg.norm(matrix, axis=1, keepdims=True))
+    cosines = (vectors[0] * vectors[1]).sum(axis=1)
+    # Some models put all texts close together, which would make any cosine look high.
+    apart = 1 - (vectors[0] @ vectors[0].T)[np.triu_indices(len(rows), 1)].mean()
+    print(
+        f"SciFact, {len(rows)} abstracts: the cosine of int8 with f32 is {cosines.mean():.5f} on average, "
+        f"and {cosines.min():.5f} at least; that of two abstracts is {1 - apart:.3f}"
+    )
+    return bool(1 - cosines.mean() <= (1 - LEAST_AGREEMENT) * apart)
 
 
 def ranking(options: argparse.Namespace, folder: Path) -> bool:
     qrels, figures = data_file(options, "scifact", "qrels/test.tsv"), []
     for precision in PRECISIONS:
-        falsum(
-            options,
-            f"retrieve scifact --with dense --device cpu --precision {precision} -o",
-            folder / "dense.run",
-        )
+        flags = f"retrieve scifact --with dense --device cpu --precision {precision} -o"
+        falsum(options, flags, folder / "dense.run")
         report = falsum(options, "eval --measure nDCG@10", qrels, folder / "dense.run")
         figures.append(report["runs"][0]["means"]["nDCG@10"])
-    print(f"SciFact: nDCG@10 f32 {figures[0]:.4f}, int8 {figures[1]:.4f}", flush=True)
-    return bool(abs(figures[0] - figures[1]) < LARGEST_MOVE)
+    print(f"SciFact: nDCG@10 f32 {figures[0]:.4f}, int8 {figures[1]:.4f}")
+    return bool(abs(figures[0] - figures[1]) < LARGEST_NDCG_MOVE)
+
+
+def studied_answers(options: argparse.Namespace, task: str) -> list[Any]:
+    """The grounding study's answers: those of the sources that chose no setting, in its order."""
+    answers = []
+    for row in rows_of(data_file(options, "ragtruth", f"ragtruth_{task}.jsonl")):
+        source = row["source"]["passages"] if task == "qa" else row["source"]
+        if hashlib.sha256(source.encode()).digest()[0] % 2 == 1:
+            answers += [
+                {"source": source, "answer": each["response"], "bad": bool(each["labels"])}
+                for each in row["responses"]
+            ]
+    answers.sort(key=lambda each: hashlib.sha256((each["source"] + each["answer"]).encode()).digest())
+    return answers[: STUDIED[task]]
+
+
+def auroc(scores: Any, bad: Any) -> float:
+    return float(np.sign(scores[bad, None] - scores[None, ~bad]).mean() + 1) / 2
+
+
+def grounding(options: argparse.Namespace, folder: Path) -> bool:
+    rows = sample([row for task in STUDIED for row in studied_answers(options, task)], options.most)
+    flags = "--critic ungrounded --source source --candidate answer --precision"
+    exact, rounded = (
+        np.array([float(row["ungrounded"]) for row in scored(options, f"{flags} {each}", rows, folder)])
+        for each in PRECISIONS
+    )
+    bad, sources = np.array([row["bad"] for row in rows]), np.array([row["source"] for row in rows])
+    # Answers to one source are resampled together.
+    clusters, rng = [np.flatnonzero(sources == each) for each in np.unique(sources)], random.Random(SEED)
+    draws = (np.concatenate(rng.choices(clusters, k=len(clusters))) for _ in range(RESAMPLES))
+    low, high = np.quantile(
+        [auroc(rounded[at], bad[at]) - auroc(exact[at], bad[at]) for at in draws], [0.025, 0.975]
+    )
+    before, after, moves = auroc(exact, bad), auroc(rounded, bad), np.abs(rounded - exact)
+    print(
+        f"RAGTruth, {len(rows)} answers, {bad.sum()} bad: AUROC f32 {before:.4f}, int8 {after:.4f}, a move "
+        f"of {after - before:+.4f} [{low:+.4f}, {high:+.4f}]; {((exact < 0.5) == (rounded < 0.5)).sum()} "
+        f"keep their side of 0.5; a score moves by {moves.mean():.4f} on average, {moves.max():.3f} at most"
+    )
+    return abs(after - before) <= LARGEST_AUROC_MOVE
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (speed, labels, ranking)}
+    checks = {
+        check.__name__: check for check in (speed, labels, deberta_labels, embeddings, ranking, grounding)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("falsum", type=Path)
     parser.add_argument("--only", choices=checks, action="append")
+    parser.add_argument(
+        "--most", type=int, help="compare a seeded sample of this many rows, where one will do"
+    )
+    parser.add_argument("--embedder", help="another model for `embeddings`")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()

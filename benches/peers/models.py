@@ -1,14 +1,15 @@
-"""Time Falsum's models against sentence-transformers and ONNX Runtime, in turns.
+"""Time Falsum's models on the CPU against sentence-transformers and ONNX Runtime, in f32 and int8, in turns.
 
 Every side tokenises and runs the same texts, with its model already loaded and no cache. The texts of a
 shape are all of one length, so the peers lose nothing to padding. Each peer is warmed up and gets the
 better of two batch sizes; Falsum is a new process each time, and reports its own time.
+
+The labels that int8 keeps are counted on a sample of SNLI (`falsum data get snli`). int8.py takes all of it.
 """
 
 import argparse
 import csv
 import json
-import os
 import random
 import statistics
 import tempfile
@@ -19,7 +20,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 import torch
+from int8 import PRECISIONS, entailment_labels, sample, snli
+from onnxruntime.quantization import quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from timing import processor, run
 
@@ -27,10 +31,11 @@ MODELS = {
     "embed": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
     "nli": ("cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"),
     "deberta": ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"),
+    "modernbert": ("answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8"),
 }
+EMBEDDERS = ["embed", "modernbert"]
 # One token each, in every model.
 WORDS = ["the", "of", "and", "to", "in", "is", "that", "for", "it", "with", "time", "people", "water", "way"]
-DTYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16}
 CANDIDATE_TOKENS = 10
 
 # Takes rows and a batch size, and returns one row of numbers for each.
@@ -41,69 +46,80 @@ Peer = Callable[[list[Any], int], Any]
 class Shape:
     task: str
     tokens: int
-    items_on_cpu: int
-    items_on_gpu: int
+    items: int
 
-    def rows(self, items: int) -> list[Any]:
-        rng = random.Random(2026)
+    def rows(self, scale: float) -> list[Any]:
+        rng, items = random.Random(2026), max(1, round(self.items * scale))
 
         def text(tokens: int) -> str:
             return " ".join(rng.choices(WORDS, k=tokens))
 
-        if self.task == "embed":
+        if self.task in EMBEDDERS:
             return [text(self.tokens - 2) for _ in range(items)]
         source_tokens = self.tokens - (4 if self.task == "nli" else 3) - CANDIDATE_TOKENS
         return [(text(source_tokens), text(CANDIDATE_TOKENS)) for _ in range(items)]
 
 
 SHAPES = [
-    Shape("embed", 22, 512, 49152),
-    Shape("embed", 256, 64, 8192),
-    Shape("nli", 45, 96, 24576),
-    Shape("nli", 256, 16, 6144),
-    Shape("deberta", 45, 48, 12288),
-    Shape("deberta", 200, 12, 4096),
+    Shape("embed", 22, 192),
+    Shape("embed", 256, 16),
+    Shape("nli", 45, 32),
+    Shape("nli", 256, 6),
+    Shape("deberta", 45, 16),
+    Shape("deberta", 200, 4),
+    Shape("modernbert", 22, 16),
+    Shape("modernbert", 512, 2),
 ]
 
 
-def load(task: str, options: argparse.Namespace) -> Any:
+def load(task: str) -> Any:
     name, revision = MODELS[task]
-    kind = SentenceTransformer if task == "embed" else CrossEncoder
-    where = {"device": options.device, "model_kwargs": {"dtype": DTYPES[options.precision]}}
-    if options.random_weights:
-        return kind(str(options.random_weights / f"random-{task}"), **where)
-    return kind(name, revision=revision, **where)
+    kind = SentenceTransformer if task in EMBEDDERS else CrossEncoder
+    return kind(name, revision=revision, device="cpu", model_kwargs={"dtype": torch.float32})
 
 
 def pytorch(task: str, model: Any) -> Peer:
-    if task == "embed":
-        return lambda rows, batch: model.encode(rows, batch_size=batch)
+    if task in EMBEDDERS:
+        return lambda rows, batch: model.encode(rows, batch_size=batch, normalize_embeddings=True)
     return lambda rows, batch: model.predict(rows, batch_size=batch, apply_softmax=True)
 
 
-def onnx_runtime(task: str, model: Any, folder: Path, threads: int) -> Peer:
-    import onnxruntime
-
-    transformer, path = model[0].auto_model, folder / f"{task}.onnx"
+def export(task: str, model: Any, folder: Path) -> list[Path]:
+    """The model's ONNX files in f32 and int8, which are written unless the folder has them."""
+    exact, rounded = (folder / f"{task}-{MODELS[task][1][:7]}-{each}.onnx" for each in PRECISIONS)
+    unfinished = folder / "unfinished.onnx"
 
     class Exported(torch.nn.Module):  # type: ignore[misc,unused-ignore]
         def __init__(self) -> None:
             super().__init__()
-            self.transformer = transformer
+            self.transformer = model[0].auto_model
 
         def forward(self, ids: Any) -> Any:
             output = self.transformer(input_ids=ids)[0]
-            return torch.nn.functional.normalize(output.mean(1)) if task == "embed" else output.softmax(1)
+            return torch.nn.functional.normalize(output.mean(1)) if task in EMBEDDERS else output.softmax(1)
 
-    # Without padding the graph needs no mask, which only helps it.
-    sample, axes = (torch.full((2, 9), 5),), {"ids": {0: "items", 1: "tokens"}}
-    torch.onnx.export(Exported().eval(), sample, path, input_names=["ids"], dynamic_axes=axes, dynamo=False)
+    folder.mkdir(parents=True, exist_ok=True)
+    if not exact.exists():
+        # Without padding the graph needs no mask, which only helps it. ModernBERT's window must be traced.
+        ids, axes = torch.full((2, 150 if task == "modernbert" else 9), 5), {"ids": {0: "items", 1: "tokens"}}
+        torch.onnx.export(
+            Exported().eval(), (ids,), unfinished, input_names=["ids"], dynamic_axes=axes, dynamo=False
+        )
+        unfinished.rename(exact)
+    if not rounded.exists():
+        # Without VNNI, its sums saturate unless the weights' range is reduced. That costs it no time.
+        quantize_dynamic(exact, unfinished, ["MatMul"], per_channel=True, reduce_range=True)
+        unfinished.rename(rounded)
+    return [exact, rounded]
+
+
+def onnx_runtime(path: Path, tokenizer: Any, threads: int) -> Peer:
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(path, settings, providers=["CPUExecutionProvider"])
 
     def infer(rows: list[Any], batch: int) -> Any:
-        ids = model.tokenizer(rows, return_tensors="np")["input_ids"]
+        ids = tokenizer(rows, return_tensors="np")["input_ids"]
         return np.concatenate(
             [session.run(None, {"ids": ids[at : at + batch]})[0] for at in range(0, len(ids), batch)]
         )
@@ -111,95 +127,112 @@ def onnx_runtime(task: str, model: Any, folder: Path, threads: int) -> Peer:
     return infer
 
 
-def falsum(task: str, rows: list[Any], folder: Path, options: argparse.Namespace) -> tuple[float, Any]:
-    """Falsum's seconds, and its embeddings or its probabilities of the model's first label."""
-    table, output = folder / "rows.csv", folder / ("out.npy" if task == "embed" else "out.csv")
+def falsum(
+    task: str, precision: str, rows: list[Any], folder: Path, options: argparse.Namespace
+) -> tuple[float, Any]:
+    """Falsum's seconds, and its unit embeddings or its probabilities of the model's first label."""
+    embeds = task in EMBEDDERS
+    table, output = folder / "rows.csv", folder / ("out.npy" if embeds else "out.csv")
     with table.open("w", newline="") as file:
-        csv.writer(file).writerows([("a", "b"), *((row, "") if task == "embed" else row for row in rows)])
+        csv.writer(file).writerows([("a", "b"), *((row, "") if embeds else row for row in rows)])
     critic = "contradiction" if task == "nli" else "unsupported"
-    verb = "embed --text a" if task == "embed" else f"score --critic {critic} --source a --candidate b"
-    flags = f"--json --no-cache --threads {options.threads} --device {options.device}"
-    flags += f" --precision {options.precision}"
-    model = [
-        "--model",
-        options.random_weights / f"random-{task}" if options.random_weights else MODELS[task][0],
-    ]
-    timings = json.loads(
-        run([options.falsum, *verb.split(), table, "-o", output, *flags.split(), *model]).output
-    )["timings"]
-    if task == "embed":
-        return timings["seconds"], np.load(output)
+    verb = "embed --text a" if embeds else f"score --critic {critic} --source a --candidate b"
+    flags = f"--json --no-cache --threads {options.threads} --device cpu --precision {precision}"
+    command = [options.falsum, *verb.split(), table, "-o", output, *flags.split(), "--model", MODELS[task][0]]
+    timings = json.loads(run(command).output)["timings"]
+    if embeds:
+        vectors = np.load(output)
+        return timings["seconds"], vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
     with output.open() as file:
         scores = np.array([float(row[critic]) for row in csv.DictReader(file)])
     return timings[critic]["seconds"], scores if task == "nli" else 1 - scores
 
 
-def seconds_of(peer: Peer, rows: list[Any], batch: int) -> float:
+def timed(peer: Peer, rows: list[Any], batch: int) -> tuple[float, Any]:
     start = time.perf_counter()
-    peer(rows, batch)
+    values = peer(rows, batch)
     seconds = time.perf_counter() - start
     # The peers' threads spin for a while after their work, which would slow whoever runs next.
-    time.sleep(0.3)
-    return seconds
+    time.sleep(0.2)
+    return seconds, values
+
+
+def better_batch(peer: Peer, rows: list[Any], tokens: int) -> int:
+    peer(rows[:1], 1)
+    trial = rows[: max(2, min(32, len(rows) // 2))]
+    sizes = [max(1, min(512 // tokens, len(trial) // 2)), 32]
+    return min(sizes, key=lambda size: timed(peer, trial, size)[0])
 
 
 def compare(shape: Shape, peers: dict[str, Peer], folder: Path, options: argparse.Namespace) -> float:
-    """Print one shape's line, and return how many times as fast as the faster peer Falsum is."""
-    on_cpu = options.device == "cpu"
-    rows = shape.rows(shape.items_on_cpu if on_cpu else shape.items_on_gpu)
-    sizes = [max(1, 512 // shape.tokens), 32] if on_cpu else [16384 // shape.tokens, 65536 // shape.tokens]
-    expected = [peer(rows[:4], 4) for peer in peers.values()]
-    batch = {name: min(sizes, key=lambda size: seconds_of(peer, rows, size)) for name, peer in peers.items()}
-    rounds = []
-    for _ in range(options.rounds):
-        ours, values = falsum(shape.task, rows, folder, options)
-        rounds.append(
-            {"Falsum": ours} | {name: seconds_of(peer, rows, batch[name]) for name, peer in peers.items()}
-        )
-    difference = max(
-        np.abs((theirs if shape.task == "embed" else theirs[:, 0]) - values[:4]).max() for theirs in expected
-    )
-    ratio = min(statistics.median(seconds[name] / seconds["Falsum"] for seconds in rounds) for name in peers)
-    rates = (
-        f"{name} {len(rows) / statistics.median(each[name] for each in rounds):.1f}" for name in rounds[0]
-    )
+    """Print one shape's lines, and return how many times as fast as the faster peer Falsum's f32 is."""
+    rows = shape.rows(options.scale)
+    batch = {name: better_batch(peer, rows, shape.tokens) for name, peer in peers.items()}
+    rounds = [
+        {f"Falsum {each}": falsum(shape.task, each, rows, folder, options) for each in PRECISIONS}
+        | {name: timed(peer, rows, batch[name]) for name, peer in peers.items()}
+        for _ in range(options.rounds)
+    ]
+
+    def speed_up(ours: str, other: str) -> float:
+        return statistics.median(each[other][0] / each[ours][0] for each in rounds)
+
+    def off_by(name: str) -> float:
+        values = rounds[0][name][1]
+        values = values[:, 0] if name in peers and shape.task not in EMBEDDERS else values
+        return float(np.abs(values - rounds[0]["Falsum f32"][1]).max())
+
+    print(f"{shape.task}, {shape.tokens} tokens")
+    for name in rounds[0]:
+        rate = len(rows) / statistics.median(each[name][0] for each in rounds)
+        print(f"  {name:18} {rate:8.2f} items a second, off by {off_by(name):.0e}")
+    ratio = min(speed_up("Falsum f32", name) for name in ["PyTorch", "ONNX Runtime f32"])
     print(
-        f"{shape.task}, {shape.tokens} tokens, items a second: {', '.join(rates)}; "
-        f"{ratio:.2f} times; off by {difference:.0e}",
+        f"  f32: {ratio:.2f} times the faster peer; int8: {speed_up('Falsum int8', 'Falsum f32'):.2f} times "
+        f"f32, and {speed_up('Falsum int8', 'ONNX Runtime int8'):.2f} times ONNX Runtime's",
         flush=True,
     )
     return ratio
 
 
+def labels_kept(task: str, model: Any, peer: Peer, folder: Path, options: argparse.Namespace) -> None:
+    rows = sample(snli(options), options.pairs)
+    exact, ours = (entailment_labels(options, task, each, rows, folder)[0] for each in PRECISIONS)
+    names = model[0].auto_model.config.id2label
+    theirs = [names[int(peer([(row["sentence1"], row["sentence2"])], 1).argmax())] for row in rows]
+    kept = [statistics.fmean(a == b for a, b in zip(exact, each, strict=True)) for each in (ours, theirs)]
+    print(f"{task}, labels kept in int8 of {len(rows)}: Falsum {kept[0]:.1%}, ONNX Runtime {kept[1]:.1%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("falsum", type=Path)
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--precision", choices=DTYPES, default="f32")
-    parser.add_argument("--threads", type=int, help="2 on the CPU; with a GPU, every core, for tokenising")
-    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--task", choices=MODELS, action="append")
-    parser.add_argument(
-        "--random-weights", type=Path, metavar="FOLDER", help="where gpu_check saved its models"
-    )
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3, help="0 only writes the ONNX files")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each shape's number of items")
+    parser.add_argument("--pairs", type=int, default=200, help="of SNLI, for the labels kept; 0 for none")
+    parser.add_argument("--onnx", type=Path, metavar="FOLDER", help="keeps the ONNX files between runs")
     options = parser.parse_args()
-    if options.device == "cuda" and not torch.cuda.is_available():
-        parser.exit(2, "BLOCKED: PyTorch finds no CUDA card.\n")
-    options.threads = options.threads or (2 if options.device == "cpu" else os.cpu_count())
     torch.set_num_threads(options.threads)
-    print(torch.cuda.get_device_name() if options.device == "cuda" else processor())
+    print(processor())
     ratios = []
     with tempfile.TemporaryDirectory() as scratch:
-        # On a card, DeBERTa has neither half precision nor random weights to run with.
-        for task in options.task or (MODELS if options.device == "cpu" else ["embed", "nli"]):
-            model = load(task, options)
-            peers = {"PyTorch": pytorch(task, model)}
-            if options.device == "cpu":
-                peers["ONNX Runtime"] = onnx_runtime(task, model, Path(scratch), options.threads)
-            ratios += [
-                compare(shape, peers, Path(scratch), options) for shape in SHAPES if shape.task == task
-            ]
-    print(f"geometric mean against the faster peer: {statistics.geometric_mean(ratios):.2f} times")
+        folder = Path(scratch)
+        for task in options.task or MODELS:
+            model = load(task)
+            files = export(task, model, options.onnx or folder)
+            if not options.rounds:
+                continue
+            peers = {"PyTorch": pytorch(task, model)} | {
+                f"ONNX Runtime {precision}": onnx_runtime(path, model.tokenizer, options.threads)
+                for precision, path in zip(PRECISIONS, files, strict=True)
+            }
+            ratios += [compare(shape, peers, folder, options) for shape in SHAPES if shape.task == task]
+            if task not in EMBEDDERS and options.pairs:
+                labels_kept(task, model, peers["ONNX Runtime int8"], folder, options)
+    if ratios:
+        print(f"f32 against the faster peer, geometric mean: {statistics.geometric_mean(ratios):.2f} times")
 
 
 if __name__ == "__main__":

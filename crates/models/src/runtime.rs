@@ -34,7 +34,7 @@ pub enum Precision {
     F16,
     /// Brain floating point, on CUDA from compute capability 8.0.
     Bf16,
-    /// Matrix products in 8-bit integers, on the CPU. They are fast where it has VNNI.
+    /// Matrix products in 8-bit integers, on the CPU. They are fast where it has AVX2 or VNNI.
     Int8,
 }
 

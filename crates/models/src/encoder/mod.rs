@@ -101,8 +101,8 @@ pub(crate) fn load(
     let Placement { device, precision, .. } = placement;
     let parts = parts::Transformer::load(config, weights)?;
     let is_deberta = matches!(parts.positions, parts::Positions::Relative(_));
-    if is_deberta && *precision != Precision::F32 {
-        return Err(Error::usage("DeBERTa models run in f32 only", "Leave --precision out."));
+    if is_deberta && !matches!(precision, Precision::F32 | Precision::Int8) {
+        return Err(Error::usage("DeBERTa models run in f32 or int8 only", "Leave --precision out."));
     }
     if device.is_cpu() {
         let packed = cpu::Packed::new(parts, pooling, cpu::native_width());

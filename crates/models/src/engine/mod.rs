@@ -11,7 +11,7 @@ use falsum_evidence::{Code, Error, ErrorKind, Finding, Result};
 
 pub(crate) use chunks::Chunks;
 
-use crate::encoder::cpu::Vnni;
+use crate::encoder::cpu::Instructions;
 use crate::encoder::{self, Encoder, Head, Pooling};
 use crate::files::{Config, Files, Weights};
 use crate::runtime::Placement;
@@ -20,6 +20,8 @@ use crate::{Device, Precision, Provenance, Runtime, Work};
 
 /// Part of the name of every shelf in the cache. Raise it when an item's result would change.
 const RESULTS_VERSION: u32 = 2;
+/// Likewise, for a change to int8's rounding alone.
+const ROUNDING_VERSION: u32 = 2;
 
 /// A prompt and a text, or a pair of texts.
 pub(crate) type Item<'a> = [&'a str; 2];
@@ -136,8 +138,10 @@ impl Found {
 fn shelf(task: &str, provenance: &Provenance) -> Shelf {
     let Provenance { name, revision, device, precision, .. } = provenance;
     let model = &hash::sha256(revision.as_bytes())[..24];
+    let rounding =
+        if *precision == Precision::Int8 { format!("-r{ROUNDING_VERSION}") } else { String::new() };
     Shelf {
-        name: format!("v{RESULTS_VERSION}-{task}-{model}-{device}-{precision}"),
+        name: format!("v{RESULTS_VERSION}-{task}-{model}-{device}-{precision}{rounding}"),
         kind: if task == "embed" { Kind::Embeddings } else { Kind::Scores },
         model: name.clone(),
     }
@@ -180,9 +184,9 @@ impl Engine {
             Finding::warn(Code::TruncatedTexts, message)
         });
         let fault = self.cache.as_ref().and_then(Cache::finding);
-        let slow = (self.provenance.precision == Precision::Int8 && !Vnni::best().is_present()).then(|| {
-            let message = "This processor has no VNNI instructions, so int8 is slower here than f32, as well as \
-                           less exact. Leave --precision out.";
+        let slow = (self.provenance.precision == Precision::Int8 && !Instructions::best().are_fast()).then(|| {
+            let message = "This processor has neither AVX2 nor VNNI instructions, so int8 is slower here than f32, \
+                           as well as less exact. Leave --precision out.";
             Finding::warn(Code::Int8WithoutVnni, message)
         });
         cut.into_iter().chain(fault).chain(slow).collect()

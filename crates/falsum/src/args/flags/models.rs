@@ -12,7 +12,7 @@ pub struct ModelFlags {
     /// Where models run; auto takes CUDA if this build has it and a card answers
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     device: Device,
-    /// f16 and bf16 are for CUDA; int8 is for a CPU with VNNI, and is faster but less exact
+    /// f16 and bf16 are for CUDA; int8 is for a CPU with AVX2 or VNNI, and is faster but less exact
     #[arg(long, value_enum, ignore_case = true, default_value = "f32")]
     precision: Precision,
     /// Neither read nor write cached embeddings and scores

@@ -4,13 +4,16 @@
 //! are both turned by one orthogonal matrix before they are rounded, which leaves their products as they
 //! were and spreads each outlier over a block of features. As in QuaRot (Ashkboos et al. 2024), it is a
 //! Hadamard transform with random signs. It needs no sample of data, and no token affects another.
+//!
+//! Without VNNI, products are first summed in 16 bits (see [`super::vnni`]). Each scale is the finest at
+//! which no such sum can overflow, and is the same on every processor.
 
 use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps, ToFloat};
-use rten_simd::{Isa, SimdOp};
+use rten_simd::{Isa, Simd, SimdOp};
 
 use super::panels::{Group, Panels};
-use super::product::{Factors, Finish, Kernel, Matrix, Product, Tile, native_width};
-use super::vnni::Vnni;
+use super::product::{Factors, Finish, Kernel, LINE, Matrix, Product, Tile, load_vectors, native_width};
+use super::vnni::{Instructions, RUN, SHIFT, Starts, row_start, run_start};
 
 /// Features are turned in blocks of this many, in a pass over neighbours and a pass across them.
 pub(super) const BLOCK: usize = NEAR * FAR;
@@ -29,12 +32,29 @@ const SIGNS: [f32; BLOCK] = {
 };
 /// Features in a word.
 const BYTES: usize = 4;
-/// A token's largest feature rounds to this.
+/// No feature rounds to more than this.
 const LARGEST: f32 = 127.0;
-/// VNNI wants one side unsigned, so this is added to each byte of a token.
-const SHIFT: i32 = 128;
-/// The same for each byte of a word.
+/// [`SHIFT`] for each byte of a word.
 const SHIFTS: i32 = i32::from_le_bytes([SHIFT as u8; BYTES]);
+
+/// What one side of a product may come to, before it is rounded.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    /// The Euclidean length of the features that one 16-bit sum takes from a run.
+    pub length: f32,
+    /// Whether the sum of two neighbours is also held to [`LARGEST`].
+    pub holds_pairs: bool,
+}
+
+// Rounding moves 16 features by a length of 2 at most, so by Cauchy–Schwarz a run's sum is at most
+// (201 + 2)(159 + 2) = 32,683. With normal features, all the limits bind at about the same scale.
+pub(super) const OF_TOKENS: Limits = Limits { length: 201.0, holds_pairs: false };
+// Rounded, two neighbours of one sign sum to 128 at most, and 128 × 255 = 32,640.
+pub(super) const OF_WEIGHTS: Limits = Limits { length: 159.0, holds_pairs: true };
+const _: () = assert!(2 * RUN == 16 && (OF_TOKENS.length + 2.0) * (OF_WEIGHTS.length + 2.0) < 32_700.0);
+/// No scale is finer, so that a vector of zeros isn't divided by zero, and a square that underflows is of a
+/// feature that rounds to zero.
+const FINEST_SCALE: f32 = 1e-17;
 
 /// Some tokens, turned and rounded.
 #[derive(Default)]
@@ -49,26 +69,30 @@ pub(super) struct RoundedTokens {
 /// A matrix whose rows are turned and rounded.
 pub(super) struct RoundedMatrix {
     words: Vec<i32>,
-    /// For each row, what 1 stands for, and what [`SHIFT`] adds to its sums.
+    /// For each run of each row, its [`run_start`].
+    starts: Vec<i32>,
+    /// For each row, what 1 stands for, and its [`row_start`].
     rows: Vec<(f32, i32)>,
 }
 
 pub(super) struct Rounding<'a> {
     input: Group<'a>,
+    limits: Limits,
     output: &'a mut RoundedTokens,
 }
 
 /// Multiply-adds in bytes, scaled back to f32.
 #[derive(Clone, Copy)]
 pub(super) struct Bytes<'a> {
-    vnni: Vnni,
+    instructions: Instructions,
+    starts: &'a [i32],
     rows: &'a [(f32, i32)],
     token_scales: &'a [f32],
 }
 
 impl RoundedTokens {
     pub fn of<'a>(&'a mut self, input: Group<'a>) -> Rounding<'a> {
-        Rounding { input, output: self }
+        Rounding { input, limits: OF_TOKENS, output: self }
     }
 }
 
@@ -79,26 +103,25 @@ impl RoundedMatrix {
         let mut rounded = RoundedTokens::default();
         for vectors in matrix.values.chunks(width * matrix.columns) {
             let panel = Panels::from_vectors(vectors, matrix.columns, width);
-            rounded.of(panel.whole()).dispatch();
+            Rounding { input: panel.whole(), limits: OF_WEIGHTS, output: &mut rounded }.dispatch();
             for row in 0..panel.tokens() {
                 words.extend(rounded.words.token(row).map(|word| word ^ SHIFTS));
-                let bytes: &[i8] = bytemuck::cast_slice(&words[words.len() - length..]);
-                let sum: i32 = bytes.iter().map(|&byte| i32::from(byte)).sum();
                 // Turning both sides makes a product BLOCK times as large.
-                rows.push((rounded.scales[row] / BLOCK as f32, sum.wrapping_mul(SHIFT)));
+                rows.push((rounded.scales[row] / BLOCK as f32, row_start(&words[words.len() - length..])));
             }
         }
-        Self { words, rows }
+        Self { starts: words.as_chunks().0.iter().map(run_start).collect(), words, rows }
     }
 
     pub fn times<'a>(
         &'a self,
         tokens: &'a RoundedTokens,
-        vnni: Vnni,
+        instructions: Instructions,
         output: &'a mut [f32],
         finish: Finish<'a>,
     ) -> Product<'a, Bytes<'a>> {
-        let kernel = Bytes { vnni, rows: &self.rows, token_scales: &tokens.scales };
+        let kernel =
+            Bytes { instructions, starts: &self.starts, rows: &self.rows, token_scales: &tokens.scales };
         let matrix = Matrix { values: &self.words, columns: self.words.len() / self.rows.len() };
         Product::new(kernel, matrix, tokens.words.whole(), output, finish)
     }
@@ -107,7 +130,7 @@ impl RoundedMatrix {
 impl Kernel for Bytes<'_> {
     type Element = i32;
 
-    /// The shift is taken off a whole row's sum.
+    /// A row's start is for its whole sum.
     fn depth_block(_: usize) -> usize {
         usize::MAX
     }
@@ -119,13 +142,16 @@ impl Kernel for Bytes<'_> {
         factors: &Factors<i32, ROWS>,
     ) -> Tile<I, ROWS, VECTORS> {
         let (ops, integers, lanes) = (isa.f32(), isa.i32(), isa.f32().len());
-        let sums = self.vnni.sum::<ROWS, VECTORS>(lanes, factors);
+        let (runs, last_row) = (factors.weights[0].len() / RUN, self.rows.len() - 1);
+        let rows: [_; ROWS] = std::array::from_fn(|row| (factors.first_row + row).min(last_row));
+        let starts = rows.map(|row| Starts { of_row: self.rows[row].1, of_runs: &self.starts[row * runs..] });
+        let sums = self.instructions.sum::<ROWS, VECTORS>(lanes, factors, starts);
         let token_scales = &self.token_scales[factors.first_token..][..VECTORS * lanes];
         let mut tile = [[ops.zero(); VECTORS]; ROWS];
         for (row, (slots, sums)) in tile.iter_mut().zip(&sums).enumerate() {
-            let (scale, shift) = self.rows[(factors.first_row + row).min(self.rows.len() - 1)];
+            let scale = self.rows[rows[row]].0;
             for (index, slot) in slots.iter_mut().enumerate() {
-                let sum = integers.sub(integers.load(&sums[index * lanes..]), integers.splat(shift));
+                let sum = integers.load(&sums[index * lanes..]);
                 let scale = ops.mul(ops.splat(scale), ops.load(&token_scales[index * lanes..]));
                 *slot = ops.mul(integers.to_float(sum), scale);
             }
@@ -139,8 +165,8 @@ impl SimdOp for Rounding<'_> {
 
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
-        let Self { input: Group { values, tokens, width }, output: RoundedTokens { words, scales, turned } } =
-            self;
+        let (Group { values, tokens, width }, RoundedTokens { words, scales, turned }) =
+            (self.input, self.output);
         let (ops, integers, lanes) = (isa.f32(), isa.i32(), isa.f32().len());
         let features = values.len() / tokens.next_multiple_of(width);
         let padded = features.next_multiple_of(BLOCK);
@@ -150,29 +176,70 @@ impl SimdOp for Rounding<'_> {
         for token in (0..tokens).step_by(lanes) {
             let (panel, lane) = (token / width, token % width);
             let input = &values[panel * features * width..][lane..features * width];
-            let largest = turn(isa, input, width, turned.values_mut());
-            ops.store(ops.div(largest, ops.splat(LARGEST)), &mut scales[token..]);
-            // The floor keeps a token of zeros from being divided by zero.
-            let factor = ops.div(ops.splat(LARGEST), ops.max(largest, ops.splat(1e-30)));
-            let rows = words.values_mut()[panel * padded / BYTES * width..].chunks_exact_mut(width);
-            for (row, features) in rows.zip(turned.values().chunks_exact(BYTES * lanes)) {
-                let mut word = integers.zero();
-                for byte in (0..BYTES).rev() {
-                    let rounded = ops.to_int_round(ops.mul(ops.load(&features[byte * lanes..]), factor));
-                    word = integers.add(integers.shift_left::<8>(word), rounded);
+            turn(isa, input, width, turned.values_mut());
+            let scale = scale(isa, turned.values(), self.limits);
+            ops.store(scale, &mut scales[token..]);
+            let factor = ops.div(ops.one(), scale);
+            let panel = &mut words.values_mut()[panel * padded / BYTES * width..][..padded / BYTES * width];
+            for (run, rows) in panel.chunks_exact_mut(RUN * width).enumerate() {
+                for (row, features) in rows.chunks_exact_mut(width).zip(words_of(run, turned.values(), lanes))
+                {
+                    let mut word = integers.zero();
+                    for byte in (0..BYTES).rev() {
+                        let rounded = ops.to_int_round(ops.mul(ops.load(&features[byte * lanes..]), factor));
+                        word = integers.add(integers.shift_left::<8>(word), rounded);
+                    }
+                    integers.store(integers.add(word, integers.splat(SHIFTS)), &mut row[lane..]);
                 }
-                integers.store(integers.add(word, integers.splat(SHIFTS)), &mut row[lane..]);
             }
         }
     }
 }
 
-/// Turns one vector of tokens, whose features are `stride` apart, and returns each one's largest magnitude.
-/// That is NaN if a feature isn't finite, so that rounding hides no damage.
+/// The features of each word of a run. They are from all over the vector, so that a block that holds an outlier
+/// adds to each run's length alike.
 #[inline(always)]
-fn turn<I: Isa>(isa: I, input: &[f32], stride: usize, turned: &mut [f32]) -> I::F32 {
+fn words_of(run: usize, turned: &[f32], lanes: usize) -> impl Iterator<Item = &[f32]> {
+    let part = turned.len() / RUN;
+    (0..RUN).map(move |word| &turned[word * part + run * BYTES * lanes..][..BYTES * lanes])
+}
+
+/// What 1 is to stand for in each of a vector of turned tokens. That is NaN if a feature or its square isn't
+/// finite, so that rounding hides no damage.
+#[inline(always)]
+fn scale<I: Isa>(isa: I, turned: &[f32], limits: Limits) -> I::F32 {
     let (ops, lanes) = (isa.f32(), isa.f32().len());
-    let (mut largest, mut damage) = (ops.zero(), ops.zero());
+    let ([mut longest, mut damage], mut largest) = ([ops.zero(); 2], [ops.zero(); 2]);
+    for run in 0..turned.len() / (RUN * BYTES * lanes) {
+        let mut squares = [[ops.zero(); 2]; 2];
+        for features in words_of(run, turned, lanes) {
+            for (half, (squares, largest)) in squares.iter_mut().zip(&mut largest).enumerate() {
+                let [a, b] = load_vectors::<I, 2>(isa, &features[2 * half * lanes..]);
+                *squares = [ops.mul_add(a, a, squares[0]), ops.mul_add(b, b, squares[1])];
+                *largest = ops.max(*largest, ops.max(ops.abs(a), ops.abs(b)));
+                if limits.holds_pairs {
+                    *largest = ops.max(*largest, ops.abs(ops.add(a, b)));
+                }
+            }
+        }
+        for [a, b] in squares {
+            longest = ops.max(longest, ops.add(a, b));
+            damage = ops.mul_add(ops.add(a, b), ops.zero(), damage);
+        }
+    }
+    let mut lengths = [0.0; LINE];
+    for (length, square) in lengths.iter_mut().zip(longest.to_array()) {
+        *length = square.sqrt();
+    }
+    let by_length = ops.div(ops.load(&lengths), ops.splat(limits.length));
+    let by_size = ops.div(ops.max(largest[0], largest[1]), ops.splat(LARGEST));
+    ops.add(ops.max(ops.max(by_length, by_size), ops.splat(FINEST_SCALE)), damage)
+}
+
+/// Turns one vector of tokens, whose features are `stride` apart.
+#[inline(always)]
+fn turn<I: Isa>(isa: I, input: &[f32], stride: usize, turned: &mut [f32]) {
+    let (ops, lanes) = (isa.f32(), isa.f32().len());
     for (block, turned) in turned.chunks_exact_mut(BLOCK * lanes).enumerate() {
         for (part, turned) in turned.chunks_exact_mut(NEAR * lanes).enumerate() {
             let mut near = [ops.zero(); NEAR];
@@ -193,17 +260,11 @@ fn turn<I: Isa>(isa: I, input: &[f32], stride: usize, turned: &mut [f32]) -> I::
                 *slot = ops.load(&turned[(first + index * NEAR) * lanes..]);
             }
             hadamard(isa, &mut far);
-            let mut own = ops.zero();
             for (index, &value) in far.iter().enumerate() {
-                own = ops.max(own, ops.abs(value));
                 ops.store(value, &mut turned[(first + index * NEAR) * lanes..]);
             }
-            largest = ops.max(largest, own);
         }
-        // Every feature of the block went into its first.
-        damage = ops.mul_add(ops.load(turned), ops.zero(), damage);
     }
-    ops.add(largest, damage)
 }
 
 /// The fast Walsh–Hadamard transform, without its normalisation.

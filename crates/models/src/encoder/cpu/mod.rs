@@ -27,7 +27,7 @@ use rten_simd::SimdOp;
 pub(crate) use norm::normalize;
 pub(crate) use panels::Panels;
 pub(crate) use product::{Finish, Matrix, native_width};
-pub(crate) use vnni::Vnni;
+pub(crate) use vnni::Instructions;
 
 use super::parts::{Layer, Linear, Norm, Positions, Transformer};
 use super::{Activation, Deliver, Encoder, Pooling};
@@ -315,9 +315,9 @@ impl Packed {
                 },
             };
             match matrices {
-                Some(matrices) => {
-                    matrices[part as usize].times(rounded, Vnni::best(), output, finish).dispatch()
-                }
+                Some(matrices) => matrices[part as usize]
+                    .times(rounded, Instructions::best(), output, finish)
+                    .dispatch_among(threads),
                 None => Product::new(Floats, linear.matrix(), input, output, finish).dispatch_among(threads),
             }
         }

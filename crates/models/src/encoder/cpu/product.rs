@@ -56,8 +56,8 @@ pub(super) struct Factors<'a, T, const ROWS: usize> {
 }
 
 /// The arithmetic of a product.
-pub(super) trait Kernel: Copy {
-    type Element: Copy;
+pub(super) trait Kernel: Copy + Send {
+    type Element: Copy + Sync;
 
     /// The most columns that are summed in one pass over the output, with vectors of so many lanes.
     fn depth_block(lanes: usize) -> usize;
@@ -73,6 +73,8 @@ pub(super) trait Kernel: Copy {
 pub(super) struct Product<'a, K: Kernel> {
     kernel: K,
     matrix: Matrix<'a, K::Element>,
+    /// How many rows come before it, if it is one thread's part of a larger matrix.
+    rows_before: usize,
     input: Group<'a, K::Element>,
     /// For each panel, the rows that the matrix gives.
     output: Vec<&'a mut [f32]>,
@@ -121,12 +123,12 @@ impl<'a, K: Kernel> Product<'a, K> {
             "the shapes must agree"
         );
         let output = output.chunks_exact_mut(matrix.rows() * input.width).collect();
-        Self { kernel, matrix, input, output, finish }
+        Self { kernel, matrix, rows_before: 0, input, output, finish }
     }
 
     #[inline(always)]
     fn in_tiles<I: Isa, const ROWS: usize, const VECTORS: usize>(self, isa: I) {
-        let Self { kernel, matrix, input, mut output, finish } = self;
+        let Self { kernel, matrix, rows_before, input, mut output, finish } = self;
         let (rows, depth, lanes) = (matrix.rows(), matrix.columns, isa.f32().len());
         let width = VECTORS * lanes;
         let block = depth.div_ceil(depth.div_ceil(K::depth_block(lanes)));
@@ -150,7 +152,7 @@ impl<'a, K: Kernel> Product<'a, K> {
                         weights,
                         input: &input.values[(panel * depth + start) * width..(panel * depth + end) * width],
                         width,
-                        first_row,
+                        first_row: rows_before + first_row,
                         first_token: panel * width,
                         ahead: [row(last + 2 * panel), row(last + 2 * panel + 1)],
                     };
@@ -165,21 +167,20 @@ impl<'a, K: Kernel> Product<'a, K> {
             }
         }
     }
-}
 
-impl Product<'_, Floats> {
     /// Shares the matrix's rows among threads. Each sum is still one thread's, so no bit changes.
     pub fn dispatch_among(self, threads: usize) {
         if threads == 1 {
             return self.dispatch();
         }
-        let Self { kernel, matrix, input, output, finish } = self;
+        let Self { kernel, matrix, rows_before, input, output, finish } = self;
         let rows = matrix.rows().div_ceil(threads).next_multiple_of(WHOLE_TILES);
         let mut panels: Vec<_> =
             output.into_iter().map(|panel| panel.chunks_mut(rows * input.width)).collect();
         let parts = matrix.values.chunks(rows * matrix.columns).enumerate().map(|(part, values)| Product {
             kernel,
             matrix: Matrix { values, ..matrix },
+            rows_before: rows_before + part * rows,
             input,
             output: panels.iter_mut().filter_map(Iterator::next).collect(),
             finish: Finish { bias: finish.bias.map(|bias| &bias[part * rows..]), ..finish },

@@ -5,9 +5,10 @@ use falsum_testkit::assert_close;
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
 
-use super::int8::{BLOCK, SIGN_BITS};
+use super::int8::{BLOCK, Limits, OF_TOKENS, OF_WEIGHTS, SIGN_BITS};
 use super::norm::LayerNorm;
 use super::product::{load_vectors, store_vectors};
+use super::vnni::RUN;
 use super::*;
 use crate::encoder::parts::Norm;
 use crate::files::{Config, Files, Weights};
@@ -182,28 +183,69 @@ fn attention_equals_its_definition_even_for_huge_scores() {
     on_every_isa!(check_attention);
 }
 
-/// A vector as int8 holds it, with the Hadamard matrix written out.
-fn turned_and_rounded(vector: &[f32]) -> Vec<f32> {
-    let turn = |block: &[f32], row: usize| -> f32 {
-        let flips = |column: usize| (row & column).count_ones() + (SIGN_BITS >> column & 1) as u32;
-        (0..block.len())
-            .map(|column| if flips(column) % 2 == 0 { block[column] } else { -block[column] })
-            .sum()
-    };
-    let turned: Vec<f32> =
-        vector.chunks(BLOCK).flat_map(|block| (0..BLOCK).map(move |row| turn(block, row))).collect();
-    let largest = turned.iter().fold(1e-30, |largest, value| value.abs().max(largest));
-    turned.iter().map(|value| (value * (127.0 / largest)).round_ties_even() * largest / 127.0).collect()
+/// The Hadamard matrix with its signs, written out.
+fn turning(row: usize, column: usize) -> f32 {
+    let flips = (row & column).count_ones() + (SIGN_BITS >> column & 1) as u32;
+    if flips.is_multiple_of(2) { 1.0 } else { -1.0 }
 }
 
-fn int8_product<I: Isa>(isa: I, vnni: Vnni, weights: &[f32], input: &Panels) -> Panels {
+fn in_blocks(vector: &[f32], matrix: impl Fn(usize, usize) -> f32) -> Vec<f32> {
+    let times =
+        |block: &[f32], row| block.iter().enumerate().map(|(at, value)| matrix(row, at) * value).sum();
+    vector
+        .chunks(BLOCK)
+        .flat_map(|block| (0..BLOCK).map(|row| times(block, row)).collect::<Vec<_>>())
+        .collect()
+}
+
+/// Which 16-bit sum each feature of a turned vector goes to.
+fn sum_of(feature: usize, features: usize) -> usize {
+    feature % (features / RUN) / 2
+}
+
+fn short_sums(first: &[f32], second: &[f32]) -> Vec<f32> {
+    let mut sums = vec![0.0; first.len() / (2 * RUN)];
+    (0..first.len()).for_each(|at| sums[sum_of(at, first.len())] += first[at] * second[at]);
+    sums
+}
+
+fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
+    values.into_iter().fold(0.0, |largest, value| value.abs().max(largest))
+}
+
+fn largest_pair(vector: &[f32]) -> f32 {
+    largest(vector.chunks(2).map(|pair| pair[0] + pair[1]))
+}
+
+/// A vector as int8 holds it: whole numbers, and what 1 stands for.
+fn turned_and_rounded(vector: &[f32], limits: Limits) -> (Vec<f32>, f64) {
+    let turned = in_blocks(vector, turning);
+    let size = largest(turned.iter().copied().chain(limits.holds_pairs.then(|| largest_pair(&turned))));
+    let scale = (size / 127.0).max(largest(short_sums(&turned, &turned)).sqrt() / limits.length).max(1e-17);
+    (turned.iter().map(|value| (value * (1.0 / scale)).round_ties_even()).collect(), scale.into())
+}
+
+fn int8_product<I: Isa>(isa: I, instructions: Instructions, weights: &[f32], input: &Panels) -> Panels {
     let (matrix, mut rounded) =
         (Matrix { values: weights, columns: input.features() }, RoundedTokens::default());
     let mut output = Panels::default();
     output.reshape(matrix.rows(), input.tokens(), input.width());
     rounded.of(input.whole()).eval(isa);
-    RoundedMatrix::new(matrix).times(&rounded, vnni, output.values_mut(), Finish::default()).eval(isa);
+    RoundedMatrix::new(matrix)
+        .times(&rounded, instructions, output.values_mut(), Finish::default())
+        .eval(isa);
     output
+}
+
+/// The product in plain code, which every other set of instructions must equal to the bit.
+#[track_caller]
+fn agreed_int8_product<I: Isa>(isa: I, weights: &[f32], input: &Panels) -> Panels {
+    let [plain, others @ ..] = Instructions::all().map(|each| int8_product(isa, each, weights, input));
+    for (other, token) in others.iter().flat_map(|other| (0..input.tokens()).map(move |token| (other, token)))
+    {
+        assert!(other.token(token).eq(plain.token(token)), "token {token}");
+    }
+    plain
 }
 
 fn check_int8<I: Isa>(isa: I, width: usize) {
@@ -211,39 +253,66 @@ fn check_int8<I: Isa>(isa: I, width: usize) {
     for (rows, columns, tokens) in
         [(1, 1, 1), (5, 3, 17), (7, 385, 49), (50, 128, 33), (13, 1600, 2), (9, 127, 97)]
     {
-        // Sixteenths are turned without error, so that both sides round the same numbers.
+        // Eighths are turned and squared without error, so that both sides round the same numbers.
         let [weights, mut input] = [rows, tokens].map(|count| {
-            random(count * columns, rng).iter().map(|value| (value * 16.0).round() / 16.0).collect::<Vec<_>>()
+            random(count * columns, rng).iter().map(|value| (value * 8.0).round() / 8.0).collect::<Vec<_>>()
         });
         input[columns..].iter_mut().take(columns).for_each(|value| *value = 0.0);
-        let panels = Panels::from_vectors(&input, columns, width);
-        let rounded_rows: Vec<_> = weights.chunks(columns).map(turned_and_rounded).collect();
-        let [plain, best] = [Vnni::NONE, Vnni::best()].map(|vnni| int8_product(isa, vnni, &weights, &panels));
+        let product = agreed_int8_product(isa, &weights, &Panels::from_vectors(&input, columns, width));
+        let rounded_rows: Vec<_> =
+            weights.chunks(columns).map(|row| turned_and_rounded(row, OF_WEIGHTS)).collect();
         for (token, vector) in input.chunks(columns).enumerate() {
-            let rounded = turned_and_rounded(vector);
-            assert_token(
-                &plain,
-                token,
-                rounded_rows.iter().map(|row| dot(row, &rounded) / BLOCK as f64),
-                1e-4,
-            );
+            let (rounded, scale) = turned_and_rounded(vector, OF_TOKENS);
+            let sums = rounded_rows.iter().map(|(row, own)| dot(row, &rounded) * own * scale / BLOCK as f64);
+            assert_token(&product, token, sums, 1e-4);
             let exact = weights.chunks(columns).map(|row| dot(row, vector));
-            assert_token(&plain, token, exact, 0.05 * (columns as f64).sqrt());
-            assert!(best.token(token).eq(plain.token(token)));
+            assert_token(&product, token, exact, 0.05 * (columns as f64).sqrt());
         }
     }
 }
 
 #[test]
-fn int8_products_equal_plain_sums_of_rounded_numbers_with_and_without_vnni() {
+fn int8_products_equal_plain_sums_of_rounded_numbers_with_any_instructions() {
     on_every_isa!(check_int8);
 }
 
+/// Vectors whose turned features all lie in a few 16-bit sums, or fill every one, and are of nearly one size.
+/// Each is both a token and a row, beside its negative, so that products pile up and never cancel.
+fn check_int8_extremes<I: Isa>(isa: I, width: usize) {
+    let (rng, mut reached) = (&mut Rng::new(8), [0.0; 2]);
+    for (features, size) in [(128, 1.0), (384, 1e-9), (256, 1e12), (128, 1e-22)] {
+        let mut vectors = Vec::new();
+        for case in 0..32 {
+            let (sums, count, spread) =
+                ([1, 3, features][case % 3], 1 + case % 16, [0.0, 0.01, 0.3][case / 11]);
+            let feature = |at: usize| {
+                let is_used = sum_of(at, features) < sums && at / (features / RUN) * 2 + at % 2 < count;
+                let sign = if case % 5 == 4 && rng.below(2) == 0 { -size } else { size };
+                if is_used { sign * (1.0 + spread * rng.normal() as f32) } else { 0.0 }
+            };
+            let turned: Vec<f32> = (0..features).map(feature).collect();
+            let vector = in_blocks(&turned, |row, column| turning(column, row));
+            let [(token, _), (row, _)] =
+                [OF_TOKENS, OF_WEIGHTS].map(|each| turned_and_rounded(&vector, each));
+            reached = [largest(short_sums(&token, &row)).max(reached[0]), largest_pair(&row).max(reached[1])];
+            vectors.extend(vector.iter().copied().chain(vector.iter().map(|value| -value)));
+        }
+        agreed_int8_product(isa, &vectors, &Panels::from_vectors(&vectors, features, width));
+    }
+    assert!((32_000.0..=32_767.0).contains(&reached[0]) && reached[1] == 128.0, "{reached:?}");
+}
+
+#[test]
+fn no_16_bit_sum_overflows_on_vectors_that_reach_the_bounds() {
+    on_every_isa!(check_int8_extremes);
+}
+
 fn check_int8_damage<I: Isa>(isa: I, width: usize) {
-    for damage in [f32::NAN, f32::INFINITY] {
+    for damage in [f32::NAN, f32::INFINITY, 1e30] {
         let mut vectors = random(2 * 300, &mut Rng::new(5));
         vectors[7] = damage;
-        let output = int8_product(isa, Vnni::best(), &vectors, &Panels::from_vectors(&vectors, 300, width));
+        let output =
+            int8_product(isa, Instructions::best(), &vectors, &Panels::from_vectors(&vectors, 300, width));
         assert!(output.token(0).all(f32::is_nan) && output.token(1).map(f32::is_finite).eq([false, true]));
     }
 }
@@ -254,9 +323,15 @@ fn rounding_hides_no_damaged_number_and_spreads_it_to_no_other_token() {
 }
 
 #[test]
-fn a_whole_model_in_int8_is_near_f32_and_gives_the_same_bits_in_any_batch() {
+fn a_whole_model_in_int8_is_near_f32_and_gives_the_same_bits_in_any_batch_and_on_any_threads() {
+    ["bert", "deberta-v2"].into_iter().for_each(check_whole_model_in_int8);
+}
+
+fn check_whole_model_in_int8(model_type: &'static str) {
     let folder = tempfile::tempdir().unwrap();
-    Shape { hidden: 35, heads: 5, layers: 2, ..synthetic::EMBEDDER }.save(folder.path(), 7).unwrap();
+    Shape { model_type, hidden: 35, heads: 5, layers: 2, ..synthetic::EMBEDDER }
+        .save(folder.path(), 7)
+        .unwrap();
     let config = Config::read(&mut Files::locate(folder.path().to_str(), "").unwrap()).unwrap();
     let weights = Weights::open(&folder.path().join("model.safetensors")).unwrap();
     let mut rng = Rng::new(6);
@@ -270,6 +345,9 @@ fn a_whole_model_in_int8_is_near_f32_and_gives_the_same_bits_in_any_batch() {
         let (int8, buffers) = (load().in_int8(), &mut Buffers::default());
         let together = int8.forward(&sequences.each_ref(), buffers);
         assert_eq!(sequences.each_ref().map(|one| int8.forward(&[one], buffers)).concat(), together);
+        buffers.products.are_shared = true;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        assert_eq!(pool.install(|| int8.forward(&sequences.each_ref(), buffers)), together);
         let exact = load().forward(&sequences.each_ref(), buffers);
         assert_ne!(together, exact);
         together.iter().zip(exact).for_each(|(&near, exact)| assert_close(near.into(), exact.into(), 0.06));
