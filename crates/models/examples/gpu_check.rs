@@ -9,13 +9,13 @@ use std::time::Instant;
 
 use falsum_evidence::{Error, ErrorKind, Outcome, Result, Verdict};
 use falsum_models::synthetic::{self, Shape};
-use falsum_models::{Device, Embedder, Nli, Precision, Provenance, Reranker, Runtime};
+use falsum_models::{Device, Embedder, GROUNDING_NLI, Nli, Precision, Provenance, Reranker, Runtime};
 use falsum_stats::Rng;
 use serde::Serialize;
 
 const SEED: u64 = 2026;
 /// The CPU computes this many items of each case, and the card this many times more.
-const COMPARED: usize = 64;
+const COMPARED: usize = 32;
 const MORE_ON_THE_CARD: usize = 256;
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -27,13 +27,22 @@ enum Task {
     Rerank,
 }
 
-const CASES: [(Task, Shape, usize); 6] = [
-    (Task::Embed, synthetic::EMBEDDER, 22),
-    (Task::Embed, synthetic::EMBEDDER, 256),
-    (Task::Search, synthetic::EMBEDDER, 22),
-    (Task::Nli, synthetic::NLI, 45),
-    (Task::Nli, synthetic::NLI, 256),
-    (Task::Rerank, synthetic::RERANKER, 256),
+const DEBERTA: Shape = Shape { model_type: "deberta-v2", layers: 12, ..synthetic::NLI };
+
+/// A task, its model on the hub, the shape that stands in for it, and the tokens of an item.
+type Case = (Task, &'static str, Shape, usize);
+
+const CASES: [Case; 10] = [
+    (Task::Embed, "all-MiniLM-L6-v2", synthetic::EMBEDDER, 22),
+    (Task::Embed, "all-MiniLM-L6-v2", synthetic::EMBEDDER, 256),
+    (Task::Search, "all-MiniLM-L6-v2", synthetic::EMBEDDER, 22),
+    (Task::Nli, "nli-MiniLM2-L6-H768", synthetic::NLI, 45),
+    (Task::Nli, "nli-MiniLM2-L6-H768", synthetic::NLI, 256),
+    (Task::Nli, GROUNDING_NLI, DEBERTA, 45),
+    (Task::Nli, GROUNDING_NLI, DEBERTA, 200),
+    (Task::Rerank, "ms-marco-MiniLM-L6-v2", synthetic::RERANKER, 256),
+    (Task::Embed, "answerdotai/ModernBERT-base", synthetic::MODERNBERT, 200),
+    (Task::Embed, "Qwen/Qwen3-Embedding-0.6B", synthetic::QWEN3, 80),
 ];
 
 #[derive(Serialize)]
@@ -97,7 +106,9 @@ fn measure(task: Task, name: Option<&str>, tokens: usize, runtime: Runtime) -> R
                 if matches!(task, Task::Search) {
                     matrix = model.similarities(matrix.view(), matrix.slice(ndarray::s![..COMPARED, ..]))?;
                 }
-                Ok(matrix.outer_iter().take(COMPARED).map(|row| row.mapv(f64::from).to_vec()).collect())
+                let unit =
+                    |row: ndarray::ArrayView1<f32>| (&row / row.dot(&row).sqrt()).mapv(f64::from).to_vec();
+                Ok(matrix.outer_iter().take(COMPARED).map(unit).collect())
             };
             (model.provenance().clone(), timed(count, run)?)
         }
@@ -126,19 +137,15 @@ fn measure(task: Task, name: Option<&str>, tokens: usize, runtime: Runtime) -> R
     Ok(Measured { values, model, items_per_second })
 }
 
-fn check_case(
-    (task, shape, tokens): (Task, Shape, usize),
-    runtimes: &[Runtime],
-    folder: &Path,
-) -> Result<Vec<Row>> {
+fn check_case((task, name, shape, tokens): Case, runtimes: &[Runtime], folder: &Path) -> Result<Vec<Row>> {
     let on_cpu = Runtime { device: Device::Cpu, precision: Precision::F32, cache: false };
-    let folder = folder.join(format!("random-{task:?}").to_lowercase());
-    let (name, expected) = match measure(task, None, tokens, on_cpu) {
+    let folder = folder.join(format!("random-{}-{}", shape.model_type, shape.labels.len()));
+    let (name, expected) = match measure(task, Some(name), tokens, on_cpu) {
         Err(error) if error.kind() == ErrorKind::Blocked => {
             shape.save(&folder, SEED)?;
             (folder.to_str(), measure(task, folder.to_str(), tokens, on_cpu)?)
         }
-        measured => (None, measured?),
+        measured => (Some(name), measured?),
     };
     let row = |&runtime: &Runtime| {
         let Measured { values, model, items_per_second } = measure(task, name, tokens, runtime)?;

@@ -4,21 +4,17 @@ use falsum_evidence::Result;
 use falsum_hub::Hub;
 use rten_simd::isa;
 
+use crate::card::Card;
+pub use crate::card::libraries::{has_driver, look_in};
 use crate::files::{PINNED, Weights};
-use crate::{Device, Runtime, progress};
+use crate::progress;
 
 const WEIGHTS: &str = "model.safetensors";
 const NEEDED: [&str; 3] = ["config.json", "tokenizer.json", WEIGHTS];
 
-/// The device that [`Device::Auto`] takes, and why.
-pub fn device() -> Result<(Device, String)> {
-    let placement = Runtime::default().place()?;
-    Ok((if placement.device.is_cpu() { Device::Cpu } else { Device::Cuda }, placement.reason))
-}
-
-/// Whether this build can use a CUDA card.
-pub fn has_cuda() -> bool {
-    cfg!(feature = "cuda")
+/// The name of the card that [`Device::Auto`](crate::Device::Auto) takes, or what is missing.
+pub fn card() -> Result<String> {
+    Ok(Card::open()?.name)
 }
 
 /// The vector instructions that the CPU's kernels choose, or `None` where they run as plain code.

@@ -16,7 +16,7 @@ pub struct Provenance {
     pub revision: String,
     /// The CPU or CUDA; never [`Device::Auto`].
     pub device: Device,
-    /// Why that device.
+    /// Why the CPU, or which card.
     pub device_reason: String,
     /// The precision that was used.
     pub precision: Precision,

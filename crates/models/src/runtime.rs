@@ -2,18 +2,17 @@
 
 use std::fmt;
 
-use candle_core::DType;
 use falsum_evidence::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::card;
+use crate::card::Card;
 
 /// The processor that runs a model.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Device {
-    /// CUDA where the build has it and a card answers, otherwise the CPU.
+    /// CUDA where a card answers, otherwise the CPU.
     #[default]
     Auto,
     /// The CPU.
@@ -57,7 +56,8 @@ impl Default for Runtime {
 
 /// A [`Runtime`]'s wishes, settled on this machine.
 pub(crate) struct Placement {
-    pub device: candle_core::Device,
+    /// Without one, the CPU.
+    pub card: Option<Card>,
     pub precision: Precision,
     pub reason: String,
 }
@@ -66,7 +66,7 @@ impl Runtime {
     pub(crate) fn place(&self) -> Result<Placement> {
         let on_cpu = Placement::on_cpu;
         let on_cuda =
-            |device, reason: &str| Placement { device, precision: self.precision, reason: reason.into() };
+            |card: Card| Placement { reason: card.name.clone(), card: Some(card), precision: self.precision };
         let is_int8 = self.precision == Precision::Int8;
         let in_int8 = |reason: &str| Placement { precision: Precision::Int8, ..on_cpu(reason.into()) };
         match self.device {
@@ -81,9 +81,9 @@ impl Runtime {
                 "Leave --precision out, or use --device cuda.",
             )),
             Device::Cpu => Ok(on_cpu("as asked".into())),
-            Device::Cuda => Ok(on_cuda(card::open()?, "as asked")),
-            Device::Auto => Ok(match card::open() {
-                Ok(device) => on_cuda(device, "a CUDA card answered"),
+            Device::Cuda => Ok(on_cuda(Card::open()?)),
+            Device::Auto => Ok(match Card::open() {
+                Ok(card) => on_cuda(card),
                 Err(why) if self.precision == Precision::F32 => on_cpu(why.cause().into()),
                 Err(why) => on_cpu(format!("{}, and {} needs CUDA", why.cause(), self.precision)),
             }),
@@ -93,24 +93,18 @@ impl Runtime {
 
 impl Placement {
     pub fn on_cpu(reason: String) -> Self {
-        Self { device: candle_core::Device::Cpu, precision: Precision::F32, reason }
-    }
-}
-
-impl Precision {
-    /// The type of the activations.
-    pub(crate) fn dtype(self) -> DType {
-        match self {
-            Self::F32 | Self::Int8 => DType::F32,
-            Self::F16 => DType::F16,
-            Self::Bf16 => DType::BF16,
-        }
+        Self { card: None, precision: Precision::F32, reason }
     }
 }
 
 impl fmt::Display for Precision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Int8 { "int8" } else { self.dtype().as_str() })
+        f.pad(match self {
+            Self::F32 => "f32",
+            Self::F16 => "f16",
+            Self::Bf16 => "bf16",
+            Self::Int8 => "int8",
+        })
     }
 }
 

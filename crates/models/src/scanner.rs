@@ -129,8 +129,6 @@ impl Scanner {
 
 #[cfg(test)]
 mod tests {
-    use candle_core::Device;
-
     use super::*;
 
     #[test]
@@ -140,7 +138,7 @@ mod tests {
         let documents = Array2::from_shape_simple_fn((2 * TILE + 7, 13), || rng.normal() as f32);
         for similarity in [Similarity::Cosine, Similarity::Dot, Similarity::Euclidean, Similarity::Manhattan]
         {
-            let scores = similarity.between(queries.view(), documents.view(), &Device::Cpu).unwrap();
+            let scores = similarity.between(queries.view(), documents.view(), None).unwrap();
             let scanner = Scanner::new(queries.view(), similarity);
             let all = scanner.scan(documents.view(), &[f32::NEG_INFINITY; TILE + 5]).near;
             assert_eq!(all.len(), scores.len());

@@ -1,12 +1,11 @@
 //! How near two embeddings are.
 
-use candle_core::{Device, Tensor};
 use falsum_evidence::{Error, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::card::{device_error, is_out_of_memory};
+use crate::card::{self, Card, Fault, Format, Multiplier, OnCard};
 use crate::encoder::cpu::{Finish, Matrix, Panels, native_width};
 
 /// Documents that one thread takes at a time.
@@ -58,14 +57,14 @@ impl Similarity {
     /// Queries × documents. For Falsum's own crates; no part of the public promise.
     #[doc(hidden)]
     pub fn on_cpu(self, queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Result<Array2<f32>> {
-        self.between(queries, documents, &Device::Cpu)
+        self.between(queries, documents, None)
     }
 
     pub(crate) fn between(
         self,
         queries: ArrayView2<f32>,
         documents: ArrayView2<f32>,
-        device: &Device,
+        card: Option<&Card>,
     ) -> Result<Array2<f32>> {
         if queries.ncols() != documents.ncols() {
             return Err(Error::unexpected("the queries and the documents have different dimensions"));
@@ -75,12 +74,12 @@ impl Similarity {
         if queries.is_empty() || documents.is_empty() {
             return Ok(Array2::zeros((queries.nrows(), documents.nrows())));
         }
-        let mut scores = match self {
-            Self::Manhattan => return Ok(manhattan(queries, documents)),
-            _ if device.is_cpu() => dots_on_cpu(queries, documents),
-            _ => in_halves(queries, documents, &|queries, documents| {
-                dots_on_device(queries, documents, device)
-            })?,
+        let mut scores = match (self, card) {
+            (Self::Manhattan, _) => return Ok(manhattan(queries, documents)),
+            (_, None) => dots_on_cpu(queries, documents),
+            (_, Some(card)) => {
+                in_halves(queries, documents, &|queries, documents| dots_on_card(queries, documents, card))?
+            }
         };
         if self != Self::Dot {
             self.apply_lengths(queries, documents, &mut scores);
@@ -133,23 +132,27 @@ fn dots_on_cpu(queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Array2<f
 }
 
 /// Always in f32, so that half precision makes no ties in a ranking.
-fn dots_on_device(
-    queries: ArrayView2<f32>,
-    documents: ArrayView2<f32>,
-    device: &Device,
-) -> candle_core::Result<Vec<f32>> {
-    let upload = |matrix: ArrayView2<f32>| Tensor::from_slice(in_row_order(matrix), matrix.dim(), device);
-    upload(queries)?.matmul(&upload(documents)?.t()?)?.flatten_all()?.to_vec1()
+fn dots_on_card(queries: ArrayView2<f32>, documents: ArrayView2<f32>, card: &Card) -> OnCard<Vec<f32>> {
+    let (multiplier, count) = (Multiplier::new(card)?, queries.nrows() * documents.nrows());
+    let upload = |matrix: ArrayView2<f32>| -> OnCard<_> {
+        let buffer = card.allocate(matrix.len() * size_of::<f32>())?;
+        multiplier.stream.upload(in_row_order(matrix), &buffer)?;
+        Ok((card::Matrix { start: buffer.start, rows: matrix.nrows(), columns: matrix.ncols() }, buffer))
+    };
+    let (queries, documents, dots) =
+        (upload(queries)?, upload(documents)?, card.allocate(count * size_of::<f32>())?);
+    multiplier.multiply(Format::F32, queries.0, documents.0, &dots)?;
+    multiplier.stream.download(&dots, count)
 }
 
-type Dots<'a> = &'a dyn Fn(ArrayView2<f32>, ArrayView2<f32>) -> candle_core::Result<Vec<f32>>;
+type Dots<'a> = &'a dyn Fn(ArrayView2<f32>, ArrayView2<f32>) -> OnCard<Vec<f32>>;
 
 /// Halves the longer side of the product until the card has the memory for it.
 fn in_halves(queries: ArrayView2<f32>, documents: ArrayView2<f32>, dots: Dots) -> Result<Array2<f32>> {
     let (rows, columns) = (queries.nrows(), documents.nrows());
     let (axis, first, second) = match dots(queries, documents) {
         Ok(dots) => return Array2::from_shape_vec((rows, columns), dots).map_err(Error::unexpected),
-        Err(error) if rows * columns == 1 || !is_out_of_memory(&error) => return Err(device_error(error)),
+        Err(fault) if rows * columns == 1 || fault != Fault::OutOfMemory => return Err(fault.into()),
         Err(_) if rows > columns => {
             let (first, second) = queries.split_at(Axis(0), rows / 2);
             (Axis(0), in_halves(first, documents, dots)?, in_halves(second, documents, dots)?)
@@ -186,7 +189,7 @@ mod tests {
         let documents = Array2::from_shape_simple_fn((13, 401), || rng.normal() as f32).reversed_axes();
         for similarity in [Similarity::Cosine, Similarity::Dot, Similarity::Euclidean, Similarity::Manhattan]
         {
-            let scores = similarity.between(queries.view(), documents.view(), &Device::Cpu).unwrap();
+            let scores = similarity.between(queries.view(), documents.view(), None).unwrap();
             assert_eq!(scores.dim(), (19, 401));
             for ((query, document), &score) in scores.indexed_iter() {
                 let (a, b) = (queries.row(query), documents.row(document));
@@ -202,15 +205,15 @@ mod tests {
     }
 
     #[test]
-    fn the_product_that_a_gpu_runs_equals_the_cpu_s_however_little_memory_it_has() {
+    fn a_product_is_the_same_however_little_memory_a_card_has() {
         let matrix = Array2::from_shape_fn((7, 5), |(row, column)| (row * 3 + column) as f32);
         let queries = matrix.slice(ndarray::s![..3, ..]);
         let with_room_for = |scores: usize| {
             in_halves(queries, matrix.view(), &|queries, documents| {
                 if queries.nrows() * documents.nrows() > scores {
-                    candle_core::bail!("DriverError(CUDA_ERROR_OUT_OF_MEMORY, \"out of memory\")");
+                    return Err(Fault::OutOfMemory);
                 }
-                dots_on_device(queries, documents, &Device::Cpu)
+                Ok(dots_on_cpu(queries, documents).into_iter().collect())
             })
         };
         for scores in [21, 20, 5, 1] {
@@ -225,6 +228,6 @@ mod tests {
     fn a_zero_vector_is_near_nothing() {
         let (zero, one) = (Array2::zeros((1, 2)), Array2::ones((1, 2)));
         assert_eq!(cosine(zero.row(0), one.row(0)), 0.0);
-        assert_eq!(Similarity::Cosine.between(zero.view(), one.view(), &Device::Cpu).unwrap()[[0, 0]], 0.0);
+        assert_eq!(Similarity::Cosine.between(zero.view(), one.view(), None).unwrap()[[0, 0]], 0.0);
     }
 }

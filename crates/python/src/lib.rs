@@ -19,6 +19,10 @@ use pyo3::prelude::*;
 #[pymodule]
 #[pyo3(name = "_native")]
 mod native {
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use crate::{
         call::{catalogue, keep_models_loaded, main, respell, run},
@@ -32,4 +36,13 @@ mod native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// NVIDIA's wheels, which the `cuda` extra brings, put their libraries where the system doesn't look.
+    #[pymodule_init]
+    fn find_cuda(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let entries = module.py().import("sys")?.getattr("path")?.try_iter()?;
+        let folders = entries.filter_map(|entry| entry.ok()?.extract::<PathBuf>().ok());
+        falsum_models::inventory::look_in(folders.map(|folder| folder.join("nvidia/cu13/lib")).collect());
+        Ok(())
+    }
 }

@@ -5,26 +5,22 @@ use std::path::Path;
 use falsum_data::{cache, catalogue, folder};
 use falsum_evidence::wording::{counted, listed, quoted};
 use falsum_evidence::{Code, Error, Finding, Result};
-use falsum_models::{Device, inventory};
+use falsum_models::inventory;
 
 use super::blocked;
 
 const MEBIBYTE: f64 = (1 << 20) as f64;
 
-pub(super) fn device() -> Result<Finding> {
-    let (device, reason) = inventory::device()?;
-    let on_cpu =
-        format!("Models run on the CPU, on {}", counted(rayon::current_num_threads(), "thread", "threads"));
-    Ok(match device {
-        Device::Cuda => Finding::ok(Code::Device, "Models run on the first visible CUDA card."),
-        _ if inventory::has_cuda() => Finding::warn(
-            Code::Device,
-            format!(
-                "{on_cpu}: {reason}. Check that nvidia-smi lists a card, and that CUDA_VISIBLE_DEVICES doesn't hide it."
-            ),
-        ),
-        _ => Finding::ok(Code::Device, format!("{on_cpu}. For an NVIDIA card, build with `make cuda`.")),
-    })
+pub(super) fn device() -> Finding {
+    let threads = counted(rayon::current_num_threads(), "thread", "threads");
+    let on_cpu = |why: &Error| format!("Models run on the CPU, on {threads}: {}.", why.cause());
+    match inventory::card() {
+        Ok(name) => Finding::ok(Code::Device, format!("Models run on the first visible CUDA card: {name}.")),
+        Err(why) if inventory::has_driver() => {
+            Finding::warn(Code::Device, format!("{} {}", on_cpu(&why), why.remedy()))
+        }
+        Err(why) => Finding::ok(Code::Device, on_cpu(&why)),
+    }
 }
 
 pub(super) fn instruction_set() -> Finding {

@@ -68,7 +68,7 @@ impl crate::Report for Report {
 
 /// Runs every check. One that finds a problem doesn't stop the others.
 pub fn run(request: &Request) -> Result<Report> {
-    let mut findings = vec![machine::device()?, machine::instruction_set()];
+    let mut findings = vec![machine::device(), machine::instruction_set()];
     findings.extend(machine::models());
     findings.push(machine::cache());
     findings.extend(machine::data());

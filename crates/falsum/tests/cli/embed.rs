@@ -203,19 +203,6 @@ fn bad_requests_are_refused_and_write_nothing() {
     assert!(!scratch.path("out.npy").exists());
 }
 
-#[cfg(not(feature = "cuda"))]
-#[test]
-fn without_cuda_auto_says_why_and_cuda_is_blocked() {
-    let scratch = scratch();
-    let line = "embed rows.csv --text body -o out.npy --model tiny";
-    scratch.run(&format!("{line} --device cuda")).is_refused(&["BLOCKED", "make cuda"]);
-    scratch.run(line).exits(0).prints("f32 on cpu (this build has no CUDA support)");
-    scratch
-        .run(&format!("{line} --precision f16"))
-        .exits(0)
-        .prints("f32 on cpu (this build has no CUDA support, and f16");
-}
-
 #[test]
 fn int8_is_near_f32_is_reported_and_has_its_own_cache() {
     let (scratch, line) = (scratch(), format!("{EMBED} --model tiny"));

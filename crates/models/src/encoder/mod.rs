@@ -1,18 +1,13 @@
 //! The transformer: token sequences in, one vector a sequence out.
 //!
 //! `parts` holds a model's weights, `cpu` and `gpu` run them, and `head` finishes what either returns.
-//! `batches` feeds `gpu`, which works on Candle's tensors.
 
-mod batches;
 pub(crate) mod cpu;
 mod gpu;
-#[cfg(test)]
-mod gpu_tests;
 mod head;
 #[cfg(test)]
 mod oracles;
 pub(crate) mod parts;
-mod probe;
 pub(crate) mod relative;
 #[cfg(test)]
 mod tests;
@@ -25,11 +20,9 @@ use falsum_evidence::{Error, Result};
 pub(crate) use head::Head;
 
 use crate::Precision;
-use crate::card::device_error;
 use crate::files::{Config, Weights};
 use crate::runtime::Placement;
 use crate::text::Sequence;
-use batches::Batches;
 
 /// Receives a finished batch: which sequences it held, and their vectors end to end.
 pub(crate) type Deliver<'a> = &'a (dyn Fn(Range<usize>, Vec<f32>) -> Result<()> + Sync);
@@ -64,7 +57,7 @@ pub(crate) enum Pooling {
     Each,
 }
 
-/// The CUDA kernels number these in the same order.
+/// The CUDA kernels know these by name.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Activation {
     #[default]
@@ -98,35 +91,10 @@ pub(crate) fn load(
     pooling: Pooling,
     placement: &Placement,
 ) -> Result<Box<dyn Encoder>> {
-    let Placement { device, precision, .. } = placement;
+    if let Some(card) = &placement.card {
+        return gpu::load(card, config, weights, pooling, placement.precision);
+    }
     let parts = parts::Transformer::load(config, weights)?;
-    let is_deberta = matches!(parts.positions, parts::Positions::Relative(_));
-    if is_deberta && !matches!(precision, Precision::F32 | Precision::Int8) {
-        return Err(Error::usage("DeBERTa models run in f32 or int8 only", "Leave --precision out."));
-    }
-    if device.is_cpu() {
-        let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
-        return Ok(Box::new(if *precision == Precision::Int8 { packed.in_int8() } else { packed }));
-    }
-    if parts.norms_first || matches!(pooling, Pooling::Last | Pooling::Each) {
-        return Err(Error::blocked("this kind of model doesn't run on CUDA", "Use --device cpu."));
-    }
-    let on_card: Box<dyn Encoder> = if is_deberta {
-        Box::new(Batches::new(gpu::Deberta::load(config, weights, pooling, device)?, device))
-    } else {
-        check_suits_card(config)?;
-        let model = gpu::Bert::new(&parts, pooling, precision.dtype(), device, gpu::Fused);
-        Box::new(Batches::new(model.map_err(device_error)?, device))
-    };
-    probe::check(&*on_card, &cpu::Packed::new(parts, pooling, cpu::native_width()), config, *precision)?;
-    Ok(on_card)
-}
-
-fn check_suits_card(config: &Config) -> Result<()> {
-    let size = config.sizes.hidden_size / config.sizes.num_attention_heads;
-    if size <= gpu::LARGEST_HEAD {
-        return Ok(());
-    }
-    let cause = format!("CUDA takes attention heads of up to {} features, not {size}", gpu::LARGEST_HEAD);
-    Err(Error::blocked(cause, "Use --device cpu."))
+    let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
+    Ok(Box::new(if placement.precision == Precision::Int8 { packed.in_int8() } else { packed }))
 }

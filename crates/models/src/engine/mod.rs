@@ -11,6 +11,7 @@ use falsum_evidence::{Code, Error, ErrorKind, Finding, Result};
 
 pub(crate) use chunks::Chunks;
 
+use crate::card::Card;
 use crate::encoder::cpu::Instructions;
 use crate::encoder::{self, Encoder, Head, Pooling};
 use crate::files::{Config, Files, Weights};
@@ -61,7 +62,7 @@ pub(crate) struct Found {
 pub(crate) struct Engine {
     pub tokenizer: Tokenizer,
     pub provenance: Provenance,
-    pub device: candle_core::Device,
+    pub card: Option<Card>,
     encoder: Box<dyn Encoder>,
     pooling: Pooling,
     head: Head,
@@ -114,8 +115,8 @@ impl Found {
         head: Head,
     ) -> Result<Engine> {
         let load = |placement| Ok((encoder::load(&self.config, weights, pooling, &placement)?, placement));
-        let may_fall_back = self.runtime.device == Device::Auto && !self.placement.device.is_cpu();
-        let (encoder, Placement { device, precision, reason }) =
+        let may_fall_back = self.runtime.device == Device::Auto && self.placement.card.is_some();
+        let (encoder, Placement { card, precision, reason }) =
             load(self.placement).or_else(|why: Error| {
                 match may_fall_back && why.kind() == ErrorKind::Blocked {
                     true => load(Placement::on_cpu(why.cause().into())),
@@ -125,13 +126,13 @@ impl Found {
         let provenance = Provenance {
             revision: self.files.revision()?,
             name: self.files.name,
-            device: if device.is_cpu() { Device::Cpu } else { Device::Cuda },
+            device: if card.is_some() { Device::Cuda } else { Device::Cpu },
             device_reason: reason,
             dimensions: None,
             precision,
         };
         let cache = self.runtime.cache.then(|| Cache::of_user(shelf(task, &provenance)));
-        Ok(Engine { tokenizer, provenance, device, encoder, pooling, head, cache, state: Mutex::default() })
+        Ok(Engine { tokenizer, provenance, card, encoder, pooling, head, cache, state: Mutex::default() })
     }
 }
 

@@ -6,15 +6,15 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use candle_core::DType;
 use candle_core::safetensors::MmapedSafetensors;
-use candle_core::{DType, Device, Tensor};
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use half::{bf16, f16};
 use serde::Deserialize;
 
 use super::{Files, damaged, read_json};
-use crate::card::first_line;
+use crate::card::Format;
 
 const WHOLE: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";
@@ -51,6 +51,16 @@ impl Values {
     /// The same numbers, for one use: a converted copy isn't kept.
     pub fn read(&self) -> Cow<'_, [f32]> {
         self.converted.get().map_or_else(|| self.numbers(self.bytes()), |numbers| numbers.as_slice().into())
+    }
+
+    /// The numbers in a format that a card reads: the file's own, unless that is f64.
+    pub fn stored(&self) -> (&[u8], Format) {
+        match self.dtype {
+            DType::F16 => (self.bytes(), Format::F16),
+            DType::BF16 => (self.bytes(), Format::Bf16),
+            DType::F32 => (self.bytes(), Format::F32),
+            _ => (bytemuck::cast_slice(self.as_slice()), Format::F32),
+        }
     }
 
     /// Some rows of a matrix.
@@ -100,7 +110,8 @@ fn map(path: &Path) -> Result<Arc<MmapedSafetensors>> {
     // while it is in use. The hub's clients only rename finished files into their cache, and the
     // docs ask the same of a user's folder.
     let map = unsafe { MmapedSafetensors::new(path) };
-    map.map(Arc::new).map_err(|error| damaged(path, first_line(&error)))
+    // Candle's errors may carry a backtrace.
+    map.map(Arc::new).map_err(|error| damaged(path, error.to_string().lines().next().unwrap_or_default()))
 }
 
 impl Weights {
@@ -149,17 +160,6 @@ impl Weights {
                 view.dtype()
             ))),
         }
-    }
-
-    /// Every tensor, for candle-transformers' own models.
-    pub fn tensors(&self, device: &Device) -> candle_core::Result<HashMap<String, Tensor>> {
-        let named = self
-            .shards
-            .iter()
-            .flat_map(|shard| shard.tensors().into_iter().map(move |(name, _)| (shard, name)));
-        named
-            .map(|(shard, name)| Ok((name.clone(), shard.load(&name, device)?.to_dtype(DType::F32)?)))
-            .collect()
     }
 
     pub fn damaged(&self, why: String) -> Error {

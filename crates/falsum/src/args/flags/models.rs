@@ -9,7 +9,7 @@ pub struct ModelFlags {
     /// A model on the Hugging Face hub, NAME@REVISION, or a folder; CRITIC=NAME where there are several
     #[arg(long = "model", value_name = "[CRITIC=]NAME", value_delimiter = ',')]
     models: Vec<Pair>,
-    /// Where models run; auto takes CUDA if this build has it and a card answers
+    /// Where models run; auto takes CUDA if a card answers
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     device: Device,
     /// f16 and bf16 are for CUDA; int8 is for a CPU with AVX2 or VNNI, and is faster but less exact

@@ -1,151 +1,135 @@
 //! The encoder on a CUDA card.
 //!
-//! Sequences are packed end to end without padding, one row a token. Candle holds the tensors and does
-//! the matrix products, and each step between two products is one kernel of ours (`fused`).
-//! candle-transformers' own models serve only f32: in half precision BERT's mask overflows, and
-//! RoBERTa's positions are rounded.
+//! cuBLASLt does the matrix products, and each step between two of them is one kernel from `kernels/`.
+//! `layout` fits the kernels to a model, `upload` puts its weights on the card, `batches` shares the work
+//! among `lane`s, and `probe` checks the result against the CPU's.
 
-mod deberta;
-mod fused;
+mod batches;
+mod lane;
+mod layout;
+mod probe;
+mod steps;
 #[cfg(test)]
-mod plain;
+mod tests;
 mod upload;
 
-use candle_core::{DType, Result, Tensor};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub(super) use deberta::Deberta;
-pub(super) use fused::Fused;
-#[cfg(test)]
-pub(super) use plain::Plain;
+use falsum_evidence::Result;
 
-use super::batches::Network;
-use super::{Activation, Pooling};
+use super::parts::{Positions, Transformer};
+use super::{Encoder, Pooling};
+use crate::Precision;
+use crate::card::{Card, OnCard};
+use crate::files::{Config, Weights};
 use crate::text::Sequence;
+use batches::{Batches, Network};
+use lane::Lane;
+use layout::Layout;
+use probe::Probe;
+use steps::{Kernels, Steps};
+use upload::{Model, Uploader};
 
-/// The sizes of attention head that have a kernel. A smaller head is filled out with zeros.
-const HEAD_SIZES: [usize; 2] = [32, 64];
-pub(super) const LARGEST_HEAD: usize = HEAD_SIZES[1];
-
-pub(super) struct Bert<S> {
-    steps: S,
-    heads: usize,
-    activation: Activation,
+pub(super) fn load(
+    card: &Card,
+    config: &Config,
+    weights: &Weights,
     pooling: Pooling,
-    position_origin: Option<u32>,
-    words: Tensor,
-    positions: Tensor,
-    segments: Option<Tensor>,
-    norm: Norm,
-    /// Heads × distances, by query − key from the most negative, in f32.
-    distance_bias: Option<Tensor>,
-    layers: Vec<Layer>,
+    precision: Precision,
+) -> Result<Box<dyn Encoder>> {
+    let (model, for_probe) = (Transformer::load(config, weights)?, Transformer::load(config, weights)?);
+    let layout = Layout::of(&model, precision, card.capability)?;
+    let (network, probe) = rayon::join(
+        || OnGpu::new(card, layout, &model, pooling),
+        || Probe::on_cpu(for_probe, config, pooling),
+    );
+    let network = network?;
+    probe?.check(precision, |sequences, layers| network.run(sequences, layers))?;
+    Ok(Box::new(Batches::new(network)))
 }
 
-/// Weights are outputs × inputs in the model's precision, and biases are in f32.
-struct Layer {
-    /// Queries, keys and values in one product. The queries come out already scaled.
-    attention: Tensor,
-    query_bias: Tensor,
-    mix: Tensor,
-    attention_norm: Norm,
-    widen: Tensor,
-    widen_bias: Tensor,
-    narrow: Tensor,
-    output_norm: Norm,
+struct OnGpu {
+    card: Card,
+    layout: Layout,
+    kernels: Kernels,
+    model: Model,
+    pooling: Pooling,
+    idle: Mutex<Vec<Lane>>,
 }
 
-pub(super) struct Norm {
-    /// Three rows in f32: the bias of the product before it, the scale and the shift.
-    vectors: Tensor,
-    epsilon: f32,
-}
+impl Network for OnGpu {
+    fn pooled(&self, sequences: &[&Sequence]) -> OnCard<Vec<f32>> {
+        self.run(sequences, self.model.layers.len())
+    }
 
-/// Where a batch's sequences lie among its rows. The tensors are in u32.
-pub(super) struct Spans {
-    /// Each sequence's first row, and then the number of rows.
-    starts: Tensor,
-    /// How many of each sequence's tokens the pooling leaves out.
-    pooled_from: Tensor,
-    count: usize,
-    longest: usize,
-}
-
-pub(super) struct Attention<'a> {
-    /// A token's queries, keys and values, head by head.
-    joined: &'a Tensor,
-    query_bias: &'a Tensor,
-    distance_bias: Option<&'a Tensor>,
-    heads: usize,
-    /// Whether only each sequence's first token asks, and gets a row.
-    only_first: bool,
-}
-
-/// What happens between the matrix products.
-pub(super) trait Steps: Send + Sync {
-    fn add_norm(&self, input: &Tensor, residual: &Tensor, norm: &Norm) -> Result<Tensor>;
-
-    fn activate(&self, input: &Tensor, bias: &Tensor, activation: Activation) -> Result<Tensor>;
-
-    fn attend(&self, attention: &Attention, spans: &Spans) -> Result<Tensor>;
-
-    /// Each sequence's mean or maximum, in f32.
-    fn pool(&self, states: &Tensor, spans: &Spans, takes_max: bool) -> Result<Tensor>;
-}
-
-impl<S: Steps> Network for Bert<S> {
-    fn pooled(&self, sequences: &[&Sequence]) -> Result<Tensor> {
-        let (steps, (mut states, spans)) = (&self.steps, self.embed(sequences)?);
-        let times = |input: &Tensor, weight: &Tensor| input.matmul(&weight.t()?);
-        for (index, layer) in self.layers.iter().enumerate() {
-            let only_first = self.pooling == Pooling::First && index + 1 == self.layers.len();
-            let context = steps.attend(
-                &Attention {
-                    joined: &times(&states, &layer.attention)?,
-                    query_bias: &layer.query_bias,
-                    distance_bias: self.distance_bias.as_ref(),
-                    heads: self.heads,
-                    only_first,
-                },
-                &spans,
-            )?;
-            if only_first {
-                states = states.index_select(&spans.starts.narrow(0, 0, spans.count)?, 0)?;
-            }
-            states = steps.add_norm(&times(&context, &layer.mix)?, &states, &layer.attention_norm)?;
-            let wide = steps.activate(&times(&states, &layer.widen)?, &layer.widen_bias, self.activation)?;
-            states = steps.add_norm(&times(&wide, &layer.narrow)?, &states, &layer.output_norm)?;
-        }
-        match self.pooling {
-            Pooling::First => states.to_dtype(DType::F32),
-            pooling => steps.pool(&states, &spans, pooling == Pooling::Max),
-        }
+    fn release(&self) {
+        self.idle().clear();
     }
 }
 
-impl<S: Steps> Bert<S> {
-    fn embed(&self, sequences: &[&Sequence]) -> Result<(Tensor, Spans)> {
-        // Everything crosses to the card in one copy.
-        let mut numbers: Vec<u32> = sequences.iter().flat_map(|sequence| &sequence.ids).copied().collect();
-        let (tokens, count) = (numbers.len(), sequences.len());
-        numbers.extend(sequences.iter().flat_map(|sequence| sequence.positions(self.position_origin)));
-        numbers.extend(sequences.iter().flat_map(|sequence| sequence.segments()));
-        numbers.extend(sequences.iter().map(|sequence| sequence.pooled_from as u32));
-        numbers.push(0);
-        for sequence in sequences {
-            numbers.push(numbers[numbers.len() - 1] + sequence.len() as u32);
-        }
-        let numbers = Tensor::new(numbers, self.words.device())?;
-        let spans = Spans {
-            pooled_from: numbers.narrow(0, 3 * tokens, count)?,
-            starts: numbers.narrow(0, 3 * tokens + count, count + 1)?,
-            count,
-            longest: sequences[0].len(),
+impl OnGpu {
+    fn new(card: &Card, layout: Layout, model: &Transformer, pooling: Pooling) -> OnCard<Self> {
+        let kernels = Kernels::compile(card, &layout)?;
+        let rows = match &model.positions {
+            Positions::Relative(positions) => positions.vectors.as_slice().len() / layout.hidden,
+            _ => 1,
         };
-        let rows = |table: &Tensor, part| table.index_select(&numbers.narrow(0, part * tokens, tokens)?, 0);
-        let mut places = rows(&self.positions, 1)?;
-        if let Some(segments) = &self.segments {
-            places = (places + rows(segments, 2)?)?;
+        let lane = Lane::new(card, &layout, rows)?;
+        let steps = Steps { layout: &layout, kernels: &kernels, lane: &lane, states: &lane.states, rows };
+        let model = Uploader { card, steps }.model(model)?;
+        Ok(Self { card: card.clone(), layout, kernels, model, pooling, idle: Mutex::new(vec![lane]) })
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Lane>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The pooled vectors after so many layers.
+    fn run(&self, sequences: &[&Sequence], layers: usize) -> OnCard<Vec<f32>> {
+        let rows = sequences.iter().map(|sequence| sequence.len()).sum();
+        let lane = self.idle().pop();
+        let lane = match lane.filter(|lane| lane.room >= rows) {
+            Some(lane) => lane,
+            None => Lane::new(&self.card, &self.layout, rows)?,
+        };
+        let steps =
+            Steps { layout: &self.layout, kernels: &self.kernels, lane: &lane, states: &lane.states, rows };
+        let pooled = self.forward(steps, sequences, layers)?;
+        self.idle().push(lane);
+        Ok(pooled)
+    }
+
+    fn forward(&self, mut steps: Steps, sequences: &[&Sequence], layers: usize) -> OnCard<Vec<f32>> {
+        let (model, layers) = (&self.model, &self.model.layers[..layers]);
+        let batch = steps.lane.send(sequences, model.position_origin, self.pooling)?;
+        steps.embed(model, &batch)?;
+        steps.add_norm(None, model.embedding_norm.as_ref(), true)?;
+        if model.norms_first {
+            steps.add_norm(None, layers[0].attention_norm.as_ref(), false)?;
         }
-        Ok((self.steps.add_norm(&rows(&self.words, 0)?, &places, &self.norm)?, spans))
+        for (index, layer) in layers.iter().enumerate() {
+            let next = layers.get(index + 1);
+            // When only the first token is read, the last layer needs the others only as keys and values.
+            let only_first = self.pooling == Pooling::First && next.is_none();
+            steps.project(layer, batch.positions)?;
+            steps.attend(model, layer, &batch, only_first)?;
+            if only_first {
+                steps = steps.pool(&batch, false)?;
+            }
+            let (middle, last) = match model.norms_first {
+                true => (Some(&layer.output_norm), next.and_then(|next| next.attention_norm.as_ref())),
+                false => (layer.attention_norm.as_ref(), Some(&layer.output_norm)),
+            };
+            steps.add_norm(Some(&layer.mix), middle, !model.norms_first)?;
+            steps.widen(&layer.widen)?;
+            steps.add_norm(Some(&layer.narrow), last, !model.norms_first)?;
+        }
+        if let Some(norm) = &model.final_norm {
+            steps.add_norm(None, Some(norm), true)?;
+        }
+        if self.pooling != Pooling::First {
+            steps = steps.pool(&batch, self.pooling == Pooling::Max)?;
+        }
+        steps.lane.multiplier.stream.download(steps.states, steps.rows * self.layout.hidden)
     }
 }
