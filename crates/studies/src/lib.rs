@@ -23,4 +23,7 @@ pub mod report;
 mod sheet;
 pub mod study;
 
+#[doc(hidden)]
+pub use plan::MODEL_TOLERANCE;
+
 use lab::Lab;

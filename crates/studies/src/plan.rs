@@ -7,7 +7,7 @@ use crate::Lab;
 use crate::sheet::Sheet;
 
 /// How far a figure that a model took part in may move on another processor or device.
-const MODEL_TOLERANCE: f64 = 0.002;
+pub const MODEL_TOLERANCE: f64 = 0.002;
 
 /// A study: one file of `reports/`.
 pub(crate) struct StudyPlan {

@@ -5,6 +5,7 @@ use std::path::Path;
 use falsum_commands::claim::{Job, Method, Recompute, Recomputed};
 use falsum_evidence::wording::{did_you_mean, quoted};
 use falsum_evidence::{Error, Result};
+use falsum_studies::MODEL_TOLERANCE;
 use serde_json::Value;
 
 use super::{Argument, Call, Command, Given, Kind, catalogue};
@@ -27,7 +28,6 @@ const WITHOUT_FIGURES: [&str; 10] =
     ["claim", "ledger", "lock", "data", "report", "doctor", "cache", "demo", "embed", "sample"];
 /// These may run a model, whose figures differ from one processor to another.
 const WITH_MODELS: [&str; 4] = ["score", "route apply", "retrieve", "rerank"];
-const MODEL_TOLERANCE: f64 = 0.002;
 /// Platforms differ in the last bits of `ln` and `exp`, and in nothing else that the other commands use.
 const ARITHMETIC_TOLERANCE: f64 = 1e-9;
 /// The roles that come first among a command's runs. `compare` needs both.
