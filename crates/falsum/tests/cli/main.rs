@@ -9,6 +9,7 @@ mod claim;
 mod compare;
 mod completions;
 mod conventions;
+mod cuda;
 mod data;
 mod demo;
 mod doctor;
