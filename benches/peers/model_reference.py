@@ -1,11 +1,14 @@
-"""Write what sentence-transformers makes of the models that `tests/models/reference.rs` left in a folder."""
+"""Write what the peers make of the models that `tests/models/reference.rs` left in a folder."""
 
 import argparse
 import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+import transformers
+from lettucedetect.models.inference import HallucinationDetector
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 REFERENCE = Path(__file__).parents[2] / "crates/models/tests/models/reference.json"
@@ -14,6 +17,13 @@ REFERENCE = Path(__file__).parents[2] / "crates/models/tests/models/reference.js
 def outputs(folder: Path, texts: list[str]) -> Any:
     if folder.name.endswith("embedder"):
         return SentenceTransformer(str(folder), device="cpu").encode(texts, batch_size=1)
+    if folder.name.endswith("tagger"):
+        tagger = HallucinationDetector("transformer", model_path=str(folder))
+        return np.array([[token["prob"] for token in tagger.predict([text], texts[0])[:-1]] for text in texts])
+    if folder.name.endswith("checker"):
+        checker = transformers.pipeline("text-classification", str(folder), top_k=None)
+        verdicts = checker([f"{text} [SEP] {texts[0]}" for text in texts])
+        return np.array([[each["score"] for each in own if each["label"] == "unsupported"] for own in verdicts])
     model = CrossEncoder(str(folder), device="cpu", activation_fn=torch.nn.Identity())
     pairs = [(text, texts[0]) for text in texts]
     return model.predict(pairs, batch_size=1, apply_softmax=folder.name.endswith("nli")).reshape(

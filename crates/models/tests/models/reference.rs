@@ -1,4 +1,4 @@
-//! Random models against what sentence-transformers made of them, so that CI needs no PyTorch.
+//! Random models against what sentence-transformers or transformers made of them, so that CI needs no PyTorch.
 //!
 //! The test leaves its models in the build's `tmp/reference`. If `synthetic` changes them,
 //! `benches/peers/model_reference.py` takes that folder and writes `reference.json` again.
@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use falsum_models::synthetic::{self, Shape};
-use falsum_models::{Embedder, Nli, Reranker};
+use falsum_models::{Answer, Embedder, Nli, Reranker, Verifier};
 use falsum_stats::Rng;
 use serde_json::{Value, json};
 
@@ -14,11 +14,15 @@ use crate::uncached;
 
 const SMALL: Shape = Shape { hidden: 12, heads: 2, layers: 4, window: 700, ..synthetic::EMBEDDER };
 const MODERNBERT: Shape = Shape { model_type: "modernbert", ..SMALL };
-const MODELS: [(&str, Shape); 5] = [
+const VERDICTS: &[&str] = &["supported", "unsupported"];
+const MODELS: [(&str, Shape); 8] = [
     ("mpnet-embedder", Shape { model_type: "mpnet", ..SMALL }),
     ("modernbert-embedder", MODERNBERT),
     ("modernbert-nli", Shape { labels: synthetic::NLI.labels, ..MODERNBERT }),
     ("modernbert-reranker", Shape { labels: synthetic::RERANKER.labels, ..MODERNBERT }),
+    ("modernbert-tagger", Shape { labels: VERDICTS, ..MODERNBERT }),
+    ("bert-tagger", Shape { labels: VERDICTS, ..SMALL }),
+    ("roberta-checker", Shape { model_type: "roberta", labels: VERDICTS, ..SMALL }),
     ("qwen3-embedder", Shape { model_type: "qwen3", heads: 4, head_size: Some(10), ..SMALL }),
 ];
 
@@ -35,6 +39,7 @@ fn outputs(folder: &Path, labels: usize, texts: &[String]) -> Vec<Vec<f64>> {
             let logits = Reranker::load(name, &runtime).unwrap().score(&pairs).unwrap();
             logits.into_iter().map(|logit| vec![logit.into()]).collect()
         }
+        2 => texts.iter().map(|text| doubts(name, text, &texts[0])).collect(),
         _ => {
             let answers = Nli::load(name, &[], &runtime).unwrap().classify(&pairs).unwrap();
             let windows = answers.into_iter().flat_map(Result::unwrap);
@@ -43,11 +48,29 @@ fn outputs(folder: &Path, labels: usize, texts: &[String]) -> Vec<Vec<f64>> {
     }
 }
 
+/// One for the answer, or one for each of its tokens.
+fn doubts(name: Option<&str>, source: &str, text: &str) -> Vec<f64> {
+    match Verifier::load(name, &[], &uncached()).unwrap() {
+        Verifier::Checker(model) => vec![model.doubts(vec![[source, text]]).unwrap()[0].unwrap()],
+        Verifier::Tagger(model) => {
+            let tagged = model.tag(&[Answer { passages: vec![source], question: None, text }]);
+            tagged.unwrap().remove(0).unwrap().tokens.iter().map(|token| token.doubt).collect()
+        }
+        Verifier::Nli(_) => panic!("its labels are no NLI model's"),
+    }
+}
+
 #[test]
 fn random_models_give_what_sentence_transformers_gave() {
     let (root, mut rng) = (Path::new(env!("CARGO_TARGET_TMPDIR")).join("reference"), Rng::new(5));
     let texts = [7, 150, 640].map(|tokens| synthetic::text(tokens, &mut rng));
-    MODELS.iter().for_each(|(name, shape)| shape.save(&root.join(name), 9).unwrap());
+    for (name, shape) in MODELS {
+        shape.save(&root.join(name), 9).unwrap();
+        if name.ends_with("tagger") {
+            let path = root.join(name).join("config.json");
+            std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("Sequence", "Token")).unwrap();
+        }
+    }
     std::fs::write(root.join("texts.json"), json!(texts).to_string()).unwrap();
     let reference: Value = serde_json::from_str(include_str!("reference.json")).unwrap();
     for (name, shape) in MODELS {
