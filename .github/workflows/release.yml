@@ -99,6 +99,13 @@ jobs:
           cd "$RUNNER_TEMP"
           python -c 'import falsum'
           falsum doctor
+      # No runner has a card, so this shows that the extra installs and that the CPU takes over.
+      - name: Try the cuda extra
+        if: runner.os == 'Linux'
+        run: |
+          python -m pip install "$(echo dist/*-abi3-*.whl)[cuda]"
+          falsum doctor | grep 'no NVIDIA driver is installed'
+          falsum embed datasets/demo/corpus.jsonl --text text -o "$RUNNER_TEMP/corpus.npy" | grep 'on cpu'
       - uses: actions/upload-artifact@v6
         with:
           name: wheel-${{ matrix.target }}

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use falsum_evidence::{Error, ErrorKind, Outcome, Result, Verdict};
 use falsum_models::synthetic::{self, Shape};
-use falsum_models::{Device, Embedder, GROUNDING_NLI, Nli, Precision, Provenance, Reranker, Runtime};
+use falsum_models::{Device, Embedder, Nli, Precision, Provenance, Reranker, Runtime};
 use falsum_stats::Rng;
 use serde::Serialize;
 
@@ -38,8 +38,8 @@ const CASES: [Case; 10] = [
     (Task::Search, "all-MiniLM-L6-v2", synthetic::EMBEDDER, 22),
     (Task::Nli, "nli-MiniLM2-L6-H768", synthetic::NLI, 45),
     (Task::Nli, "nli-MiniLM2-L6-H768", synthetic::NLI, 256),
-    (Task::Nli, GROUNDING_NLI, DEBERTA, 45),
-    (Task::Nli, GROUNDING_NLI, DEBERTA, 200),
+    (Task::Nli, "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", DEBERTA, 45),
+    (Task::Nli, "MoritzLaurer/deberta-v3-base-zeroshot-v2.0", DEBERTA, 200),
     (Task::Rerank, "ms-marco-MiniLM-L6-v2", synthetic::RERANKER, 256),
     (Task::Embed, "answerdotai/ModernBERT-base", synthetic::MODERNBERT, 200),
     (Task::Embed, "Qwen/Qwen3-Embedding-0.6B", synthetic::QWEN3, 80),
