@@ -65,7 +65,9 @@ SHAPES = [
 
 def words_of_scifact(falsum: Path) -> list[str]:
     listed = json.loads(run([falsum, "data", "list", "--json"]).output)["datasets"]
-    path = next(Path(next(each["folder"] for each in listed if each["name"] == "scifact")).glob("corpus.jsonl*"))
+    path = next(
+        Path(next(each["folder"] for each in listed if each["name"] == "scifact")).glob("corpus.jsonl*")
+    )
     with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
         return [word for line in file for word in json.loads(line)["text"].split()]
 
@@ -93,7 +95,19 @@ def time_falsum(task: str, precision: str, table: Path, falsum: Path, *more: str
     verb = "embed --text a" if task == "embed" else f"score --critic {critic} --source a --candidate b"
     flags = f"--json --device cuda --precision {precision} --model {MODELS[task][0]}"
     with tempfile.TemporaryDirectory() as cache:
-        ran = run(["env", f"FALSUM_CACHE={cache}", falsum, *verb.split(), table, "-o", output, *flags.split(), *more])
+        ran = run(
+            [
+                "env",
+                f"FALSUM_CACHE={cache}",
+                falsum,
+                *verb.split(),
+                table,
+                "-o",
+                output,
+                *flags.split(),
+                *more,
+            ]
+        )
     timings = json.loads(ran.output)["timings"]
     if task == "embed":
         return ran.seconds, timings, np.load(output)
@@ -113,7 +127,9 @@ def compare(
     with tempfile.TemporaryDirectory() as scratch:
         table = Path(scratch) / "rows.csv"
         with table.open("w", newline="") as file:
-            csv.writer(file).writerows([("a", "b"), *((row, "") if shape.task == "embed" else row for row in rows)])
+            csv.writer(file).writerows(
+                [("a", "b"), *((row, "") if shape.task == "embed" else row for row in rows)]
+            )
         for _ in range(options.rounds):
             _, timings, values = time_falsum(shape.task, precision, table, options.falsum, "--no-cache")
             theirs, expected = time_peer(model, rows, batch)
@@ -153,7 +169,9 @@ def main() -> None:
         parser.exit(2, "BLOCKED: PyTorch finds no CUDA card.\n")
     corpus = words_of_scifact(options.falsum)
     cases: list[dict[str, Any]] = []
-    versions = {name: sys.modules[name].__version__ for name in ["sentence_transformers", "transformers", "torch"]}
+    versions = {
+        name: sys.modules[name].__version__ for name in ["sentence_transformers", "transformers", "torch"]
+    }
     report = {"card": torch.cuda.get_device_name(), "processor": processor(), "peer": versions}
     report |= {"rounds": options.rounds, "cases": cases}
     for task in options.task or MODELS:

@@ -23,7 +23,11 @@ SETTINGS = [("f32", None), ("f16", None), ("bf16", None), ("f32", 4.0), ("f32", 
 
 
 def numbers(part: Any) -> dict[tuple[str, str], float]:
-    cells = (((row, column), cell["value"]) for row, cells in part["figures"].items() for column, cell in cells.items())
+    cells = (
+        ((row, column), cell["value"])
+        for row, cells in part["figures"].items()
+        for column, cell in cells.items()
+    )
     return {place: value for place, value in cells if isinstance(value, float)}
 
 
@@ -57,7 +61,9 @@ def main() -> None:
             taken.append(torch.empty(excess, dtype=torch.uint8, device="cuda"))
         cases.append({"precision": precision, "free_gb": gigabytes} | measure(options.falsum, precision))
         print(cases[-1], flush=True)
-        options.report.write_text(json.dumps({"card": torch.cuda.get_device_name(), "cases": cases}, indent=2) + "\n")
+        options.report.write_text(
+            json.dumps({"card": torch.cuda.get_device_name(), "cases": cases}, indent=2) + "\n"
+        )
     if not all(case["within_tolerance"] for case in cases if case["precision"] == "f32"):
         parser.exit(1, "FAIL: f32 on the card moved a figure.\n")
 

@@ -19,11 +19,15 @@ def outputs(folder: Path, texts: list[str]) -> Any:
         return SentenceTransformer(str(folder), device="cpu").encode(texts, batch_size=1)
     if folder.name.endswith("tagger"):
         tagger = HallucinationDetector("transformer", model_path=str(folder))
-        return np.array([[token["prob"] for token in tagger.predict([text], texts[0])[:-1]] for text in texts])
+        return np.array(
+            [[token["prob"] for token in tagger.predict([text], texts[0])[:-1]] for text in texts]
+        )
     if folder.name.endswith("checker"):
         checker = transformers.pipeline("text-classification", str(folder), top_k=None)
         verdicts = checker([f"{text} [SEP] {texts[0]}" for text in texts])
-        return np.array([[each["score"] for each in own if each["label"] == "unsupported"] for own in verdicts])
+        return np.array(
+            [[each["score"] for each in own if each["label"] == "unsupported"] for own in verdicts]
+        )
     model = CrossEncoder(str(folder), device="cpu", activation_fn=torch.nn.Identity())
     pairs = [(text, texts[0]) for text in texts]
     return model.predict(pairs, batch_size=1, apply_softmax=folder.name.endswith("nli")).reshape(

@@ -53,7 +53,10 @@ def ragtruth(options: argparse.Namespace, task: str) -> list[Any]:
 
 def check_tagger(options: argparse.Namespace, task: str, folder: Path) -> bool:
     save_small(MODERNBERT, transformers.AutoModelForTokenClassification, folder / "model")
-    peer, rows = HallucinationDetector("transformer", model_path=str(folder / "model")), ragtruth(options, task)
+    peer, rows = (
+        HallucinationDetector("transformer", model_path=str(folder / "model")),
+        ragtruth(options, task),
+    )
     flags = "--nli-labels supported,unsupported" + (" --question question" if task == "qa" else "")
     worst, same = 0.0, 0
     for row, ours in zip(rows, scored(options, rows, folder, flags), strict=True):
@@ -63,7 +66,9 @@ def check_tagger(options: argparse.Namespace, task: str, folder: Path) -> bool:
         worst = max(worst, abs(highest - ours["ungrounded"]))
         start, end = ours["ungrounded_start"], ours["ungrounded_end"]
         marked = {at for span in peer.predict(*given, "spans") for at in range(span["start"], span["end"])}
-        same += all(at in marked or row["answer"][at].isspace() for at in range(start, end)) == (highest >= 0.5)
+        same += all(at in marked or row["answer"][at].isspace() for at in range(start, end)) == (
+            highest >= 0.5
+        )
     print(f"ModernBERT tagger, RAGTruth {task}: off by {worst:.1e}; {same} of {len(rows)} worst spans agree")
     return worst <= TOLERANCE and same == len(rows)
 
@@ -71,11 +76,16 @@ def check_tagger(options: argparse.Namespace, task: str, folder: Path) -> bool:
 def check_checker(options: argparse.Namespace, name: str, folder: Path) -> bool:
     kind = transformers.AutoModelForSequenceClassification
     save_small(name, kind, folder / "model")
-    model, tokenizer = kind.from_pretrained(folder / "model"), transformers.AutoTokenizer.from_pretrained(name)
+    model, tokenizer = (
+        kind.from_pretrained(folder / "model"),
+        transformers.AutoTokenizer.from_pretrained(name),
+    )
     pairs = sample(snli(options), ROWS)
     rows = [{"source": row["sentence1"].strip(), "answer": row["sentence2"].strip()} for row in pairs]
     worst = 0.0
-    for row, ours in zip(rows, scored(options, rows, folder, "--nli-labels unsupported,supported"), strict=True):
+    for row, ours in zip(
+        rows, scored(options, rows, folder, "--nli-labels unsupported,supported"), strict=True
+    ):
         text = row["source"] + tokenizer.eos_token + row["answer"]
         supported = model(**tokenizer(text, return_tensors="pt")).logits.softmax(1)[0, 1].item()
         worst = max(worst, abs(1 - supported - ours["ungrounded"]))

@@ -14,7 +14,9 @@ def test_nvidia_s_wheels_are_found_without_a_library_path(program, repository, t
     for name in ["libcuda.so", "libcuda.so.1", "libcublasLt.so.13", "libnvrtc.so.13"]:
         subprocess.run(["cc", *flags, source, "-o", name], check=True)
     environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
-    report = json.loads(subprocess.run([program, "doctor", "--json"], env=environment, capture_output=True).stdout)
+    report = json.loads(
+        subprocess.run([program, "doctor", "--json"], env=environment, capture_output=True).stdout
+    )
     [message] = [finding["message"] for finding in report["findings"] if finding["code"] == "device"]
     assert "libcublasLt.so.13" in message
     assert "nvrtc" not in message

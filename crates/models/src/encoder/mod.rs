@@ -96,5 +96,6 @@ pub(crate) fn load(
     }
     let parts = parts::Transformer::load(config, weights)?;
     let packed = cpu::Packed::new(parts, pooling, cpu::native_width());
-    Ok(Box::new(if placement.precision == Precision::Int8 { packed.in_int8() } else { packed }))
+    let is_int8 = placement.precision == Precision::Int8;
+    Ok(Box::new(if is_int8 { packed.in_int8(cpu::Instructions::best()) } else { packed }))
 }

@@ -65,8 +65,12 @@ fn a_sequence_gets_the_same_bits_alone_in_a_batch_and_on_any_threads() {
 #[test]
 fn gated_models_in_int8_are_near_f32() {
     for model in ["modernbert", "qwen3"].map(Model::new) {
-        let (sequences, int8) = (model.sequences(Pooling::Mean), model.packed(Pooling::Mean).in_int8());
-        assert_all_close(int8.encode_all(&sequences), &model.expected(&sequences, Pooling::Mean), 0.12);
-        assert_same_bits_however_run(&int8, &sequences);
+        let sequences = model.sequences(Pooling::Mean);
+        let expected = model.expected(&sequences, Pooling::Mean);
+        for &instructions in &cpu::Instructions::all()[1..] {
+            let int8 = model.packed(Pooling::Mean).in_int8(instructions);
+            assert_all_close(int8.encode_all(&sequences), &expected, 0.12);
+            assert_same_bits_however_run(&int8, &sequences);
+        }
     }
 }

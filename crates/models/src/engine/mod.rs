@@ -139,8 +139,11 @@ impl Found {
 fn shelf(task: &str, provenance: &Provenance) -> Shelf {
     let Provenance { name, revision, device, precision, .. } = provenance;
     let model = &hash::sha256(revision.as_bytes())[..24];
-    let rounding =
-        if *precision == Precision::Int8 { format!("-r{ROUNDING_VERSION}") } else { String::new() };
+    let rounding = match precision {
+        Precision::Int8 if Instructions::best().sum_in_16_bits() => format!("-coarse{ROUNDING_VERSION}"),
+        Precision::Int8 => format!("-fine{ROUNDING_VERSION}"),
+        _ => String::new(),
+    };
     Shelf {
         name: format!("v{RESULTS_VERSION}-{task}-{model}-{device}-{precision}{rounding}"),
         kind: if task == "embed" { Kind::Embeddings } else { Kind::Scores },

@@ -13,7 +13,8 @@ const SEPARATOR: u32 = 2;
 
 fn load(class: &str, labels: &'static [&'static str]) -> Verifier {
     let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime { cache: false, ..Runtime::default() });
-    let shape = Shape { hidden: 24, heads: 3, layers: 2, window: WINDOW, labels, ..crate::synthetic::EMBEDDER };
+    let shape =
+        Shape { hidden: 24, heads: 3, layers: 2, window: WINDOW, labels, ..crate::synthetic::EMBEDDER };
     shape.save(folder.path(), 1).unwrap();
     let path = folder.path().join("config.json");
     std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("Sequence", class)).unwrap();

@@ -68,7 +68,8 @@ fn random_models_give_what_sentence_transformers_gave() {
         shape.save(&root.join(name), 9).unwrap();
         if name.ends_with("tagger") {
             let path = root.join(name).join("config.json");
-            std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("Sequence", "Token")).unwrap();
+            std::fs::write(&path, std::fs::read_to_string(&path).unwrap().replace("Sequence", "Token"))
+                .unwrap();
         }
     }
     std::fs::write(root.join("texts.json"), json!(texts).to_string()).unwrap();

@@ -15,8 +15,9 @@ const NO_CARD: u32 = 100;
 /// Hides the machine's own libraries behind a driver with these answers, which is no cuBLASLt or NVRTC.
 fn install_driver(scratch: &Scratch, cuda: u32, status: u32, capability: u32) {
     scratch.write("lib/driver.c", include_str!("driver.c"));
-    let flags =
-        format!("-shared -fPIC -DCUDA={cuda} -DSTATUS={status} -DCAPABILITY={capability} driver.c -o libcuda.so.1");
+    let flags = format!(
+        "-shared -fPIC -DCUDA={cuda} -DSTATUS={status} -DCAPABILITY={capability} driver.c -o libcuda.so.1"
+    );
     let built = Command::new("cc").args(flags.split(' ')).current_dir(scratch.path("lib")).status();
     assert!(built.unwrap().success());
     for name in ["libcuda.so", "libcublasLt.so.13", "libnvrtc.so.13"] {
@@ -26,8 +27,9 @@ fn install_driver(scratch: &Scratch, cuda: u32, status: u32, capability: u32) {
 
 /// `auto` gives the CPU's result and the cause, `cuda` is BLOCKED, and `doctor` says the same at this level.
 fn assert_falls_back(scratch: &Scratch, cause: &str, remedy: &str, level: &str) {
-    let run =
-        |line: &str| Ran::of(scratch.command().env("LD_LIBRARY_PATH", scratch.path("lib")).args(line.split(' ')));
+    let run = |line: &str| {
+        Ran::of(scratch.command().env("LD_LIBRARY_PATH", scratch.path("lib")).args(line.split(' ')))
+    };
     let embed = |flags: &str| run(&format!("{EMBED} --model tiny --no-cache {flags}"));
     embed("--device cpu").exits(0);
     let on_cpu = matrix(scratch);

@@ -5,8 +5,8 @@
 //! were and spreads each outlier over a block of features. As in QuaRot (Ashkboos et al. 2024), it is a
 //! Hadamard transform with random signs. It needs no sample of data, and no token affects another.
 //!
-//! Without VNNI, products are first summed in 16 bits (see [`super::vnni`]). Each scale is the finest at
-//! which no such sum can overflow, and is the same on every processor.
+//! Without VNNI, products are first summed in 16 bits (see [`super::vnni`]). Each scale is then the finest at
+//! which no such sum can overflow.
 
 use rten_simd::ops::{BitOps, FloatOps, IntOps, NumOps, ToFloat};
 use rten_simd::{Isa, Simd, SimdOp};
@@ -46,12 +46,24 @@ pub(super) struct Limits {
     pub holds_pairs: bool,
 }
 
-// Rounding moves 16 features by a length of 2 at most, so by Cauchy–Schwarz a run's sum is at most
-// (201 + 2)(159 + 2) = 32,683. With normal features, all the limits bind at about the same scale.
-pub(super) const OF_TOKENS: Limits = Limits { length: 201.0, holds_pairs: false };
-// Rounded, two neighbours of one sign sum to 128 at most, and 128 × 255 = 32,640.
-pub(super) const OF_WEIGHTS: Limits = Limits { length: 159.0, holds_pairs: true };
-const _: () = assert!(2 * RUN == 16 && (OF_TOKENS.length + 2.0) * (OF_WEIGHTS.length + 2.0) < 32_700.0);
+/// How finely each side is rounded.
+#[derive(Clone, Copy)]
+pub(super) struct Grain {
+    pub of_tokens: Limits,
+    pub of_weights: Limits,
+}
+
+const UNLIMITED: Limits = Limits { length: f32::INFINITY, holds_pairs: false };
+pub(super) const FINE: Grain = Grain { of_tokens: UNLIMITED, of_weights: UNLIMITED };
+pub(super) const COARSE: Grain = Grain {
+    // Rounding moves 16 features by a length of 2 at most, so by Cauchy–Schwarz a run's sum is at most
+    // (201 + 2)(159 + 2) = 32,683. With normal features, all the limits bind at about the same scale.
+    of_tokens: Limits { length: 201.0, holds_pairs: false },
+    // Rounded, two neighbours of one sign sum to 128 at most, and 128 × 255 = 32,640.
+    of_weights: Limits { length: 159.0, holds_pairs: true },
+};
+const _: () =
+    assert!(2 * RUN == 16 && (COARSE.of_tokens.length + 2.0) * (COARSE.of_weights.length + 2.0) < 32_700.0);
 /// No scale is finer, so that a vector of zeros isn't divided by zero, and a square that underflows is of a
 /// feature that rounds to zero.
 const FINEST_SCALE: f32 = 1e-17;
@@ -90,20 +102,26 @@ pub(super) struct Bytes<'a> {
     token_scales: &'a [f32],
 }
 
+impl Grain {
+    pub fn finest_for(instructions: Instructions) -> Self {
+        if instructions.sum_in_16_bits() { COARSE } else { FINE }
+    }
+}
+
 impl RoundedTokens {
-    pub fn of<'a>(&'a mut self, input: Group<'a>) -> Rounding<'a> {
-        Rounding { input, limits: OF_TOKENS, output: self }
+    pub fn of<'a>(&'a mut self, input: Group<'a>, grain: Grain) -> Rounding<'a> {
+        Rounding { input, limits: grain.of_tokens, output: self }
     }
 }
 
 impl RoundedMatrix {
-    pub fn new(matrix: Matrix) -> Self {
+    pub fn new(matrix: Matrix, grain: Grain) -> Self {
         let (width, length) = (native_width(), matrix.columns.next_multiple_of(BLOCK) / BYTES);
         let (mut words, mut rows) = (Vec::with_capacity(matrix.rows() * length), Vec::new());
         let mut rounded = RoundedTokens::default();
         for vectors in matrix.values.chunks(width * matrix.columns) {
             let panel = Panels::from_vectors(vectors, matrix.columns, width);
-            Rounding { input: panel.whole(), limits: OF_WEIGHTS, output: &mut rounded }.dispatch();
+            Rounding { input: panel.whole(), limits: grain.of_weights, output: &mut rounded }.dispatch();
             for row in 0..panel.tokens() {
                 words.extend(rounded.words.token(row).map(|word| word ^ SHIFTS));
                 // Turning both sides makes a product BLOCK times as large.

@@ -34,7 +34,7 @@ use super::{Activation, Deliver, Encoder, Pooling};
 use crate::text::Sequence;
 use attention::{Attention, Span, Workspace};
 use distances::Distances;
-use int8::{RoundedMatrix, RoundedTokens};
+use int8::{Grain, RoundedMatrix, RoundedTokens};
 use panels::Group;
 use product::{Floats, Product};
 use rotation::Rotations;
@@ -52,6 +52,7 @@ pub(super) struct Packed {
     width: usize,
     /// For each layer, its weights in int8, in the order of [`Part`]. Empty in f32.
     rounded: Vec<Vec<RoundedMatrix>>,
+    instructions: Instructions,
     /// For each layer of a model with relative positions.
     distances: Vec<OnceLock<Distances>>,
 }
@@ -153,7 +154,7 @@ fn batches(lengths: &[usize], threads: usize) -> Vec<Range<usize>> {
 impl Packed {
     pub fn new(model: Transformer, pooling: Pooling, width: usize) -> Self {
         let distances = model.layers.iter().map(|_| OnceLock::new()).collect();
-        Self { model, pooling, width, rounded: Vec::new(), distances }
+        Self { model, pooling, width, rounded: Vec::new(), instructions: Instructions::default(), distances }
     }
 
     fn distances(&self, layer: usize) -> Option<&Distances> {
@@ -170,9 +171,11 @@ impl Packed {
     }
 
     /// Does the layers' products in int8. Attention, layer norms and the residual stay in f32.
-    pub fn in_int8(self) -> Self {
-        let round = |layer| Part::all(layer).map(|linear| RoundedMatrix::new(linear.matrix())).collect();
-        Self { rounded: self.model.layers.par_iter().map(round).collect(), ..self }
+    pub fn in_int8(self, instructions: Instructions) -> Self {
+        let grain = Grain::finest_for(instructions);
+        let round =
+            |layer| Part::all(layer).map(|linear| RoundedMatrix::new(linear.matrix(), grain)).collect();
+        Self { rounded: self.model.layers.par_iter().map(round).collect(), instructions, ..self }
     }
 
     fn forward(&self, sequences: &[&Sequence], buffers: &mut Buffers) -> Vec<f32> {
@@ -301,7 +304,7 @@ impl Packed {
         let matrices = self.rounded.get(layer);
         let threads = if *are_shared { rayon::current_num_threads().min(MOST_SHARING) } else { 1 };
         if matrices.is_some() {
-            rounded.of(input).dispatch();
+            rounded.of(input, Grain::finest_for(self.instructions)).dispatch();
         }
         for (part, output) in outputs {
             let linear = part.of(&self.model.layers[layer]);
@@ -316,7 +319,7 @@ impl Packed {
             };
             match matrices {
                 Some(matrices) => matrices[part as usize]
-                    .times(rounded, Instructions::best(), output, finish)
+                    .times(rounded, self.instructions, output, finish)
                     .dispatch_among(threads),
                 None => Product::new(Floats, linear.matrix(), input, output, finish).dispatch_among(threads),
             }

@@ -5,7 +5,7 @@ use falsum_testkit::assert_close;
 use rten_simd::ops::BitOps;
 use rten_simd::{Isa, SimdOp, isa};
 
-use super::int8::{BLOCK, Limits, OF_TOKENS, OF_WEIGHTS, SIGN_BITS};
+use super::int8::{BLOCK, COARSE, FINE, Limits, SIGN_BITS};
 use super::norm::LayerNorm;
 use super::product::{load_vectors, store_vectors};
 use super::vnni::RUN;
@@ -225,30 +225,42 @@ fn turned_and_rounded(vector: &[f32], limits: Limits) -> (Vec<f32>, f64) {
     (turned.iter().map(|value| (value * (1.0 / scale)).round_ties_even()).collect(), scale.into())
 }
 
-fn int8_product<I: Isa>(isa: I, instructions: Instructions, weights: &[f32], input: &Panels) -> Panels {
+fn int8_product<I: Isa>(
+    isa: I,
+    instructions: Instructions,
+    grain: Grain,
+    weights: &[f32],
+    input: &Panels,
+) -> Panels {
     let (matrix, mut rounded) =
         (Matrix { values: weights, columns: input.features() }, RoundedTokens::default());
     let mut output = Panels::default();
     output.reshape(matrix.rows(), input.tokens(), input.width());
-    rounded.of(input.whole()).eval(isa);
-    RoundedMatrix::new(matrix)
+    rounded.of(input.whole(), grain).eval(isa);
+    RoundedMatrix::new(matrix, grain)
         .times(&rounded, instructions, output.values_mut(), Finish::default())
         .eval(isa);
     output
 }
 
-/// The product in plain code, which every other set of instructions must equal to the bit.
+/// The product in plain code, which every set of instructions that takes this grain must equal to the bit.
 #[track_caller]
-fn agreed_int8_product<I: Isa>(isa: I, weights: &[f32], input: &Panels) -> Panels {
-    let [plain, others @ ..] = Instructions::all().map(|each| int8_product(isa, each, weights, input));
-    for (other, token) in others.iter().flat_map(|other| (0..input.tokens()).map(move |token| (other, token)))
-    {
-        assert!(other.token(token).eq(plain.token(token)), "token {token}");
+fn agreed_int8_product<I: Isa>(isa: I, grain: Grain, weights: &[f32], input: &Panels) -> Panels {
+    let [plain, others @ ..] = Instructions::all();
+    let plain = int8_product(isa, plain, grain, weights, input);
+    for other in others.into_iter().filter(|each| grain.of_weights.holds_pairs || !each.sum_in_16_bits()) {
+        let other = int8_product(isa, other, grain, weights, input);
+        (0..input.tokens())
+            .for_each(|token| assert!(other.token(token).eq(plain.token(token)), "token {token}"));
     }
     plain
 }
 
 fn check_int8<I: Isa>(isa: I, width: usize) {
+    [FINE, COARSE].into_iter().for_each(|grain| check_int8_at(grain, isa, width));
+}
+
+fn check_int8_at<I: Isa>(grain: Grain, isa: I, width: usize) {
     let rng = &mut Rng::new(4);
     for (rows, columns, tokens) in
         [(1, 1, 1), (5, 3, 17), (7, 385, 49), (50, 128, 33), (13, 1600, 2), (9, 127, 97)]
@@ -258,11 +270,12 @@ fn check_int8<I: Isa>(isa: I, width: usize) {
             random(count * columns, rng).iter().map(|value| (value * 8.0).round() / 8.0).collect::<Vec<_>>()
         });
         input[columns..].iter_mut().take(columns).for_each(|value| *value = 0.0);
-        let product = agreed_int8_product(isa, &weights, &Panels::from_vectors(&input, columns, width));
+        let product =
+            agreed_int8_product(isa, grain, &weights, &Panels::from_vectors(&input, columns, width));
         let rounded_rows: Vec<_> =
-            weights.chunks(columns).map(|row| turned_and_rounded(row, OF_WEIGHTS)).collect();
+            weights.chunks(columns).map(|row| turned_and_rounded(row, grain.of_weights)).collect();
         for (token, vector) in input.chunks(columns).enumerate() {
-            let (rounded, scale) = turned_and_rounded(vector, OF_TOKENS);
+            let (rounded, scale) = turned_and_rounded(vector, grain.of_tokens);
             let sums = rounded_rows.iter().map(|(row, own)| dot(row, &rounded) * own * scale / BLOCK as f64);
             assert_token(&product, token, sums, 1e-4);
             let exact = weights.chunks(columns).map(|row| dot(row, vector));
@@ -293,11 +306,11 @@ fn check_int8_extremes<I: Isa>(isa: I, width: usize) {
             let turned: Vec<f32> = (0..features).map(feature).collect();
             let vector = in_blocks(&turned, |row, column| turning(column, row));
             let [(token, _), (row, _)] =
-                [OF_TOKENS, OF_WEIGHTS].map(|each| turned_and_rounded(&vector, each));
+                [COARSE.of_tokens, COARSE.of_weights].map(|each| turned_and_rounded(&vector, each));
             reached = [largest(short_sums(&token, &row)).max(reached[0]), largest_pair(&row).max(reached[1])];
             vectors.extend(vector.iter().copied().chain(vector.iter().map(|value| -value)));
         }
-        agreed_int8_product(isa, &vectors, &Panels::from_vectors(&vectors, features, width));
+        agreed_int8_product(isa, COARSE, &vectors, &Panels::from_vectors(&vectors, features, width));
     }
     assert!((32_000.0..=32_767.0).contains(&reached[0]) && reached[1] == 128.0, "{reached:?}");
 }
@@ -311,9 +324,13 @@ fn check_int8_damage<I: Isa>(isa: I, width: usize) {
     for damage in [f32::NAN, f32::INFINITY, 1e30] {
         let mut vectors = random(2 * 300, &mut Rng::new(5));
         vectors[7] = damage;
-        let output =
-            int8_product(isa, Instructions::best(), &vectors, &Panels::from_vectors(&vectors, 300, width));
-        assert!(output.token(0).all(f32::is_nan) && output.token(1).map(f32::is_finite).eq([false, true]));
+        for grain in [FINE, COARSE] {
+            let input = Panels::from_vectors(&vectors, 300, width);
+            let output = int8_product(isa, Instructions::best(), grain, &vectors, &input);
+            assert!(
+                output.token(0).all(f32::is_nan) && output.token(1).map(f32::is_finite).eq([false, true])
+            );
+        }
     }
 }
 
@@ -324,10 +341,14 @@ fn rounding_hides_no_damaged_number_and_spreads_it_to_no_other_token() {
 
 #[test]
 fn a_whole_model_in_int8_is_near_f32_and_gives_the_same_bits_in_any_batch_and_on_any_threads() {
-    ["bert", "deberta-v2"].into_iter().for_each(check_whole_model_in_int8);
+    for model_type in ["bert", "deberta-v2"] {
+        Instructions::all().into_iter().for_each(|each| check_whole_model_in_int8(model_type, each));
+    }
 }
 
-fn check_whole_model_in_int8(model_type: &'static str) {
+fn check_whole_model_in_int8(model_type: &'static str, instructions: Instructions) {
+    // A sum of two weights is √2 times as large as one, and so are their steps where such sums must fit.
+    let tolerance = 0.06 * if instructions.sum_in_16_bits() { std::f64::consts::SQRT_2 } else { 1.0 };
     let folder = tempfile::tempdir().unwrap();
     Shape { model_type, hidden: 35, heads: 5, layers: 2, ..synthetic::EMBEDDER }
         .save(folder.path(), 7)
@@ -342,7 +363,7 @@ fn check_whole_model_in_int8(model_type: &'static str) {
     });
     for pooling in [Pooling::First, Pooling::Mean] {
         let load = || Packed::new(Transformer::load(&config, &weights).unwrap(), pooling, native_width());
-        let (int8, buffers) = (load().in_int8(), &mut Buffers::default());
+        let (int8, buffers) = (load().in_int8(instructions), &mut Buffers::default());
         let together = int8.forward(&sequences.each_ref(), buffers);
         assert_eq!(sequences.each_ref().map(|one| int8.forward(&[one], buffers)).concat(), together);
         buffers.products.are_shared = true;
@@ -350,7 +371,10 @@ fn check_whole_model_in_int8(model_type: &'static str) {
         assert_eq!(pool.install(|| int8.forward(&sequences.each_ref(), buffers)), together);
         let exact = load().forward(&sequences.each_ref(), buffers);
         assert_ne!(together, exact);
-        together.iter().zip(exact).for_each(|(&near, exact)| assert_close(near.into(), exact.into(), 0.06));
+        together
+            .iter()
+            .zip(exact)
+            .for_each(|(&near, exact)| assert_close(near.into(), exact.into(), tolerance));
     }
 }
 

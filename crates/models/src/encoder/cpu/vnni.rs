@@ -10,7 +10,7 @@
 //! - any two unsigned bytes times its two weights fit 16 bits, or `vpmaddubsw` would saturate, and
 //! - its sum over a run, with the tokens' bytes unshifted, fits 16 bits. On the way the sum may wrap.
 //!
-//! [`super::int8`] chooses scales that ensure both.
+//! [`super::int8`] then chooses scales that ensure both.
 
 use super::product::{Factors, LINE};
 
@@ -22,7 +22,7 @@ pub(super) const SHIFT: i32 = 128;
 /// For each row of a tile, its sum for each token of a panel.
 pub(super) type Sums<const ROWS: usize> = [[i32; 3 * LINE]; ROWS];
 
-/// The instructions to use. Only this module makes one, after asking the processor.
+/// The instructions to use. Only this module makes one, after asking the processor, so it is safe to obey.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Instructions {
     vnni_512: bool,
@@ -34,25 +34,40 @@ pub(crate) struct Instructions {
 impl Instructions {
     pub fn best() -> Self {
         #[cfg(target_arch = "x86_64")]
-        return Self {
-            vnni_512: is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni"),
-            vnni_256: is_x86_feature_detected!("avx2") && is_x86_feature_detected!("avxvnni"),
+        {
+            let vnni_512 = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vnni");
+            let vnni_256 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("avxvnni");
+            if vnni_512 || vnni_256 {
+                return Self { vnni_512, vnni_256, ..Self::default() };
+            }
+        }
+        Self::without_vnni()
+    }
+
+    fn without_vnni() -> Self {
+        Self {
+            #[cfg(target_arch = "x86_64")]
             pairs_512: is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw"),
+            #[cfg(target_arch = "x86_64")]
             pairs_256: is_x86_feature_detected!("avx2"),
-        };
-        #[cfg(not(target_arch = "x86_64"))]
-        Self::default()
+            ..Self::default()
+        }
     }
 
     /// Plain code, then the best without VNNI, then the best.
     #[cfg(test)]
-    pub(super) fn all() -> [Self; 3] {
-        [Self::default(), Self { vnni_512: false, vnni_256: false, ..Self::best() }, Self::best()]
+    pub(in crate::encoder) fn all() -> [Self; 3] {
+        [Self::default(), Self::without_vnni(), Self::best()]
+    }
+
+    /// Whether they need numbers rounded more coarsely.
+    pub fn sum_in_16_bits(self) -> bool {
+        self.pairs_512 || self.pairs_256
     }
 
     /// Whether they make int8 faster than f32.
     pub fn are_fast(self) -> bool {
-        self.vnni_512 || self.vnni_256 || self.pairs_512 || self.pairs_256
+        self.vnni_512 || self.vnni_256 || self.sum_in_16_bits()
     }
 
     /// The sums of the panel's first `VECTORS` vectors, each of `lanes` tokens, with their bytes unshifted.
