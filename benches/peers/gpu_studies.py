@@ -1,7 +1,7 @@
-"""Measure SciFact and BEGIN again on a CUDA card, in each precision, against the committed figures of the CPU.
+"""Measure SciFact and BEGIN again on a CUDA card, in each precision, against the CPU's committed figures.
 
-It needs those data sets (`falsum data get scifact begin-wow`). The f32 studies are run once more with all but
-4 GB of the card's memory taken, and with all but 1.5 GB. It fails if f32 moves a figure past its study's tolerance.
+It needs those data sets (`falsum data get scifact begin-wow`). The f32 studies are run again with all but
+4 GB of the card's memory taken, and with all but 1.5 GB. It fails if f32 moves a figure past its tolerance.
 """
 
 import argparse
@@ -32,7 +32,8 @@ def numbers(part: Any) -> dict[tuple[str, str], float]:
 
 
 def measure(falsum: Path, precision: str) -> dict[str, Any]:
-    figures, moves, within = {}, {}, True
+    figures: dict[str, float] = {}
+    moves, within = {}, True
     for study, name, rows, column in PARTS:
         flags = f"study {study} --part {name} --full --device cuda --precision {precision} --no-cache --json"
         part = json.loads(run([falsum, *flags.split(), "--root", ROOT]).output)["parts"][name]

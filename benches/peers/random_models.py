@@ -15,7 +15,7 @@ from sentence_transformers.sentence_transformer.modules import Pooling
 from tokenizers.processors import TemplateProcessing
 
 MODERNBERT = "answerdotai/ModernBERT-base"
-BIASES = dict.fromkeys(["norm_bias", "attention_bias", "mlp_bias", "classifier_bias"], True)
+BIASES: dict[str, Any] = dict.fromkeys(["norm_bias", "attention_bias", "mlp_bias", "classifier_bias"], True)
 NLI_LABELS = ["entailment", "neutral", "contradiction"]
 QWEN3_PROMPTS = {
     "query": "Instruct: Given a web search query, retrieve relevant passages that answer the query\nQuery:",

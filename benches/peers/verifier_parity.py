@@ -40,7 +40,7 @@ def scored(options: argparse.Namespace, rows: list[Any], folder: Path, flags: st
 
 
 def ragtruth(options: argparse.Namespace, task: str) -> list[Any]:
-    rows = []
+    rows: list[Any] = []
     for row in sample(rows_of(data_file(options, "ragtruth", f"ragtruth_{task}.jsonl")), ROWS):
         source, question = row["source"], None
         passages = re.split(r"passage \d+:", source["passages"])[1:] if task == "qa" else [source]

@@ -97,7 +97,15 @@ fn a_policy_gives_its_model_the_labels_passages_and_question_that_it_was_fitted_
 
         let ran = scratch.run("route apply policy.json items.jsonl --no-cache -o out.jsonl --json");
         assert_eq!(ran.exits(0).finding("critics-changed"), None);
-        assert!(scores(&scratch, "ungrounded").into_iter().flatten().eq(own.iter().copied()));
+        // Other inputs would give other scores, and the decisions wouldn't follow these.
+        let decided = rows(&scratch);
+        let of = |decision| -> Vec<f64> {
+            let rows = decided.iter().zip(&own).filter(|(row, _)| row["decision"] == decision);
+            rows.map(|(_, &score)| score).collect()
+        };
+        let (passed, stopped) = (of("pass"), of("stop"));
+        assert!(passed.len().min(stopped.len()) >= 50);
+        assert!(passed.iter().all(|pass| stopped.iter().all(|stop| pass < stop)));
         assert!(!all.contains(&own));
         all.push(own);
     }
