@@ -139,7 +139,7 @@ def compare(
     return {
         "task": shape.task,
         "precision": precision,
-        "tokens": round(timings["tokens"] / timings["computed"]),
+        "tokens": round(statistics.fmean(map(len, model.tokenizer(rows[:256])["input_ids"]))),
         "items": len(rows),
         "falsum_items_per_second": round(len(rows) / ours),
         "peer_items_per_second": round(len(rows) / theirs),

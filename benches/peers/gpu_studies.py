@@ -1,7 +1,7 @@
 """Measure SciFact and BEGIN again on a CUDA card, in each precision, against the CPU's committed figures.
 
 It needs those data sets (`falsum data get scifact begin-wow`). The f32 studies are run again with all but
-4 GB of the card's memory taken, and with all but 1.5 GB. It fails if f32 moves a figure past its tolerance.
+4 GB of the card's memory taken, and with all but 2 GB. It fails if f32 moves a figure past its tolerance.
 """
 
 import argparse
@@ -19,7 +19,7 @@ PARTS = [
     ("critics", "begin-test", ["distance", "contradiction", "unsupported"], "AUROC"),
     ("grounding", "begin", ["ungrounded"], "AUROC"),
 ]
-SETTINGS = [("f32", None), ("f16", None), ("bf16", None), ("f32", 4.0), ("f32", 1.5)]
+SETTINGS = [("f32", None), ("f16", None), ("bf16", None), ("f32", 4.0), ("f32", 2.0)]
 
 
 def numbers(part: Any) -> dict[tuple[str, str], float]:

@@ -6,8 +6,8 @@ It needs those data sets (`falsum data get snli scifact ragtruth`), and fails if
 import argparse
 import csv
 import gzip
-import hashlib
 import json
+import os
 import random
 import statistics
 import tempfile
@@ -23,9 +23,8 @@ SPEED_UP_WITH_VNNI, SPEED_UP_WITHOUT = 1.7, 1.4
 EMBED = "embed --text title,text"
 NLI = "score --critic contradiction,unsupported --source sentence1 --candidate sentence2"
 DEBERTA = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-SEED, RESAMPLES = 2026, 2000
-# How many held-out answers of each task `falsum study grounding --full` scores.
-STUDIED = {"qa": 420, "summary": 300}
+SEED = 2026
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def falsum(options: argparse.Namespace, words: str, *more: str | Path) -> Any:
@@ -92,8 +91,8 @@ def speed(options: argparse.Namespace, folder: Path) -> bool:
             f"{name}, items a second: f32 {rates[0]:.1f}, int8 {rates[1]:.1f}; {ratios[-1]:.2f} times",
             flush=True,
         )
-    info = Path("/proc/cpuinfo")
-    has_vnni = info.exists() and "vnni" in info.read_text()
+    info, is_hidden = Path("/proc/cpuinfo"), "only_avx2" in os.environ.get("LD_PRELOAD", "")
+    has_vnni = info.exists() and "vnni" in info.read_text() and not is_hidden
     return bool(min(ratios) >= (SPEED_UP_WITH_VNNI if has_vnni else SPEED_UP_WITHOUT))
 
 
@@ -163,45 +162,15 @@ def ranking(options: argparse.Namespace, folder: Path) -> bool:
     return bool(abs(figures[0] - figures[1]) < LARGEST_NDCG_MOVE)
 
 
-def studied_answers(options: argparse.Namespace, task: str) -> list[Any]:
-    """The grounding study's answers: those of the sources that chose no setting, in its order."""
-    answers = []
-    for row in rows_of(data_file(options, "ragtruth", f"ragtruth_{task}.jsonl")):
-        source = row["source"]["passages"] if task == "qa" else row["source"]
-        if hashlib.sha256(source.encode()).digest()[0] % 2 == 1:
-            answers += [
-                {"source": source, "answer": each["response"], "bad": bool(each["labels"])}
-                for each in row["responses"]
-            ]
-    answers.sort(key=lambda each: hashlib.sha256((each["source"] + each["answer"]).encode()).digest())
-    return answers[: STUDIED[task]]
-
-
-def auroc(scores: Any, bad: Any) -> float:
-    return float(np.sign(scores[bad, None] - scores[None, ~bad]).mean() + 1) / 2
-
-
-def grounding(options: argparse.Namespace, folder: Path) -> bool:
-    rows = sample([row for task in STUDIED for row in studied_answers(options, task)], options.most)
-    flags = "--critic ungrounded --source source --candidate answer --precision"
-    exact, rounded = (
-        np.array([float(row["ungrounded"]) for row in scored(options, f"{flags} {each}", rows, folder)])
-        for each in PRECISIONS
-    )
-    bad, sources = np.array([row["bad"] for row in rows]), np.array([row["source"] for row in rows])
-    # Answers to one source are resampled together.
-    clusters, rng = [np.flatnonzero(sources == each) for each in np.unique(sources)], random.Random(SEED)
-    draws = (np.concatenate(rng.choices(clusters, k=len(clusters))) for _ in range(RESAMPLES))
-    low, high = np.quantile(
-        [auroc(rounded[at], bad[at]) - auroc(exact[at], bad[at]) for at in draws], [0.025, 0.975]
-    )
-    before, after, moves = auroc(exact, bad), auroc(rounded, bad), np.abs(rounded - exact)
-    print(
-        f"RAGTruth, {len(rows)} answers, {bad.sum()} bad: AUROC f32 {before:.4f}, int8 {after:.4f}, a move "
-        f"of {after - before:+.4f} [{low:+.4f}, {high:+.4f}]; {((exact < 0.5) == (rounded < 0.5)).sum()} "
-        f"keep their side of 0.5; a score moves by {moves.mean():.4f} on average, {moves.max():.3f} at most"
-    )
-    return abs(after - before) <= LARGEST_AUROC_MOVE
+def grounding(options: argparse.Namespace, _: Path) -> bool:
+    """Against the study's committed figures, which are f32's."""
+    flags = "study grounding --full --part ragtruth-qa --part ragtruth-summary --precision int8 --root"
+    committed, moves = json.loads((ROOT / "reports/grounding.json").read_text())["parts"], []
+    for name, part in falsum(options, flags, ROOT)["parts"].items():
+        exact, rounded = (each["figures"]["ungrounded"]["AUROC"]["value"] for each in (committed[name], part))
+        print(f"{name}: AUROC f32 {exact:.4f}, int8 {rounded:.4f}")
+        moves.append(abs(rounded - exact))
+    return bool(max(moves) <= LARGEST_AUROC_MOVE)
 
 
 def main() -> None:

@@ -166,7 +166,7 @@ pub(crate) fn windows(length: usize, room: usize) -> impl Iterator<Item = Range<
 
 fn read_labels(model: &str, own: &[String], given: &[String]) -> Result<Vec<Label>> {
     let remedy = "Name them in the order of its outputs, as in --nli-labels entailment,neutral,contradiction \
-                  or --nli-labels not_entailment,entailment.";
+                  or --nli-labels not_entailment,entailment. A checker serves only `ungrounded`.";
     let refuse = |why| {
         Err(Error::usage(
             format!("the model {} has the labels {}, {why}", quoted(model), listed(own)),
@@ -225,7 +225,9 @@ impl fmt::Display for TooLong {
         f.write_str(match self {
             Self::Candidate => "the candidate leaves too little of the model's window for the source",
             Self::Source => "the source is longer than 1 MiB",
-            Self::Question => "the question leaves too little of the model's window for the source",
+            Self::Question => {
+                "the prompt, with any question, leaves too little of the model's window for the source"
+            }
             Self::Together => "the candidate is over 1 MiB, or needs over 4,096 windows with its source",
         })
     }

@@ -45,12 +45,15 @@ struct Check {
     words: usize,
 }
 
+fn source_of<'a>(item: &Item<'a>) -> Result<Source<'a>, Unscored> {
+    Some(Source::new(item.source))
+        .filter(|source| !source.is_empty())
+        .ok_or_else(|| Unscored::new("the source has no words"))
+}
+
 /// Sets each of an item's statements beside its evidence.
 fn checks(item: &Item) -> Result<Vec<Check>, Unscored> {
-    let (statements, source) = (answer::statements(item.candidate)?, Source::new(item.source));
-    if source.is_empty() {
-        return Err(Unscored::new("the source has no words"));
-    }
+    let (statements, source) = (answer::statements(item.candidate)?, source_of(item)?);
     let (mut checks, mut before) = (Vec::with_capacity(statements.len()), Vec::new());
     for answer::Statement { span, claim } in &statements {
         let (words, mut seen) = (words::of(claim), HashSet::new());

@@ -31,6 +31,9 @@ pub(crate) const PINNED: [(&str, &str); 4] = [
     (RERANKER, "233902d25c440f23af6f7d6e94d2946bac0bee0a"),
 ];
 
+/// How a folder's revision starts. No commit or branch can.
+const OF_FOLDER: &str = "sha256:";
+
 /// One model's files. They are fetched as they are asked for, so a refusal comes before the weights.
 pub(crate) struct Files {
     pub name: String,
@@ -38,18 +41,27 @@ pub(crate) struct Files {
 }
 
 enum Place {
-    Folder { path: PathBuf, read: Vec<String> },
+    Folder { path: PathBuf, read: Vec<String>, pinned: Option<String> },
     Hub(Box<Snapshot>),
 }
 
 impl Files {
     /// A name without an owner gets the default model's, as it does in sentence-transformers.
     pub fn locate(given: Option<&str>, default: &str) -> Result<Self> {
-        if let Some(folder) = given.filter(|given| Path::new(given).is_dir()) {
-            return Ok(Self {
-                name: folder.into(),
-                place: Place::Folder { path: folder.into(), read: Vec::new() },
-            });
+        let pin = given.and_then(|given| given.rsplit_once('@')).filter(|(_, at)| at.starts_with(OF_FOLDER));
+        let (folder, pinned) = pin.map_or((given, None), |(folder, at)| (Some(folder), Some(at.to_owned())));
+        match folder {
+            Some(folder) if Path::new(folder).is_dir() => {
+                let place = Place::Folder { path: folder.into(), read: Vec::new(), pinned };
+                return Ok(Self { name: folder.into(), place });
+            }
+            Some(folder) if pinned.is_some() => {
+                return Err(Error::input(
+                    format!("the model's folder {} isn't here", quoted(folder)),
+                    "Run this where the rows were scored, or give --model the folder's path.",
+                ));
+            }
+            _ => {}
         }
         let (name, revision) = parse_name(given.unwrap_or(default), default)?;
         Ok(Self {
@@ -65,7 +77,7 @@ impl Files {
         }
         match &mut self.place {
             Place::Hub(snapshot) => snapshot.fetch(file),
-            Place::Folder { path, read } => {
+            Place::Folder { path, read, .. } => {
                 let found = Some(path.join(file)).filter(|path| path.is_file());
                 read.extend(found.is_some().then(|| file.to_owned()));
                 Ok(found)
@@ -88,16 +100,23 @@ impl Files {
         self.find(file)?.map(|path| read_json(&path)).transpose()
     }
 
-    /// Identifies the content of every file that has been found so far.
+    /// Identifies the content of every file that has been found so far, unless that differs from a folder's pin.
     pub fn revision(&self) -> Result<String> {
         match &self.place {
             Place::Hub(snapshot) => Ok(snapshot.commit().into()),
-            Place::Folder { path, read } => {
+            Place::Folder { path, read, pinned } => {
                 let line = |file| Ok(format!("{}  {file}\n", hash::sha256_file(&path.join(file))?));
                 let mut lines = read.iter().map(line).collect::<Result<Vec<_>>>()?;
                 lines.sort();
                 lines.dedup();
-                Ok(format!("sha256:{}", hash::sha256(lines.concat().as_bytes())))
+                let revision = format!("{OF_FOLDER}{}", hash::sha256(lines.concat().as_bytes()));
+                if pinned.as_ref().is_some_and(|pinned| *pinned != revision) {
+                    return Err(Error::input(
+                        format!("the model in {} has changed since it scored the rows", quoted(&self.name)),
+                        "Put that model back, or score the rows with this one and fit again.",
+                    ));
+                }
+                Ok(revision)
             }
         }
     }
@@ -105,8 +124,8 @@ impl Files {
     pub fn unsupported(&self, why: impl AsRef<str>) -> Error {
         Error::usage(
             format!("the model {} isn't supported: {}", quoted(&self.name), why.as_ref()),
-            "Choose a BERT, RoBERTa, XLM-RoBERTa, DistilBERT, MPNet, DeBERTa-v3, ModernBERT or Qwen3 model that \
-             was trained for this task, or leave --model out.",
+            "Choose a BERT, RoBERTa, XLM-RoBERTa, DistilBERT, MPNet, DeBERTa-v3 or ModernBERT model that was \
+             trained for this task, or Qwen3 to embed, or leave --model out.",
         )
     }
 }

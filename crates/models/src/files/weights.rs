@@ -22,7 +22,8 @@ const INDEX: &str = "model.safetensors.index.json";
 pub(crate) struct Weights {
     /// The one file, or the index of several.
     path: PathBuf,
-    shards: Vec<Arc<MmapedSafetensors>>,
+    /// Each tensor's file.
+    shards: HashMap<String, Arc<MmapedSafetensors>>,
 }
 
 #[derive(Deserialize)]
@@ -119,17 +120,22 @@ impl Weights {
     pub fn of(files: &mut Files) -> Result<Self> {
         let index = if files.find(WHOLE)?.is_none() { files.find(INDEX)? } else { None };
         let Some(path) = index else { return Self::open(&files.require(WHOLE)?) };
-        let names: BTreeSet<_> = read_json::<Index>(&path)?.weight_map.into_values().collect();
-        let shards = names.iter().map(|name| map(&files.require(name)?)).collect::<Result<_>>()?;
-        Ok(Self { path, shards })
+        let Index { weight_map } = read_json(&path)?;
+        let open = |name| Ok((name, map(&files.require(str::trim_start_matches(name, "./"))?)?));
+        let names: BTreeSet<_> = weight_map.values().map(String::as_str).collect();
+        let opened: HashMap<_, _> = names.into_iter().map(open).collect::<Result<_>>()?;
+        let shards = weight_map.iter().map(|(tensor, file)| (tensor.clone(), opened[file.as_str()].clone()));
+        Ok(Self { path, shards: shards.collect() })
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.into(), shards: vec![map(path)?] })
+        let whole = map(path)?;
+        let shards = whole.tensors().into_iter().map(|(tensor, _)| (tensor, whole.clone())).collect();
+        Ok(Self { path: path.into(), shards })
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.shards.iter().any(|shard| shard.get(name).is_ok())
+        self.shards.contains_key(name)
     }
 
     pub fn vector(&self, name: &str, length: usize) -> Result<Vec<f32>> {
@@ -137,7 +143,7 @@ impl Weights {
     }
 
     pub fn values(&self, name: &str, shape: &[usize]) -> Result<Values> {
-        let found = self.shards.iter().find_map(|shard| Some((shard, shard.get(name).ok()?)));
+        let found = self.shards.get(name).and_then(|shard| Some((shard, shard.get(name).ok()?)));
         let (shard, view) =
             found.ok_or_else(|| self.damaged(format!("it has no tensor {}", quoted(name))))?;
         if view.shape() != shape {

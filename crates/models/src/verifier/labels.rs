@@ -23,7 +23,7 @@ pub(super) fn of_tagger(model: &str, own: &[String], given: &[String]) -> Result
     let remedy = "If it marks unsupported spans, name them in the order of its outputs: LettuceDetect's are \
                   --nli-labels supported,unsupported.";
     let known = unsupported_at(own).or(is_published.then_some(1));
-    agreed(known, given, unsupported_at(given)).map_err(|why| refusal(model, own, &why, remedy))
+    agreed(own, known, given, unsupported_at(given)).map_err(|why| refusal(model, own, &why, remedy))
 }
 
 /// The same for a classifier of texts. `None` is an NLI model, which has labels of its own kind.
@@ -35,16 +35,27 @@ pub(super) fn of_checker(model: &str, own: &[String], given: &[String]) -> Resul
     let remedy = "Name them in the order of its outputs: --nli-labels unsupported,supported for a checker such \
                   as MiniCheck's, or as in not_entailment,entailment for an NLI model.";
     let (known, as_nli) = (unsupported_at(own).or(is_published.then_some(0)), nli::not_entailment_at(given));
-    let place = agreed(known, given, unsupported_at(given).or(as_nli));
+    let place = agreed(own, known, given, unsupported_at(given).or(as_nli));
     Ok(Some(place.map_err(|why| refusal(model, own, &why, remedy))?).filter(|_| as_nli.is_none()))
 }
 
 /// The place that is `known` of the model, or else `named` by the labels `given`.
-fn agreed(known: Option<usize>, given: &[String], named: Option<usize>) -> Result<usize, String> {
+fn agreed(
+    own: &[String],
+    known: Option<usize>,
+    given: &[String],
+    named: Option<usize>,
+) -> Result<usize, String> {
+    // One label that is understood is too little to go by, but enough to show a mistake.
+    let denies = |place: usize| {
+        is_supported(&own[place]) == Some(true) || is_supported(&own[1 - place]) == Some(false)
+    };
     match (known, named) {
         (Some(known), _) if given.is_empty() => Ok(known),
         (None, _) if given.is_empty() => Err("which don't say what is supported".into()),
-        (Some(known), Some(named)) if known != named => Err(format!("which contradict {}", listed(given))),
+        (_, Some(named)) if denies(named) || known == Some(1 - named) => {
+            Err(format!("which contradict {}", listed(given)))
+        }
         (_, Some(named)) => Ok(named),
         (_, None) => Err(format!("which can't be read as {}", listed(given))),
     }
@@ -54,13 +65,17 @@ fn refusal(model: &str, own: &[String], why: &str, remedy: &str) -> Error {
     Error::usage(format!("the model {} has the labels {}, {why}", quoted(model), listed(own)), remedy)
 }
 
-fn unsupported_at(names: &[String]) -> Option<usize> {
-    let is_supported = |name: &String| match nli::letters(name).as_str() {
+/// `None` for a name that is no checker's or tagger's label.
+pub(super) fn is_supported(name: &str) -> Option<bool> {
+    match nli::letters(name).as_str() {
         "supported" => Some(true),
         "unsupported" | "notsupported" | "hallucinated" | "hallucination" => Some(false),
         _ => None,
-    };
-    match names.iter().map(is_supported).collect::<Option<Vec<_>>>()?[..] {
+    }
+}
+
+fn unsupported_at(names: &[String]) -> Option<usize> {
+    match names.iter().map(|name| is_supported(name)).collect::<Option<Vec<_>>>()?[..] {
         [false, true] => Some(0),
         [true, false] => Some(1),
         _ => None,
@@ -87,6 +102,8 @@ mod tests {
             (LETTUCE, UNNAMED, "", Ok(1)),
             (LETTUCE, "hallucinated,supported", "", Ok(0)),
             (LETTUCE, UNNAMED, "unsupported,supported", Err("contradict")),
+            ("a/b", "hallucination,O", "supported,unsupported", Err("contradict")),
+            ("a/b", "hallucination,O", "unsupported,supported", Ok(0)),
             ("someone/lettucedect-copy", UNNAMED, "", Err("don't say")),
             (CHECKERS[0], UNNAMED, "", Err("don't say")),
             ("a/b", UNNAMED, "supported,supported", Err("can't be read")),

@@ -41,6 +41,11 @@ impl Verifier {
         })
     }
 
+    /// Whether a label is a checker's or a tagger's, and so no NLI model's.
+    pub fn has_label(name: &str) -> bool {
+        labels::is_supported(name).is_some()
+    }
+
     /// Whether a model is a [`Tagger`], which alone has a place for the question. Only its config is read.
     pub fn takes_question(name: &str) -> Result<bool> {
         let config = Config::read(&mut Files::locate(Some(name), GROUNDING_NLI)?);

@@ -88,9 +88,9 @@ impl Tagger {
     /// supports. Here support in one is enough.
     fn read(&self, text: &str, mut logits: &[[f32; 2]]) -> Result<Tagged> {
         let spans = self.engine.tokenizer.offsets(text)?;
-        let pieces = self.pieces(spans.len());
-        let mut tokens: Vec<_> = spans.into_iter().map(|span| Token { span, doubt: 1.0 }).collect();
         let (closing, mut windows) = (self.engine.tokenizer.closing_length(), 0);
+        let pieces = self.pieces(spans.len(), logits.len() == spans.len() + closing);
+        let mut tokens: Vec<_> = spans.into_iter().map(|span| Token { span, doubt: 1.0 }).collect();
         while !logits.is_empty() {
             for (index, piece) in pieces.iter().enumerate() {
                 let own = logits.split_off(..piece.len() + closing);
@@ -108,12 +108,14 @@ impl Tagger {
         Ok(Tagged { tokens, windows })
     }
 
-    /// The equally long pieces in which an answer of so many tokens is read. The prompt keeps half the window.
-    fn pieces(&self, tokens: usize) -> Vec<Range<usize>> {
-        windows(tokens, (self.engine.tokenizer.room_for_two() / 2).max(1)).collect()
+    /// The equally long pieces in which an answer of so many tokens is read. Unless all of the prompt fits
+    /// beside it, the prompt keeps half the window.
+    fn pieces(&self, tokens: usize, all_fits: bool) -> Vec<Range<usize>> {
+        let room = if all_fits { tokens } else { self.engine.tokenizer.room_for_two() / 2 };
+        windows(tokens, room.max(1)).collect()
     }
 
-    /// Prompts of at most `room` tokens that hold all the passages, unless the question leaves them too little.
+    /// Prompts of at most `room` tokens that share out the passages, unless the question leaves them too little.
     fn prompts(
         &self,
         question: Option<&str>,
@@ -121,10 +123,6 @@ impl Tagger {
         room: usize,
     ) -> Result<Option<Vec<Vec<u32>>>> {
         let tokenizer = &self.engine.tokenizer;
-        let whole = tokenizer.ids(&prompt(question, passages).concat())?;
-        if whole.len() <= room {
-            return Ok(Some(vec![whole]));
-        }
         let bare = tokenizer.ids(&prompt(question, &[String::new()]).concat())?.len();
         let Some(spare) = room.checked_sub(bare).filter(|spare| *spare >= tokenizer.window / SMALLEST_SHARE)
         else {
@@ -186,11 +184,15 @@ impl Task for Tagger {
         }
         let tokenizer = &self.engine.tokenizer;
         let answer = tokenizer.ids(answer)?;
-        let pieces = self.pieces(answer.len());
+        let whole = tokenizer.ids(&prompt(question.as_deref(), &passages).concat())?;
+        let pieces = self.pieces(answer.len(), whole.len() + answer.len() <= tokenizer.room_for_two());
         let room = tokenizer.room_for_two().saturating_sub(pieces[0].len());
-        let Some(prompts) = self.prompts(question.as_deref(), &passages, room)? else {
-            return Ok((Fit::FirstTooLong, Vec::new()));
+        let prompts = if whole.len() <= room {
+            Some(vec![whole])
+        } else {
+            self.prompts(question.as_deref(), &passages, room)?
         };
+        let Some(prompts) = prompts else { return Ok((Fit::FirstTooLong, Vec::new())) };
         if prompts.len() * pieces.len() > MOST_SEQUENCES {
             return Ok((Fit::SecondTooLong, Vec::new()));
         }

@@ -63,6 +63,13 @@ fn a_tagger_reads_all_of_any_source_and_answer_within_its_window() {
 }
 
 #[test]
+fn an_answer_that_fits_beside_its_prompt_is_read_whole() {
+    let (tagger, answer) = (tagger(&["supported", "unsupported"]), synthetic::text(120, &mut Rng::new(5)));
+    let (_, sequences) = tagger.sequences([&json!([null, ["the water"]]).to_string(), &answer]).unwrap();
+    assert_eq!((sequences.len(), tag(&tagger, &["the water"], &answer).tokens.len()), (1, 120));
+}
+
+#[test]
 fn each_token_has_its_bytes_and_the_same_doubt_in_any_batch() {
     let (tagger, rng) = (tagger(&["supported", "unsupported"]), &mut Rng::new(2));
     let texts = [1, 300, 40, 79].map(|words| format!("Zoë 東京🙂  {}", synthetic::text(words, rng)));

@@ -7,7 +7,7 @@ use falsum_evidence::wording::{counted, shell_word};
 use crate::{Cell, Document, Forest, ShadedPart, ShadedText, Table, Tone, View};
 
 pub(super) const SHADING: &str = "that the source doesn't support it. Beside it is the nearest sentence of the \
-                                  source. Text in grey states nothing that was checked.";
+                                  source. Text in grey has no score: it states nothing, or lies beside a marked span.";
 
 impl View for Report {
     fn document(&self) -> Document {

@@ -8,7 +8,7 @@ use falsum_critics::questions::Question;
 use falsum_critics::{Distance, Inference, Keywords, ModelChoice, NliPass, Novel, Reviewer, Ungrounded};
 use falsum_evidence::Result;
 
-use super::{Critic, CriticOptions};
+use super::{Critic, CriticOptions, spec};
 use crate::inputs::llm::TextInput;
 
 /// A critic that is ready to judge.
@@ -63,7 +63,7 @@ impl Roster<'_> {
         let (name, models) = (self.models.get(&critic).map(|&name| name.to_owned()), &self.options.models);
         // The labels describe a model that the user brought, and would contradict the other's default.
         let has_labels = name.is_some() || critic != Critic::Ungrounded;
-        let nli_labels = if has_labels { models.nli_labels.clone() } else { Vec::new() };
+        let nli_labels = if has_labels { spec::labels_for(critic, &models.nli_labels) } else { Vec::new() };
         ModelChoice { name, nli_labels, runtime: models.runtime() }
     }
 

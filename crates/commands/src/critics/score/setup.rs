@@ -130,9 +130,15 @@ impl Setup {
         let runs = |kinds: &[&str]| {
             critics.iter().any(|critic| critic.kind_of_model().is_some_and(|kind| kinds.contains(&kind)))
         };
-        if !runs(&["nli"]) {
-            now.nli_labels.clone_from(&earlier.nli_labels);
-        }
+        let (labels, earlier_labels) = (spec::by_kind(&now.nli_labels), spec::by_kind(&earlier.nli_labels));
+        let runs_nli = |&critic: &Critic| {
+            critic.kind_of_model() == Some("nli") && (critic != Critic::Ungrounded || labels.0.is_empty())
+        };
+        now.nli_labels = [
+            if critics.contains(&Critic::Ungrounded) { &labels.0[..] } else { &earlier_labels.0 },
+            if critics.iter().any(runs_nli) { &labels.1 } else { &earlier_labels.1 },
+        ]
+        .concat();
         if !runs(&["nli", "embedder"]) {
             now.precision = earlier.precision;
         }
@@ -175,7 +181,11 @@ impl Setup {
         CriticSpec {
             model: model.map(|choice| model_name(choice).into()),
             precision: self.precision.filter(|_| matches!(kind, Some("nli" | "embedder"))),
-            nli_labels: if kind == Some("nli") { self.nli_labels.clone() } else { Vec::new() },
+            nli_labels: if kind == Some("nli") {
+                spec::labels_for(critic, &self.nli_labels)
+            } else {
+                Vec::new()
+            },
             definition: match critic {
                 Critic::Keywords => self.patterns.clone(),
                 Critic::Llm => self.prompt.clone(),
@@ -232,7 +242,7 @@ impl Setup {
         Self { critics: other.critics.clone(), ..self }
     }
 
-    /// Names the commit of each model that the user chose from the hub, where a branch can move.
+    /// Names the revision of each model that the user chose, since a branch can move and a folder change.
     pub(super) fn pin_models(&mut self, ran: &BTreeMap<Critic, CriticSummary>) {
         for choice in &mut self.models {
             let Some((critic, model)) =
@@ -240,9 +250,7 @@ impl Setup {
             else {
                 continue;
             };
-            if !model.revision.starts_with("sha256:") {
-                *choice = format!("{critic}={}@{}", model.name, model.revision);
-            }
+            *choice = format!("{critic}={}@{}", model.name, model.revision);
         }
     }
 

@@ -1,7 +1,9 @@
 //! All that changes a built-in critic's score.
 
+use falsum_models::Verifier;
 use serde::{Deserialize, Serialize};
 
+use super::Critic;
 use crate::inputs::models::Precision;
 
 /// How one built-in critic is run. What that critic doesn't use is left empty.
@@ -32,10 +34,23 @@ impl CriticSpec {
     }
 }
 
+/// Of the labels that the user named, those of a checker or a tagger, and those of an NLI model.
+pub(super) fn by_kind(labels: &[String]) -> (Vec<String>, Vec<String>) {
+    labels.iter().cloned().partition(|label| Verifier::has_label(label))
+}
+
+/// Those that are for this critic's model.
+pub(super) fn labels_for(critic: Critic, labels: &[String]) -> Vec<String> {
+    let (of_verifier, of_nli) = by_kind(labels);
+    if critic == Critic::Ungrounded && !of_verifier.is_empty() { of_verifier } else { of_nli }
+}
+
 /// Whether `given` is `saved`, perhaps without the owner and the commit that were recorded with it.
 pub(super) fn names(given: &str, saved: &str) -> bool {
-    let is_short_for = |(name, _): (&str, &str)| {
-        name == given || name.split_once('/').is_some_and(|(_, name)| name == given)
+    let is_short_for = |(name, revision): (&str, &str)| {
+        // A folder's revision has a colon, and its parent is no owner.
+        name == given
+            || !revision.contains(':') && name.split_once('/').is_some_and(|(_, name)| name == given)
     };
     given == saved || saved.rsplit_once('@').is_some_and(is_short_for)
 }

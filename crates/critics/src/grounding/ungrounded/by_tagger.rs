@@ -8,7 +8,7 @@ use falsum_models::{Answer, Tagged, Tagger, Token};
 use rayon::prelude::*;
 
 use super::Prepared;
-use crate::grounding::{answer, checks};
+use crate::grounding::{answer, checks, source_of};
 use crate::{Account, Item, Judged, Judgement, Remark, Unscored};
 
 /// A token is marked when "unsupported" is its likelier label.
@@ -27,8 +27,11 @@ pub(super) fn judge<'a>(
     };
     let answers: Vec<_> = items.iter().map(answer).collect();
     // The model needs no statements. They only carry the evidence, and the shading of what isn't marked.
-    let statements = |item| checks(item).into_iter().flatten().map(|check| check.remark).collect();
-    let statements: Vec<Vec<_>> = items.par_iter().map(statements).collect();
+    let statements = |item| match checks(item) {
+        Ok(checks) => Ok(checks.into_iter().map(|check| check.remark).collect()),
+        Err(_) => source_of(item).map(|_| Vec::new()),
+    };
+    let statements: Vec<Result<Vec<_>, _>> = items.par_iter().map(statements).collect();
     prepared(answers.len());
     let tagged = model.tag(&answers)?;
     let mut judge = |item: &Item, statements: Vec<Remark>, Tagged { tokens, windows }| {
@@ -43,7 +46,7 @@ pub(super) fn judge<'a>(
     };
     let each = items.iter().zip(statements).zip(tagged);
     Ok(each
-        .map(|((item, statements), tagged)| judge(item, statements, tagged.map_err(Unscored::new)?))
+        .map(|((item, statements), tagged)| judge(item, statements?, tagged.map_err(Unscored::new)?))
         .collect())
 }
 

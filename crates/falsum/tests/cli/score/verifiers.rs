@@ -98,15 +98,43 @@ fn a_policy_gives_its_model_the_labels_passages_and_question_that_it_was_fitted_
         let ran = scratch.run("route apply policy.json items.jsonl --no-cache -o out.jsonl --json");
         assert_eq!(ran.exits(0).finding("critics-changed"), None);
         // Other inputs would give other scores, and the decisions wouldn't follow these.
-        let decided = rows(&scratch);
-        let of = |decision| -> Vec<f64> {
-            let rows = decided.iter().zip(&own).filter(|(row, _)| row["decision"] == decision);
-            rows.map(|(_, &score)| score).collect()
-        };
-        let (passed, stopped) = (of("pass"), of("stop"));
-        assert!(passed.len().min(stopped.len()) >= 50);
-        assert!(passed.iter().all(|pass| stopped.iter().all(|stop| pass < stop)));
+        let severity =
+            |row: &Value| ["pass", "defer", "stop"].iter().position(|name| row["decision"] == *name);
+        let mut decided: Vec<_> = own.iter().zip(rows(&scratch).iter().map(severity)).collect();
+        decided.sort_by(|a, b| a.0.total_cmp(b.0));
+        assert!(decided.is_sorted_by_key(|(_, severity)| severity) && decided[20].1 < decided[179].1);
         assert!(!all.contains(&own));
         all.push(own);
     }
+}
+
+#[test]
+fn labels_stay_with_their_model_and_a_policy_refuses_another_in_its_folder() {
+    let scratch = items(answers(200));
+    Shape { hidden: 24, heads: 3, layers: 2, ..synthetic::NLI }.save(&scratch.path("nli"), 1).unwrap();
+    let nli = "--model unsupported=nli --critic unsupported";
+    scratch.run(&format!("{SCORE} {TAGGER} {nli},ungrounded")).exits(0);
+    let mut scored = rows(&scratch);
+    let mean = scored.iter().map(|row| number(row, "/ungrounded")).sum::<f64>() / 200.0;
+    scored.iter_mut().for_each(|row| row["stop"] = (number(row, "/ungrounded") > mean).into());
+    scratch.write("out.jsonl", scored.iter().map(|row| format!("{row}\n")).collect::<String>());
+    scratch.run(&format!("{} {nli} --replace", SCORE.replace("items", "out"))).exits(0);
+    scratch
+        .run("route fit out.jsonl --label stop --critic ungrounded --max-error 0.2 -o policy.json")
+        .exits(0);
+
+    let apply = "route apply policy.json items.jsonl";
+    scratch.run(apply).exits(0);
+    scratch.write("tagger/config.json", scratch.read("tagger/config.json").replace("gelu", "relu"));
+    scratch.run(apply).is_refused(&["`tagger` has changed"]);
+    std::fs::remove_dir_all(scratch.path("tagger")).unwrap();
+    scratch.run(apply).is_refused(&["folder `tagger` isn't here"]);
+}
+
+#[test]
+fn a_source_without_words_is_unscored() {
+    let scratch =
+        items(["{}", "...", "the water"].map(|source| json!({ "source": source, "answer": "Yes." })));
+    scratch.run(&format!("{SCORE} {TAGGER}")).exits(0);
+    assert!(scores(&scratch, "ungrounded").iter().map(Option::is_some).eq([false, false, true]));
 }

@@ -43,6 +43,8 @@ use rotation::Rotations;
 const LARGEST_BATCH: usize = 768;
 /// Below this, reading the weights takes longer than using them.
 const SMALLEST_BATCH: usize = 64;
+/// Every batch reads all the weights, so none shrinks below this while each thread can have one.
+const SMALLEST_THRIFTY_BATCH: usize = 192;
 /// A product is cut into no more parts than this, or waking the threads would outweigh their work.
 const MOST_SHARING: usize = 8;
 
@@ -135,10 +137,11 @@ impl Encoder for Packed {
 /// Batches shrink toward the end of the work, so that the threads finish together.
 fn batches(lengths: &[usize], threads: usize) -> Vec<Range<usize>> {
     let mut remaining: usize = lengths.iter().sum();
+    let smallest = remaining.div_ceil(threads).clamp(SMALLEST_BATCH, SMALLEST_THRIFTY_BATCH);
     let mut batches = Vec::new();
     let mut start = 0;
     while start < lengths.len() {
-        let budget = (remaining / (2 * threads)).clamp(SMALLEST_BATCH, LARGEST_BATCH);
+        let budget = (remaining / (2 * threads)).clamp(smallest, LARGEST_BATCH);
         let (mut end, mut tokens) = (start + 1, lengths[start]);
         while end < lengths.len() && tokens + lengths[end] <= budget {
             tokens += lengths[end];
