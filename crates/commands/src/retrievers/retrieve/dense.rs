@@ -12,7 +12,7 @@ use super::given::Given;
 const LENGTH_TOLERANCE: f32 = 1.02;
 
 pub(super) enum Dense {
-    Local(Embedder),
+    Local(Box<Embedder>),
     Served(Box<EmbeddingClient>),
     Given(Box<Given>),
 }
@@ -24,7 +24,7 @@ impl Dense {
             (Some(server), Some(model)) => {
                 Self::Served(EmbeddingClient::new(server, model, request.models.cache)?.into())
             }
-            _ => Self::Local(request.models.embedder()?),
+            _ => Self::Local(request.models.embedder()?.into()),
         })
     }
 

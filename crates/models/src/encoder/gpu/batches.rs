@@ -77,7 +77,10 @@ impl<N: Network> Batches<N> {
         let work = || -> Result<()> {
             while let Some(batch) = next() {
                 match self.network.pooled(&sequences[batch.clone()]) {
-                    Err(Fault::OutOfMemory) => return Ok(locked(&failed).push(batch)),
+                    Err(Fault::OutOfMemory) => {
+                        locked(&failed).push(batch);
+                        break;
+                    }
                     pooled => deliver(batch, pooled?)?,
                 }
             }
