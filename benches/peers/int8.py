@@ -101,7 +101,7 @@ def entailment_labels(
 ) -> tuple[list[str], Any]:
     """The likeliest label of each of SNLI's pairs, and all the probabilities, by `nli` or `deberta`."""
     critics = "contradiction,unsupported" if task == "nli" else f"unsupported --model {DEBERTA}"
-    flags = f"--source sentence1 --candidate sentence2 --precision {precision} --critic {critics}"
+    flags = f"--critic {critics} --source sentence1 --candidate sentence2 --precision {precision}"
     scores = scored(options, flags, rows, folder)
     lack = np.array([float(row["unsupported"]) for row in scores])
     odds = {"entailment": 1 - lack, "not_entailment": lack}

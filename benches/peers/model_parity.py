@@ -162,6 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("falsum", type=Path)
     parser.add_argument("--only", default="", help="only the models whose names hold this")
+    parser.set_defaults(threads=2)
     options, agrees = parser.parse_args(), True
     abstracts = [row["text"] for row in rows_of(data_file(options, "scifact", "corpus.jsonl"))]
     for name, given, measure in cases(abstracts):
