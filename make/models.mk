@@ -4,6 +4,7 @@ MODEL_PEERS ?= $(TARGET)/model-peers
 
 gpu-present:
 	@nvidia-smi -L 2>/dev/null | grep -q GPU || { echo "BLOCKED: nvidia-smi lists no card, so nothing was measured. Run this on a machine with an NVIDIA card and its driver." >&2; exit 2; }
+	@mkdir -p benches/results
 
 # PyTorch brings the same wheels as the `cuda` extra.
 WITH_CUDA = LD_LIBRARY_PATH="$$(echo $(MODEL_PEERS)/lib/python3*/site-packages/nvidia/cu13/lib)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"
