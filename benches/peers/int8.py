@@ -5,7 +5,6 @@ It needs those data sets (`falsum data get snli scifact ragtruth`), and fails if
 
 import argparse
 import csv
-import gzip
 import json
 import os
 import random
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from public_data import data_file, rows_of
 from timing import processor, run
 
 PRECISIONS = ["f32", "int8"]
@@ -32,16 +32,6 @@ def falsum(options: argparse.Namespace, words: str, *more: str | Path) -> Any:
     return json.loads(run(command).output)
 
 
-def data_file(options: argparse.Namespace, name: str, file: str) -> Path:
-    folder = next(each["folder"] for each in falsum(options, "data list")["datasets"] if each["name"] == name)
-    return next(Path(folder).glob(f"{file}*"))
-
-
-def rows_of(path: Path) -> list[Any]:
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-        return [json.loads(line) for line in file]
-
-
 def sample(rows: list[Any], most: int | None) -> list[Any]:
     """Random rows. A larger sample starts with a smaller one, whose results are then cached."""
     return random.Random(SEED).sample(rows, len(rows))[:most]
@@ -49,7 +39,9 @@ def sample(rows: list[Any], most: int | None) -> list[Any]:
 
 def snli(options: argparse.Namespace) -> list[Any]:
     return [
-        row for row in rows_of(data_file(options, "snli", "snli_1.0_test.jsonl")) if row["gold_label"] != "-"
+        row
+        for row in rows_of(data_file(options.falsum, "snli", "snli_1.0_test.jsonl"))
+        if row["gold_label"] != "-"
     ]
 
 
@@ -65,7 +57,7 @@ def scored(options: argparse.Namespace, flags: str, rows: list[Any], folder: Pat
 
 
 def speed(options: argparse.Namespace, folder: Path) -> bool:
-    abstracts = rows_of(data_file(options, "scifact", "corpus.jsonl"))
+    abstracts = rows_of(data_file(options.falsum, "scifact", "corpus.jsonl"))
     ratios = []
     for name, verb, rows, output in [
         ("embed, SciFact's titles", "embed --text title", abstracts[:600], "out.npy"),
@@ -134,7 +126,7 @@ def deberta_labels(options: argparse.Namespace, folder: Path) -> bool:
 
 
 def embeddings(options: argparse.Namespace, folder: Path) -> bool:
-    rows, vectors = sample(rows_of(data_file(options, "scifact", "corpus.jsonl")), options.most), []
+    rows, vectors = sample(rows_of(data_file(options.falsum, "scifact", "corpus.jsonl")), options.most), []
     model = f"--model {options.embedder}" if options.embedder else ""
     for precision in PRECISIONS:
         flags = f"{EMBED} --device cpu --precision {precision} {model}"
@@ -152,7 +144,7 @@ def embeddings(options: argparse.Namespace, folder: Path) -> bool:
 
 
 def ranking(options: argparse.Namespace, folder: Path) -> bool:
-    qrels, figures = data_file(options, "scifact", "qrels/test.tsv"), []
+    qrels, figures = data_file(options.falsum, "scifact", "qrels/test.tsv"), []
     for precision in PRECISIONS:
         flags = f"retrieve scifact --with dense --device cpu --precision {precision} -o"
         falsum(options, flags, folder / "dense.run")

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from int8 import data_file, rows_of
+from public_data import data_file, rows_of
 from random_models import MODERNBERT, SAVERS
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from sentence_transformers.base.modules import Dense, Normalize, Transformer
@@ -162,9 +162,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("falsum", type=Path)
     parser.add_argument("--only", default="", help="only the models whose names hold this")
-    parser.set_defaults(threads=2)
     options, agrees = parser.parse_args(), True
-    abstracts = [row["text"] for row in rows_of(data_file(options, "scifact", "corpus.jsonl"))]
+    abstracts = [row["text"] for row in rows_of(data_file(options.falsum, "scifact", "corpus.jsonl"))]
     for name, given, measure in cases(abstracts):
         if options.only not in name:
             continue

@@ -8,8 +8,6 @@ The labels that int8 keeps are counted on a sample of SNLI (`falsum data get snl
 """
 
 import argparse
-import csv
-import json
 import random
 import statistics
 import tempfile
@@ -23,17 +21,10 @@ import numpy as np
 import onnxruntime
 import torch
 from int8 import PRECISIONS, entailment_labels, sample, snli
+from model_tasks import EMBEDDERS, MODELS, load_peer, run_falsum
 from onnxruntime.quantization import quantize_dynamic
-from sentence_transformers import CrossEncoder, SentenceTransformer
-from timing import processor, run
+from timing import processor
 
-MODELS = {
-    "embed": ("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"),
-    "nli": ("cross-encoder/nli-MiniLM2-L6-H768", "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d"),
-    "deberta": ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "8e7e5af5983a0ddb1a5b45a38b129ab69e2258e8"),
-    "modernbert": ("answerdotai/ModernBERT-base", "8949b909ec900327062f0ebf497f51aef5e6f0c8"),
-}
-EMBEDDERS = ["embed", "modernbert"]
 # One token each, in every model.
 WORDS = ["the", "of", "and", "to", "in", "is", "that", "for", "it", "with", "time", "people", "water", "way"]
 CANDIDATE_TOKENS = 10
@@ -70,12 +61,6 @@ SHAPES = [
     Shape("modernbert", 22, 16),
     Shape("modernbert", 512, 2),
 ]
-
-
-def load(task: str) -> Any:
-    name, revision = MODELS[task]
-    kind = SentenceTransformer if task in EMBEDDERS else CrossEncoder
-    return kind(name, revision=revision, device="cpu", model_kwargs={"dtype": torch.float32})
 
 
 def pytorch(task: str, model: Any) -> Peer:
@@ -131,21 +116,9 @@ def falsum(
     task: str, precision: str, rows: list[Any], folder: Path, options: argparse.Namespace
 ) -> tuple[float, Any]:
     """Falsum's seconds, and its unit embeddings or its probabilities of the model's first label."""
-    embeds = task in EMBEDDERS
-    table, output = folder / "rows.csv", folder / ("out.npy" if embeds else "out.csv")
-    with table.open("w", newline="") as file:
-        csv.writer(file).writerows([("a", "b"), *((row, "") if embeds else row for row in rows)])
-    critic = "contradiction" if task == "nli" else "unsupported"
-    verb = "embed --text a" if embeds else f"score --critic {critic} --source a --candidate b"
-    flags = f"--json --no-cache --threads {options.threads} --device cpu --precision {precision}"
-    command = [options.falsum, *verb.split(), table, "-o", output, *flags.split(), "--model", MODELS[task][0]]
-    timings = json.loads(run(command).output)["timings"]
-    if embeds:
-        vectors = np.load(output)
-        return timings["seconds"], vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    with output.open() as file:
-        scores = np.array([float(row[critic]) for row in csv.DictReader(file)])
-    return timings[critic]["seconds"], scores if task == "nli" else 1 - scores
+    flags = f"--no-cache --threads {options.threads} --device cpu --precision {precision}"
+    _, seconds, values = run_falsum([options.falsum], task, rows, folder, flags)
+    return seconds, values / np.linalg.norm(values, axis=1, keepdims=True) if task in EMBEDDERS else values
 
 
 def timed(peer: Peer, rows: list[Any], batch: int) -> tuple[float, Any]:
@@ -220,7 +193,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for task in options.task or MODELS:
-            model = load(task)
+            model = load_peer(task, "cpu")
             files = export(task, model, options.onnx or folder)
             if not options.rounds:
                 continue

@@ -16,7 +16,7 @@ from typing import Any
 import torch
 import uvicorn
 from fastapi import FastAPI
-from models import MODELS
+from model_tasks import MODELS
 from sentence_transformers import CrossEncoder
 
 [STAGE] = json.loads(Path(sys.argv[1]).read_text())["stages"]

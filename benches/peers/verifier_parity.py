@@ -13,9 +13,10 @@ from typing import Any
 
 import torch
 import transformers
-from int8 import DEBERTA, data_file, falsum, rows_of, sample, saved, snli
+from int8 import DEBERTA, falsum, sample, saved, snli
 from lettucedetect.models.inference import HallucinationDetector
 from model_parity import NLI_MODELS, TOLERANCE
+from public_data import data_file, rows_of
 from random_models import MODERNBERT, randomised
 
 SIZES = {"hidden_size": 96, "intermediate_size": 160, "num_hidden_layers": 4, "num_attention_heads": 3}
@@ -41,7 +42,7 @@ def scored(options: argparse.Namespace, rows: list[Any], folder: Path, flags: st
 
 def ragtruth(options: argparse.Namespace, task: str) -> list[Any]:
     rows: list[Any] = []
-    for row in sample(rows_of(data_file(options, "ragtruth", f"ragtruth_{task}.jsonl")), ROWS):
+    for row in sample(rows_of(data_file(options.falsum, "ragtruth", f"ragtruth_{task}.jsonl")), ROWS):
         source, question = row["source"], None
         passages = re.split(r"passage \d+:", source["passages"])[1:] if task == "qa" else [source]
         if task == "qa":
