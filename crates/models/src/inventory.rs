@@ -6,10 +6,9 @@ use rten_simd::isa;
 
 use crate::card::Card;
 pub use crate::card::libraries::{has_driver, look_in};
-use crate::files::{PINNED, Weights};
+use crate::files::{PINNED, WEIGHTS, Weights};
 use crate::progress;
 
-const WEIGHTS: &str = "model.safetensors";
 const NEEDED: [&str; 3] = ["config.json", "tokenizer.json", WEIGHTS];
 
 /// The name of the card that [`Device::Auto`](crate::Device::Auto) takes, or what is missing.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::files::OF_FOLDER;
 use crate::{Device, Precision};
 
 /// Which model ran, and where.
@@ -28,7 +29,7 @@ pub struct Provenance {
 impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, revision, device, device_reason, precision, dimensions } = self;
-        let short: String = revision.trim_start_matches("sha256:").chars().take(7).collect();
+        let short: String = revision.trim_start_matches(OF_FOLDER).chars().take(7).collect();
         let kept = dimensions.map(|kept| format!(" cut to {kept} dimensions,")).unwrap_or_default();
         write!(f, "{name} at {short},{kept} {precision} on {device} ({device_reason})")
     }

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use config::{Config, Sizes};
 pub(crate) use recipe::{Prompts, Recipe};
-pub(crate) use weights::{Values, Weights};
+pub(crate) use weights::{Values, WEIGHTS, Weights};
 
 use crate::progress;
 
@@ -32,7 +32,7 @@ pub(crate) const PINNED: [(&str, &str); 4] = [
 ];
 
 /// How a folder's revision starts. No commit or branch can.
-const OF_FOLDER: &str = "sha256:";
+pub(crate) const OF_FOLDER: &str = "sha256:";
 
 /// One model's files. They are fetched as they are asked for, so a refusal comes before the weights.
 pub(crate) struct Files {

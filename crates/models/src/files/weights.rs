@@ -16,7 +16,7 @@ use serde::Deserialize;
 use super::{Files, damaged, read_json};
 use crate::card::Format;
 
-const WHOLE: &str = "model.safetensors";
+pub(crate) const WEIGHTS: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";
 
 pub(crate) struct Weights {
@@ -118,8 +118,8 @@ fn map(path: &Path) -> Result<Arc<MmapedSafetensors>> {
 impl Weights {
     /// A model's one file, or else the shards that its index names.
     pub fn of(files: &mut Files) -> Result<Self> {
-        let index = if files.find(WHOLE)?.is_none() { files.find(INDEX)? } else { None };
-        let Some(path) = index else { return Self::open(&files.require(WHOLE)?) };
+        let index = if files.find(WEIGHTS)?.is_none() { files.find(INDEX)? } else { None };
+        let Some(path) = index else { return Self::open(&files.require(WEIGHTS)?) };
         let Index { weight_map } = read_json(&path)?;
         let open = |name| Ok((name, map(&files.require(str::trim_start_matches(name, "./"))?)?));
         let names: BTreeSet<_> = weight_map.values().map(String::as_str).collect();

@@ -130,13 +130,14 @@ impl Setup {
         let runs = |kinds: &[&str]| {
             critics.iter().any(|critic| critic.kind_of_model().is_some_and(|kind| kinds.contains(&kind)))
         };
-        let (labels, earlier_labels) = (spec::by_kind(&now.nli_labels), spec::by_kind(&earlier.nli_labels));
-        let runs_nli = |&critic: &Critic| {
-            critic.kind_of_model() == Some("nli") && (critic != Critic::Ungrounded || labels.0.is_empty())
-        };
+        let (of_verifier, of_nli) = spec::by_kind(&now.nli_labels);
+        let (earlier_of_verifier, earlier_of_nli) = spec::by_kind(&earlier.nli_labels);
+        let runs_nli = critics.iter().any(|&critic| {
+            critic.kind_of_model() == Some("nli") && (critic != Critic::Ungrounded || of_verifier.is_empty())
+        });
         now.nli_labels = [
-            if critics.contains(&Critic::Ungrounded) { &labels.0[..] } else { &earlier_labels.0 },
-            if critics.iter().any(runs_nli) { &labels.1 } else { &earlier_labels.1 },
+            if critics.contains(&Critic::Ungrounded) { of_verifier } else { earlier_of_verifier },
+            if runs_nli { of_nli } else { earlier_of_nli },
         ]
         .concat();
         if !runs(&["nli", "embedder"]) {
