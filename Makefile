@@ -6,6 +6,8 @@ TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 FALSUM := $(TARGET)/release/falsum
 VENV := $(TARGET)/venv
 PYTHON := $(VENV)/bin/python
+MODEL_PEERS ?= $(TARGET)/model-peers
+ON_LINUX := $(filter Linux,$(shell uname))
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:

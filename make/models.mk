@@ -1,23 +1,4 @@
-MODEL_PEERS ?= $(TARGET)/model-peers
-
-.PHONY: gpu-present gpu-check bench-gpu bench-models bench-grounding int8-check model-parity
-
-gpu-present:
-	@nvidia-smi -L 2>/dev/null | grep -q GPU || { echo "BLOCKED: nvidia-smi lists no card, so nothing was measured. Run this on a machine with an NVIDIA card and its driver." >&2; exit 2; }
-	@mkdir -p benches/results
-
-# PyTorch brings the same wheels as the `cuda` extra.
-WITH_CUDA = LD_LIBRARY_PATH="$$(echo $(MODEL_PEERS)/lib/python3*/site-packages/nvidia/cu13/lib)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"
-
-gpu-check: gpu-present build $(MODEL_PEERS)/installed ## Compare a card's kernels, models and studies with the CPU's, into benches/results
-	$(WITH_CUDA) $(CARGO) test --release --locked --workspace --lib -- --ignored --nocapture the_card_s_kernels
-	$(WITH_CUDA) $(CARGO) run --release --locked --example gpu_check -- benches/results/gpu-agreement.json $(TARGET)/random-models
-	$(FALSUM) data get scifact begin-wow
-	$(WITH_CUDA) $(MODEL_PEERS)/bin/python benches/peers/gpu_studies.py $(FALSUM) benches/results/gpu-studies.json
-
-bench-gpu: gpu-present build $(MODEL_PEERS)/installed ## Time a card against sentence-transformers, into benches/results
-	$(FALSUM) data get scifact
-	$(WITH_CUDA) $(MODEL_PEERS)/bin/python benches/peers/gpu_speed.py $(FALSUM) benches/results/gpu-speed.json $(if $(PRECISION),--precision $(PRECISION))
+.PHONY: bench-models bench-grounding int8-check model-parity
 
 # With ONLY_AVX2=1, Falsum and its peers see neither AVX-512 nor VNNI.
 MASK := $(if $(ONLY_AVX2),$(TARGET)/only_avx2.so)

@@ -5,8 +5,9 @@ WHEELS := $(TARGET)/wheels
 test: test-python
 
 # maturin builds the release profile with the binary's features, so it compiles only PyO3 and this crate.
-wheel: python ## Build the Python package's wheel, into target/wheels
+wheel: python $(if $(ON_LINUX),cuda) ## Build the Python package's wheel, into target/wheels
 	rm -f $(WHEELS)/falsum-*.whl
+	$(if $(ON_LINUX),cp $(CUDA_LIBRARY) crates/python/python/falsum)
 	CARGO_TARGET_DIR=$(TARGET) $(VENV)/bin/maturin build --interpreter $(PYTHON) --out $(WHEELS)
 
 python-package: wheel

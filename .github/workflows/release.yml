@@ -24,8 +24,35 @@ jobs:
         if: github.ref_type == 'tag'
         run: grep --fixed-strings --line-regexp "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
 
-  binary:
+  # The library for an NVIDIA card, which Linux's binaries and wheels hold.
+  cuda:
     needs: version
+    strategy:
+      matrix:
+        include:
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: Install Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - name: Build in a container
+        run: |
+          docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/work" --workdir /work \
+            --volume "$(rustc --print sysroot):/rust:ro" --env CARGO_HOME=/tmp/cargo \
+            "quay.io/pypa/manylinux_2_28_$(uname -m)" \
+            bash -c 'PATH=/rust/bin:/opt/python/cp311-cp311/bin:$PATH make cuda'
+      - uses: actions/upload-artifact@v6
+        with:
+          name: cuda-${{ matrix.target }}
+          path: target/release/libfalsum_cuda.so
+          if-no-files-found: error
+
+  binary:
+    needs: cuda
     strategy:
       matrix: &platforms
         include:
@@ -53,11 +80,17 @@ jobs:
       - name: Build
         if: runner.os != 'Linux'
         run: cargo build --profile dist --locked --package falsum --target "$TARGET"
+      - uses: actions/download-artifact@v7
+        if: runner.os == 'Linux'
+        with:
+          name: cuda-${{ matrix.target }}
+          path: packed
       - name: Pack
         run: |
-          mkdir dist
-          tar -czf "dist/falsum-$TARGET.tar.gz" LICENSE -C "target/$TARGET/dist" falsum
-          echo "$PWD/target/$TARGET/dist" >> "$GITHUB_PATH"
+          mkdir -p dist packed
+          cp LICENSE "target/$TARGET/dist/falsum" packed
+          (cd packed && tar -czf "../dist/falsum-$TARGET.tar.gz" -- *)
+          echo "$PWD/packed" >> "$GITHUB_PATH"
       - name: Try the binary
         run: |
           falsum doctor
@@ -76,7 +109,7 @@ jobs:
           if-no-files-found: error
 
   wheel:
-    needs: version
+    needs: cuda
     strategy:
       matrix: *platforms
     runs-on: ${{ matrix.runner }}
@@ -87,6 +120,11 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: actions/download-artifact@v7
+        if: runner.os == 'Linux'
+        with:
+          name: cuda-${{ matrix.target }}
+          path: crates/python/python/falsum
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
@@ -99,13 +137,15 @@ jobs:
           cd "$RUNNER_TEMP"
           python -c 'import falsum'
           falsum doctor
-      # No runner has a card, so this shows that the extra installs and that the CPU takes over.
+      # No runner has a card, so this shows that the CPU takes over, and that a driver is all that is missing.
       - name: Try the cuda extra
         if: runner.os == 'Linux'
         run: |
           python -m pip install "$(echo dist/*-abi3-*.whl)[cuda]"
           falsum doctor | grep 'no NVIDIA driver is installed'
           falsum embed datasets/demo/corpus.jsonl --text text -o "$RUNNER_TEMP/corpus.npy" | grep 'on cpu'
+          cc -shared -fPIC -DONLY_DRIVER crates/falsum/tests/cli/cuda/driver.c -o "$RUNNER_TEMP/libcuda.so.1"
+          LD_LIBRARY_PATH=$RUNNER_TEMP falsum doctor | grep 'CUBLAS_STATUS_NOT_INITIALIZED'
       - uses: actions/upload-artifact@v6
         with:
           name: wheel-${{ matrix.target }}
@@ -121,6 +161,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v7
         with:
+          pattern: "{binary,wheel}-*"
           merge-multiple: true
       - name: Publish, with checksums
         env:

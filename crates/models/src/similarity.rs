@@ -1,11 +1,12 @@
 //! How near two embeddings are.
 
+use falsum_cuda::protocol::Fault;
 use falsum_evidence::{Error, Result};
 use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::card::{self, Card, Fault, Format, Multiplier, OnCard};
+use crate::card::{Card, OnCard, blocked};
 use crate::encoder::cpu::{Finish, Matrix, Panels, native_width};
 
 /// Documents that one thread takes at a time.
@@ -77,9 +78,9 @@ impl Similarity {
         let mut scores = match (self, card) {
             (Self::Manhattan, _) => return Ok(manhattan(queries, documents)),
             (_, None) => dots_on_cpu(queries, documents),
-            (_, Some(card)) => {
-                in_halves(queries, documents, &|queries, documents| dots_on_card(queries, documents, card))?
-            }
+            (_, Some(card)) => in_halves(queries, documents, &|queries, documents| {
+                card.dots(in_row_order(queries), in_row_order(documents), queries.ncols())
+            })?,
         };
         if self != Self::Dot {
             self.apply_lengths(queries, documents, &mut scores);
@@ -131,20 +132,6 @@ fn dots_on_cpu(queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Array2<f
     })
 }
 
-/// Always in f32, so that half precision makes no ties in a ranking.
-fn dots_on_card(queries: ArrayView2<f32>, documents: ArrayView2<f32>, card: &Card) -> OnCard<Vec<f32>> {
-    let (multiplier, count) = (Multiplier::new(card)?, queries.nrows() * documents.nrows());
-    let upload = |matrix: ArrayView2<f32>| -> OnCard<_> {
-        let buffer = card.allocate(matrix.len() * size_of::<f32>())?;
-        multiplier.stream.upload(in_row_order(matrix), &buffer)?;
-        Ok((card::Matrix { start: buffer.start, rows: matrix.nrows(), columns: matrix.ncols() }, buffer))
-    };
-    let (queries, documents, dots) =
-        (upload(queries)?, upload(documents)?, card.allocate(count * size_of::<f32>())?);
-    multiplier.multiply(Format::F32, queries.0, documents.0, &dots)?;
-    multiplier.stream.download(&dots, count)
-}
-
 type Dots<'a> = &'a dyn Fn(ArrayView2<f32>, ArrayView2<f32>) -> OnCard<Vec<f32>>;
 
 /// Halves the longer side of the product until the card has the memory for it.
@@ -152,7 +139,7 @@ fn in_halves(queries: ArrayView2<f32>, documents: ArrayView2<f32>, dots: Dots) -
     let (rows, columns) = (queries.nrows(), documents.nrows());
     let (axis, first, second) = match dots(queries, documents) {
         Ok(dots) => return Array2::from_shape_vec((rows, columns), dots).map_err(Error::unexpected),
-        Err(fault) if rows * columns == 1 || fault != Fault::OutOfMemory => return Err(fault.into()),
+        Err(fault) if rows * columns == 1 || fault != Fault::OutOfMemory => return Err(blocked(fault)),
         Err(_) if rows > columns => {
             let (first, second) = queries.split_at(Axis(0), rows / 2);
             (Axis(0), in_halves(first, documents, dots)?, in_halves(second, documents, dots)?)
@@ -187,9 +174,9 @@ mod tests {
         let queries = Array2::from_shape_simple_fn((19, 13), || rng.normal() as f32);
         // Column order, and more rows than one task takes.
         let documents = Array2::from_shape_simple_fn((13, 401), || rng.normal() as f32).reversed_axes();
-        for similarity in [Similarity::Cosine, Similarity::Dot, Similarity::Euclidean, Similarity::Manhattan]
-        {
-            let scores = similarity.between(queries.view(), documents.view(), None).unwrap();
+        let (card, all) = (Card::stand_in(), <Similarity as clap::ValueEnum>::value_variants());
+        for (similarity, card) in all.iter().flat_map(|each| [(each, None), (each, Some(&card))]) {
+            let scores = similarity.between(queries.view(), documents.view(), card).unwrap();
             assert_eq!(scores.dim(), (19, 401));
             for ((query, document), &score) in scores.indexed_iter() {
                 let (a, b) = (queries.row(query), documents.row(document));

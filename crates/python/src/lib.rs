@@ -37,12 +37,17 @@ mod native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    /// NVIDIA's wheels, which the `cuda` extra brings, put their libraries where the system doesn't look.
+    /// The system looks neither in this package, which holds the card's library, nor in NVIDIA's wheels.
     #[pymodule_init]
     fn find_cuda(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        let entries = module.py().import("sys")?.getattr("path")?.try_iter()?;
-        let folders = entries.filter_map(|entry| entry.ok()?.extract::<PathBuf>().ok());
-        falsum_models::inventory::look_in(folders.map(|folder| folder.join("nvidia/cu13/lib")).collect());
+        let folders = |owner: &str, list: &str| -> PyResult<Vec<PathBuf>> {
+            let entries = module.py().import(owner)?.getattr(list)?.try_iter()?;
+            Ok(entries.filter_map(|entry| entry.ok()?.extract().ok()).collect())
+        };
+        let nvidia_s = folders("sys", "path")?.into_iter().map(|folder| folder.join("nvidia/cu13/lib"));
+        falsum_models::inventory::look_in(
+            folders("falsum", "__path__")?.into_iter().chain(nvidia_s).collect(),
+        );
         Ok(())
     }
 }

@@ -7,16 +7,19 @@ import pytest
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="CUDA is for Linux")
-def test_nvidia_s_wheels_are_found_without_a_library_path(program, repository, tmp_path):
-    """This environment has NVRTC's wheel and not cuBLAS's, and the system seems to have neither."""
-    source = repository / "crates/falsum/tests/cli/cuda/driver.c"
-    flags = ["-shared", "-fPIC", "-DCUDA=13000", "-DSTATUS=0", "-DCAPABILITY=86"]
-    for name in ["libcuda.so", "libcuda.so.1", "libcublasLt.so.13", "libnvrtc.so.13"]:
-        subprocess.run(["cc", *flags, source, "-o", name], check=True)
-    environment = os.environ | {"LD_LIBRARY_PATH": str(tmp_path)}
-    report = json.loads(
-        subprocess.run([program, "doctor", "--json"], env=environment, capture_output=True).stdout
-    )
-    [message] = [finding["message"] for finding in report["findings"] if finding["code"] == "device"]
-    assert "libcublasLt.so.13" in message
-    assert "nvrtc" not in message
+def test_the_wheel_and_nvidia_s_wheels_need_only_a_driver(program, repository, tmp_path):
+    def install(path, *flags):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        source = repository / "crates/falsum/tests/cli/cuda/driver.c"
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", f"-Wl,-soname,{path.name}", *flags, source, "-o", path], check=True
+        )
+
+    install(tmp_path / "system/libcuda.so.1", "-DONLY_DRIVER")
+    for name in ["libcublas.so.13", "libcurand.so.10"]:
+        install(tmp_path / "packages/nvidia/cu13/lib" / name)
+    paths = {"LD_LIBRARY_PATH": str(tmp_path / "system"), "PYTHONPATH": str(tmp_path / "packages")}
+    ran = subprocess.run([program, "doctor", "--json"], env=os.environ | paths, capture_output=True)
+    findings = json.loads(ran.stdout)["findings"]
+    [message] = [finding["message"] for finding in findings if finding["code"] == "device"]
+    assert message == "Models run on the first visible CUDA card: Mock 100."

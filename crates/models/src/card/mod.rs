@@ -1,66 +1,78 @@
-//! A CUDA card. Nothing of NVIDIA's is linked: `libraries` finds it as the program runs, so one build
-//! starts on any machine.
-//!
-//! `driver` holds memory and launches kernels, `compiler` builds them for this card, and `products`
-//! multiplies matrices. Candle's own CUDA back end can't serve, as it links the driver at build time.
+//! A CUDA card. Nothing of NVIDIA's is linked, so one build starts on any machine: `driver` asks whether
+//! there is a card, and only then `libraries` opens `falsum-cuda`, which holds Candle's CUDA back end.
 
-#![expect(unsafe_code)]
-
-pub(crate) mod compiler;
 mod driver;
 pub(crate) mod libraries;
-mod products;
 
-use falsum_evidence::Error;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub(crate) use driver::{Address, Argument, Buffer, Capability, Card, Kernel, Stream};
-pub(crate) use products::{Matrix, Multiplier};
+use falsum_cuda::protocol::{Batch, Fault, Format, Handle, Model, Request};
+use falsum_cuda::{Client, Exports};
+use falsum_evidence::{Error, Result};
 
-/// How numbers are stored on a card. The kernels know these by name and by number.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Format {
-    F32,
-    F16,
-    Bf16,
-    /// An f32 as three f16, for the matrix units. See `store_operand` in the kernels.
-    Split,
-}
-
-impl Format {
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::F32 => 4,
-            Self::F16 | Self::Bf16 => 2,
-            Self::Split => 6,
-        }
-    }
-
-    /// The format of a product of two such matrices.
-    pub fn of_product(self) -> Self {
-        if self == Self::Split { Self::F32 } else { self }
-    }
-}
-
-/// Why a card didn't do what it was asked.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Fault {
-    OutOfMemory,
-    Other(String),
-}
+pub(crate) use driver::Capability;
 
 pub(crate) type OnCard<T> = Result<T, Fault>;
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::OutOfMemory => Error::blocked(
-                "the GPU has too little free memory for this model",
-                "Close other programs that use it, or try --precision f16 or --device cpu.",
-            ),
-            Fault::Other(what) => Error::blocked(
-                format!("the GPU failed ({what})"),
-                "Use --device cpu. If other programs can use the card, report this with its name.",
-            ),
-        }
+/// What it has stored is freed with its last clone.
+#[derive(Clone)]
+pub(crate) struct Card {
+    pub name: String,
+    pub capability: Capability,
+    client: Arc<Client>,
+}
+
+impl Card {
+    /// The first visible card, or what is missing.
+    pub fn open() -> Result<Self> {
+        let (name, capability) = driver::first_card()?;
+        Self::through(libraries::open_all()?, name, capability)
+    }
+
+    /// Candle's CPU, behind the same interface.
+    #[cfg(test)]
+    pub fn stand_in() -> Self {
+        Self::through(&Exports::ON_CPU, "stand-in".into(), Capability(75)).unwrap()
+    }
+
+    fn through(exports: &'static Exports, name: String, capability: Capability) -> Result<Self> {
+        let card = Self { name, capability, client: Arc::new(Client::open(exports)) };
+        // A card that is full, or is another program's alone, shows it here.
+        card.dots(&[1.0], &[1.0], 1).map_err(blocked)?;
+        Ok(card)
+    }
+
+    /// Copies numbers to the card, which keeps them in the second format.
+    pub fn store(&self, numbers: &[u8], shape: &[usize], [given, kept]: [Format; 2]) -> OnCard<Handle> {
+        static STORED: AtomicUsize = AtomicUsize::new(0);
+        let handle = Handle(STORED.fetch_add(1, Ordering::Relaxed));
+        self.client.ask(&Request::Store { handle, shape: shape.into(), given, kept }, numbers)?;
+        Ok(handle)
+    }
+
+    /// The batch's pooled vectors, end to end.
+    pub fn encode(&self, model: &Model, batch: Batch) -> OnCard<Vec<f32>> {
+        self.client.ask(&Request::Encode(Box::new(model.clone()), batch), &[])
+    }
+
+    /// Each row of `first` times each row of `second`. It is in f32, so that half precision makes no ties in
+    /// a ranking.
+    pub fn dots(&self, first: &[f32], second: &[f32], columns: usize) -> OnCard<Vec<f32>> {
+        let request = Request::Dots { rows: [first, second].map(|matrix| matrix.len() / columns), columns };
+        self.client.ask(&request, bytemuck::cast_slice(&[first, second].concat()))
+    }
+}
+
+pub(crate) fn blocked(fault: Fault) -> Error {
+    match fault {
+        Fault::OutOfMemory => Error::blocked(
+            "the GPU has too little free memory for this model",
+            "Close other programs that use it, or try --precision f16 or --device cpu.",
+        ),
+        Fault::Other(what) => Error::blocked(
+            format!("the GPU failed ({what})"),
+            "Use --device cpu. If other programs can use the card, report this with its name.",
+        ),
     }
 }

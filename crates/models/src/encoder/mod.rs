@@ -17,6 +17,7 @@ use std::sync::mpsc;
 
 use falsum_evidence::{Error, Result};
 
+pub(crate) use falsum_cuda::protocol::Activation;
 pub(crate) use head::Head;
 
 use crate::Precision;
@@ -55,34 +56,6 @@ pub(crate) enum Pooling {
     Last,
     /// They don't: each token from [`Sequence::pooled_from`] on gives its own, end to end.
     Each,
-}
-
-/// The CUDA kernels know these by name.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Activation {
-    #[default]
-    Identity,
-    Gelu,
-    /// GELU by its tanh approximation.
-    ApproximateGelu,
-    Relu,
-    Tanh,
-    Silu,
-}
-
-impl Activation {
-    /// By its name in transformers.
-    pub fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "identity" | "linear" => Self::Identity,
-            "gelu" => Self::Gelu,
-            "gelu_new" | "gelu_fast" | "gelu_pytorch_tanh" => Self::ApproximateGelu,
-            "relu" => Self::Relu,
-            "tanh" => Self::Tanh,
-            "silu" | "swish" => Self::Silu,
-            _ => return None,
-        })
-    }
 }
 
 pub(crate) fn load(

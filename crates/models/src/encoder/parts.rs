@@ -1,6 +1,7 @@
 //! A transformer as data: its weights, checked against its config, and how its layers use them.
 //! `families` writes this description, and the back ends read it.
 
+pub(crate) use falsum_cuda::protocol::Mask;
 use falsum_evidence::Result;
 
 use super::Activation;
@@ -12,9 +13,8 @@ const DISTANCE_BUCKETS: usize = 32;
 
 pub(crate) struct Transformer {
     pub hidden: usize,
+    /// Of queries. Keys and values may have fewer, each of which serves neighbouring heads of queries.
     pub heads: usize,
-    /// Heads of keys and values. Each serves `heads / key_heads` neighbouring heads of queries.
-    pub key_heads: usize,
     /// `heads` of these need not make up `hidden`.
     pub head_size: usize,
     pub activation: Activation,
@@ -60,16 +60,6 @@ pub(crate) struct Layer {
     pub mask: Mask,
 }
 
-/// Which keys of its sequence a query sees.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mask {
-    Whole,
-    /// Those at most this far from it.
-    Near(usize),
-    /// Its own, and those before it.
-    Causal,
-}
-
 pub(crate) struct Linear {
     /// One row an output, as PyTorch stores it.
     pub weight: Values,
@@ -83,7 +73,7 @@ pub(crate) struct Norm {
     /// Zeros, if the model has none.
     pub shift: Vec<f32>,
     pub epsilon: f32,
-    /// A layer norm takes the mean away, and an RMS norm doesn't.
+    /// A layer norm takes the mean away, and an RMS norm neither does that nor shifts.
     pub centres: bool,
 }
 

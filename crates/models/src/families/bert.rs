@@ -102,7 +102,6 @@ pub(super) fn transformer(
     Ok(Transformer {
         hidden,
         heads,
-        key_heads: heads,
         head_size: config.even_head_size(weights)?,
         activation: config.outline.activation,
         position_origin: config.outline.position_origin,

@@ -179,7 +179,6 @@ fn transformer(config: &Config, weights: &Weights) -> Result<Transformer> {
     Ok(Transformer {
         hidden,
         heads: sizes.num_attention_heads,
-        key_heads: sizes.num_attention_heads,
         head_size,
         activation: config.outline.activation,
         position_origin: None,

@@ -122,7 +122,6 @@ fn transformer(config: &Config, weights: &Weights) -> Result<Transformer> {
     Ok(Transformer {
         hidden,
         heads,
-        key_heads,
         head_size,
         activation: config.outline.activation,
         position_origin: None,

@@ -8,13 +8,13 @@ use std::sync::{Arc, OnceLock};
 
 use candle_core::DType;
 use candle_core::safetensors::MmapedSafetensors;
+use falsum_cuda::protocol::Format;
 use falsum_evidence::wording::quoted;
 use falsum_evidence::{Error, Result};
 use half::{bf16, f16};
 use serde::Deserialize;
 
 use super::{Files, damaged, read_json};
-use crate::card::Format;
 
 pub(crate) const WEIGHTS: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";
@@ -52,6 +52,10 @@ impl Values {
     /// The same numbers, for one use: a converted copy isn't kept.
     pub fn read(&self) -> Cow<'_, [f32]> {
         self.converted.get().map_or_else(|| self.numbers(self.bytes()), |numbers| numbers.as_slice().into())
+    }
+
+    pub fn count(&self) -> usize {
+        self.extent.len() / self.dtype.size_in_bytes()
     }
 
     /// The numbers in a format that a card reads: the file's own, unless that is f64.

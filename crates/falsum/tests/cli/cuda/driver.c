@@ -1,15 +1,73 @@
-// As much of NVIDIA's driver as Falsum asks before it needs a real card. The compiler is given CUDA (as in
-// 13000), STATUS (of starting) and CAPABILITY (as in 75).
+// NVIDIA's driver, cuBLAS and cuRAND, for a card that holds numbers and finds kernels but computes nothing.
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { CAPABILITY_MAJOR = 75 };
+enum { OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500 };
+enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
+
+#ifndef CUDA
+#define CUDA 13000
+#endif
+#ifndef CAPABILITY
+#define CAPABILITY 86
+#endif
+// Of starting.
+#ifndef STATUS
+#define STATUS 0
+#endif
+// The bytes of the largest allocation.
+#ifndef MEMORY
+#define MEMORY (1 << 30)
+#endif
+
+#define SUCCEEDS(name) int name() { return 0; }
+#define GIVES_HANDLE(name) int name(void **handle) { *handle = handle; return 0; }
+#define COPIES(name) int name(void *to, void *from, size_t bytes) { memcpy(to, from, bytes); return 0; }
 
 int cuDriverGetVersion(int *version) { *version = CUDA; return 0; }
 int cuInit(unsigned flags) { return STATUS; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDeviceGetName(char *name, int room, int device) { strncpy(name, "Mock 100", room); return 0; }
+int cuGetErrorName(int status, const char **name) { *name = "CUDA_ERROR_NO_DEVICE"; return status != NO_DEVICE; }
+int cuGetErrorString(int status, const char **text) { *text = "as the mock was told"; return 0; }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-    *value = attribute == CAPABILITY_MAJOR ? CAPABILITY / 10 : CAPABILITY % 10;
+    *value = attribute == CAPABILITY_MAJOR ? CAPABILITY / 10 : attribute == CAPABILITY_MINOR ? CAPABILITY % 10 : 1;
     return 0;
 }
+
+int cuMemAlloc_v2(void **start, size_t bytes) {
+    *start = bytes > MEMORY ? NULL : calloc(bytes, 1);
+    return *start ? 0 : OUT_OF_MEMORY;
+}
+int cuMemAllocAsync(void **start, size_t bytes) { return cuMemAlloc_v2(start, bytes); }
+int cuMemFree_v2(void *start) { free(start); return 0; }
+int cuMemFreeAsync(void *start) { return cuMemFree_v2(start); }
+COPIES(cuMemcpyHtoDAsync_v2) COPIES(cuMemcpyDtoHAsync_v2) COPIES(cuMemcpyDtoDAsync_v2)
+
+// PTX for 7.5 is what every later card can run.
+int cuModuleLoadData(char **module, const char *ptx) {
+    *module = strdup(ptx);
+    return strstr(ptx, ".target sm_75\n") ? 0 : NOT_FOUND;
+}
+int cuModuleGetFunction(void **function, const char *module, const char *name) {
+    char entry[256];
+    snprintf(entry, sizeof entry, ".entry %s(", name);
+    *function = strstr(module, entry);
+    return *function ? 0 : NOT_FOUND;
+}
+
+GIVES_HANDLE(cuDevicePrimaryCtxRetain) GIVES_HANDLE(cuCtxGetCurrent) GIVES_HANDLE(cuStreamCreate)
+GIVES_HANDLE(cuEventCreate)
+SUCCEEDS(cuCtxDestroy_v2) SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuDevicePrimaryCtxRelease_v2)
+SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord) SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuMemcpyPeerAsync)
+SUCCEEDS(cuMemsetD8Async) SUCCEEDS(cuModuleLoad) SUCCEEDS(cuModuleUnload) SUCCEEDS(cuStreamDestroy_v2)
+SUCCEEDS(cuStreamIsCapturing) SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuStreamWaitEvent)
+
+#ifndef ONLY_DRIVER
+GIVES_HANDLE(cublasCreate_v2) GIVES_HANDLE(curandCreateGenerator)
+SUCCEEDS(cublasDestroy_v2) SUCCEEDS(cublasSetStream_v2) SUCCEEDS(cublasGemmStridedBatchedEx)
+SUCCEEDS(cublasDgemmStridedBatched)
+SUCCEEDS(curandDestroyGenerator) SUCCEEDS(curandSetPseudoRandomGeneratorSeed) SUCCEEDS(curandSetStream)
+#endif

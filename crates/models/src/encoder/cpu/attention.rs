@@ -46,22 +46,6 @@ impl Span {
     }
 }
 
-impl Mask {
-    /// The keys that some of these queries see, by position. It may run past the sequence's end.
-    fn keys_of(self, queries: Range<usize>) -> Range<usize> {
-        match self {
-            Self::Whole => 0..usize::MAX,
-            Self::Near(reach) => queries.start.saturating_sub(reach)..queries.end.saturating_add(reach),
-            Self::Causal => 0..queries.end,
-        }
-    }
-
-    /// The same for the queries that see a key.
-    fn queries_of(self, key: usize) -> Range<usize> {
-        if self == Self::Causal { key..usize::MAX } else { self.keys_of(key..key + 1) }
-    }
-}
-
 /// One head's features, a row for each, so that any run of tokens is contiguous.
 #[derive(Default)]
 struct Rows {

@@ -1,112 +1,71 @@
-//! Feeds a card the largest batches that it can hold, several at a time.
+//! Feeds a card the largest batches that it can hold.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 
+use falsum_cuda::protocol::Fault;
 use falsum_evidence::Result;
-use rayon::prelude::*;
 
-use crate::card::{Fault, OnCard};
+use crate::card::{OnCard, blocked};
 use crate::encoder::{Deliver, Encoder};
 use crate::text::Sequence;
 
-/// A batch of this many tokens fills an H100, and takes under 600 MB in a model of BERT-base's size. With
-/// three at once, the card works while results are copied and cached.
-const FIRST_PLAN: Plan = Plan { tokens: 16_384, lanes: 3 };
+/// Padding included.
+const MOST_TOKENS: usize = 16_384;
 
 pub(super) trait Network: Send + Sync {
     /// The sequences' vectors, end to end.
     fn pooled(&self, sequences: &[&Sequence]) -> OnCard<Vec<f32>>;
-
-    /// Frees the memory that it keeps between batches.
-    fn release(&self);
-}
-
-#[derive(Clone, Copy)]
-struct Plan {
-    tokens: usize,
-    lanes: usize,
 }
 
 pub(super) struct Batches<N> {
     network: N,
     /// It only shrinks: what didn't fit once won't fit later.
-    plan: Mutex<Plan>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    tokens: AtomicUsize,
 }
 
 impl<N: Network> Encoder for Batches<N> {
+    /// The card has a thread of its own, so that it works while the last batch is cached.
     fn encode(&self, sequences: &[&Sequence], deliver: Deliver) -> Result<()> {
-        let mut left = Vec::from_iter(Some(0..sequences.len()));
-        loop {
-            let plan = *locked(&self.plan);
-            let batches = left.into_iter().flat_map(|range| cut(sequences, range, plan.tokens)).collect();
-            left = self.run(sequences, batches, plan.lanes, deliver)?;
-            let Some(failed) = left.first().map(|batch| &sequences[batch.clone()]) else { return Ok(()) };
-            self.network.release();
-            *locked(&self.plan) = match plan {
-                Plan { lanes: 2.., .. } => Plan { lanes: 1, ..plan },
-                _ if failed.len() > 1 => {
-                    Plan { tokens: failed.iter().map(|one| one.len()).sum::<usize>() / 2, ..plan }
+        std::thread::scope(|scope| {
+            let (sender, finished) = mpsc::sync_channel(1);
+            scope.spawn(move || {
+                let mut next = Some(0);
+                while let Some(start) = next.filter(|&start| start < sequences.len()) {
+                    let outcome = self.run_from(start, sequences);
+                    next = outcome.as_ref().ok().map(|(batch, _)| batch.end);
+                    if sender.send(outcome).is_err() {
+                        return;
+                    }
                 }
-                _ => return Err(Fault::OutOfMemory.into()),
-            };
-        }
+            });
+            finished.into_iter().try_for_each(|outcome| {
+                let (batch, vectors) = outcome.map_err(blocked)?;
+                deliver(batch, vectors)
+            })
+        })
     }
 }
 
 impl<N: Network> Batches<N> {
     pub fn new(network: N) -> Self {
-        Self { network, plan: Mutex::new(FIRST_PLAN) }
+        Self { network, tokens: AtomicUsize::new(MOST_TOKENS) }
     }
 
-    /// Returns the batches that the card had no memory for, and then those that weren't tried.
-    fn run(
-        &self,
-        sequences: &[&Sequence],
-        batches: Vec<Range<usize>>,
-        lanes: usize,
-        deliver: Deliver,
-    ) -> Result<Vec<Range<usize>>> {
-        let lanes = lanes.min(batches.len());
-        let (queue, failed) = (Mutex::new(batches.into_iter()), Mutex::new(Vec::new()));
-        let next = || locked(&queue).next();
-        let work = || -> Result<()> {
-            while let Some(batch) = next() {
-                match self.network.pooled(&sequences[batch.clone()]) {
-                    Err(Fault::OutOfMemory) => {
-                        locked(&failed).push(batch);
-                        break;
-                    }
-                    pooled => deliver(batch, pooled?)?,
+    /// One batch. Its first sequence is its longest, and none is more padding than tokens.
+    fn run_from(&self, start: usize, sequences: &[&Sequence]) -> OnCard<(Range<usize>, Vec<f32>)> {
+        let longest = sequences[start].len().max(1);
+        let alike = sequences[start + 1..].iter().take_while(|other| 2 * other.len() >= longest);
+        loop {
+            let room = self.tokens.load(Ordering::Relaxed) / longest;
+            let batch = start..start + 1 + alike.clone().take(room.saturating_sub(1)).count();
+            match self.network.pooled(&sequences[batch.clone()]) {
+                Err(Fault::OutOfMemory) if batch.len() > 1 => {
+                    self.tokens.fetch_min(batch.len() * longest / 2, Ordering::Relaxed);
                 }
-            }
-            Ok(())
-        };
-        (0..lanes)
-            .into_par_iter()
-            .with_max_len(1)
-            .try_for_each(|_| work().inspect_err(|_| while next().is_some() {}))?;
-        let failed = std::mem::take(&mut *locked(&failed));
-        Ok(failed.into_iter().chain(std::iter::from_fn(next)).collect())
-    }
-}
-
-/// Batches of at most `budget` tokens, or of one sequence.
-fn cut(sequences: &[&Sequence], range: Range<usize>, budget: usize) -> Vec<Range<usize>> {
-    let (mut batches, mut tokens) = (Vec::<Range<usize>>::new(), 0);
-    for index in range {
-        tokens += sequences[index].len();
-        match batches.last_mut() {
-            Some(batch) if tokens <= budget => batch.end += 1,
-            _ => {
-                batches.push(index..index + 1);
-                tokens = sequences[index].len();
+                vectors => return Ok((batch, vectors?)),
             }
         }
     }
-    batches
 }

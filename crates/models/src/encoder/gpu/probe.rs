@@ -6,15 +6,15 @@
 use falsum_evidence::{Error, Result};
 
 use crate::Precision;
-use crate::card::OnCard;
+use crate::card::{OnCard, blocked};
 use crate::encoder::parts::Transformer;
 use crate::encoder::{Encoder, Pooling, cpu};
 use crate::files::Config;
 use crate::text::Sequence;
 
-/// The first spans two tiles of attention, and the second starts inside one.
-const LENGTHS: [usize; 2] = [67, 5];
-/// These run every kernel, a global and a local mask among them. More would only slow the start.
+/// The first spans two tiles of attention, and the second is padded.
+const LENGTHS: [usize; 2] = [131, 5];
+/// These take every step, a global and a local mask among them. More would only slow the start.
 const LAYERS: usize = 2;
 
 pub(super) struct Probe {
@@ -42,7 +42,8 @@ impl Probe {
         precision: Precision,
         card: impl Fn(&[&Sequence], usize) -> OnCard<Vec<f32>>,
     ) -> Result<()> {
-        let error = relative_error(&card(&self.sequences.each_ref(), self.layers)?, &self.expected);
+        let error =
+            relative_error(&card(&self.sequences.each_ref(), self.layers).map_err(blocked)?, &self.expected);
         let (most, remedy) = match precision {
             Precision::F32 => (1e-4, "Use --device cpu, and report this with the card's name."),
             Precision::F16 => (1e-2, "Use --precision f32, or --device cpu."),

@@ -1,23 +1,21 @@
-//! What can be checked of the GPU's encoder without a card, and then its kernels on one.
+//! The card's encoder against the CPU's: on Candle's CPU here, and on a card in `make gpu-check`.
 
+use falsum_cuda::protocol::Fault;
 use falsum_evidence::ErrorKind;
-use rayon::prelude::*;
 
 use super::*;
-use crate::card::{Capability, Fault, libraries};
 use crate::encoder::oracles::{Model, POOLINGS};
 use crate::encoder::{Activation, cpu};
 use crate::synthetic::{self, Shape};
 
-const PRECISIONS: [Precision; 3] = [Precision::F32, Precision::F16, Precision::Bf16];
 const SMALL: Shape = Shape { layers: 2, ..synthetic::EMBEDDER };
 
-/// Every family and size of head, with heads to fill out and sizes that are no multiple of a warp's stride.
+/// Every family and activation, in odd sizes.
 fn awkward_models() -> [(Model, Activation); 10] {
     use Activation::{ApproximateGelu, Gelu, Identity, Relu, Silu, Tanh};
-    let long = Shape { window: 700, ..SMALL };
+    let long = Shape { window: 300, ..SMALL };
     [
-        (Shape { hidden: 40, heads: 8, ..SMALL }, Gelu),
+        (Shape { hidden: 35, heads: 7, ..SMALL }, Gelu),
         (Shape { model_type: "roberta", hidden: 96, heads: 2, ..SMALL }, ApproximateGelu),
         (Shape { model_type: "mpnet", hidden: 264, heads: 11, ..SMALL }, Tanh),
         (Shape { hidden: 192, heads: 2, ..SMALL }, Identity),
@@ -31,88 +29,59 @@ fn awkward_models() -> [(Model, Activation); 10] {
     .map(|(shape, activation)| (Model::of(shape), activation))
 }
 
-#[test]
-#[ignore = "needs a CUDA card; `make gpu-check` runs it"]
-fn the_card_s_kernels_equal_the_cpu_s_on_awkward_shapes() {
-    let own = Card::open().unwrap();
-    // No card has these, so they get the PTX of 7.5 and 8.0, and plain f32, as most cards do.
-    let capabilities = [Capability(76), Capability(81), own.capability];
+/// Prints the worst vector's relative error for each model and precision.
+fn assert_equals_the_cpu(card: &Card, precisions: &[Precision]) {
     let mut faults = Vec::new();
     for (model, activation) in awkward_models() {
         let parts = || Transformer { activation, ..model.parts() };
-        let lengths = [model.config.longest_sequence(), 201, 129, 97, 65, 64, 49, 33, 17, 16, 15, 3, 2, 1];
+        let lengths = [model.config.longest_sequence(), 201, 129, 128, 97, 65, 64, 17, 16, 3, 2, 1];
         let cases = POOLINGS.map(|pooling| {
             let sequences = model.sequences_of(&lengths, pooling);
             let expected = cpu::Packed::new(parts(), pooling, cpu::native_width()).encode_all(&sequences);
             (pooling, sequences, expected.unwrap())
         });
-        let settings = capabilities.iter().filter(|&&capability| capability <= own.capability);
-        let settings: Vec<_> =
-            settings.flat_map(|&capability| PRECISIONS.map(|each| (capability, each))).collect();
-        let check = |(capability, precision)| {
-            let layout = Layout::of(&parts(), precision, capability).ok()?;
-            let mut card = own.clone();
-            card.capability = capability;
-            let mut network = OnGpu::new(&card, layout, &parts(), Pooling::First).unwrap();
-            let mut worst = 0.0;
+        for &precision in precisions {
+            let network = OnGpu::new(card, &parts(), Pooling::First, precision).unwrap();
+            let (hidden, mut errors) = (model.config.sizes.hidden_size, Vec::new());
             for (pooling, sequences, expected) in &cases {
-                network.pooling = *pooling;
-                let actual = network.pooled(&sequences.iter().collect::<Vec<_>>()).unwrap();
-                assert_eq!(actual.len(), expected.len());
-                let vectors = actual.chunks(layout.hidden).zip(expected.chunks(layout.hidden));
-                let errors = vectors.map(|(actual, expected)| probe::relative_error(actual, expected));
-                worst = errors.chain([worst]).max_by(|a, b| a.abs().total_cmp(&b.abs()))?;
+                let network = OnGpu { pooling: *pooling, ..network.clone() };
+                // In one batch too, where most of some sequences is padding.
+                let together =
+                    (*pooling == Pooling::Mean).then(|| network.pooled(&Vec::from_iter(sequences)));
+                let in_batches = Batches::new(network).encode_all(sequences).unwrap();
+                for actual in together.map(Result::unwrap).into_iter().chain([in_batches]) {
+                    assert_eq!(actual.len(), expected.len());
+                    let vectors = actual.chunks(hidden).zip(expected.chunks(hidden));
+                    errors.extend(vectors.map(|(actual, expected)| probe::relative_error(actual, expected)));
+                }
             }
-            let name = &model.config.raw["model_type"];
+            let worst = errors.into_iter().map(f32::abs).max_by(f32::total_cmp).unwrap();
             let line =
-                format!("{name}, {} features, {precision} as on {capability}: {worst:.1e}", layout.hidden);
+                format!("{}, {hidden} features, {precision}: {worst:.1e}", model.config.raw["model_type"]);
             println!("{line}");
-            let most = [1e-5, 4e-3, 3e-2][precision as usize];
-            (worst.is_nan() || worst > most).then_some(line)
-        };
-        faults.par_extend(settings.into_par_iter().filter_map(check));
+            faults.extend((worst.is_nan() || worst > [1e-5, 4e-3, 3e-2][precision as usize]).then_some(line));
+        }
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn the_kernels_compile_for_the_oldest_card_and_for_one_not_yet_made() {
-    let Some(packages) = falsum_testkit::python(["-c", "import site; print(site.getsitepackages()[0])"])
-    else {
-        return;
-    };
-    libraries::look_in(vec![std::path::Path::new(packages.trim()).join("nvidia/cu13/lib")]);
-    let (nvrtc, models) = (libraries::nvrtc().unwrap(), awkward_models());
-    let compile = |model: usize, precision, capability| {
-        let layout = Layout::of(&models[model].0.parts(), precision, Capability(capability)).unwrap();
-        assert!(layout.shared_bytes() <= 64 << 10);
-        nvrtc.compile(&layout.source(), Capability(capability)).unwrap()
-    };
-    let cases = [
-        (2, Precision::F16, 75),
-        (8, Precision::F32, 75),
-        (4, Precision::F32, 90),
-        (6, Precision::Bf16, 120),
-    ];
-    for (model, precision, capability) in cases {
-        assert!(compile(model, precision, capability).starts_with(b"\x7fELF"));
-    }
-    assert!(String::from_utf8(compile(0, Precision::F16, 990)).unwrap().contains(".target sm_12"));
+fn candle_s_operations_equal_the_cpu_s_encoder() {
+    assert_equals_the_cpu(&Card::stand_in(), &[Precision::F32, Precision::F16]);
 }
 
 #[test]
-fn what_no_kernel_takes_is_blocked_so_that_auto_takes_the_cpu() {
-    let refusal = |model_type, hidden, precision, capability| {
-        let parts = Model::of_size(model_type, hidden, 1).parts();
-        Layout::of(&parts, precision, Capability(capability)).err().map(|error| error.kind())
-    };
-    assert_eq!(refusal("bert", 128, Precision::Bf16, 80), None);
-    for (model_type, hidden, capability) in
-        [("bert", 136, 80), ("deberta-v2", 72, 80), ("bert", 36, 80), ("bert", 64, 75)]
-    {
-        assert_eq!(refusal(model_type, hidden, Precision::Bf16, capability), Some(ErrorKind::Blocked));
-    }
+#[ignore = "needs a CUDA card; `make gpu-check` runs it"]
+fn the_card_s_operations_equal_the_cpu_s_encoder() {
+    let card = Card::open().unwrap();
+    let count = if card.capability >= FIRST_WITH_BF16 { 3 } else { 2 };
+    assert_equals_the_cpu(&card, &[Precision::F32, Precision::F16, Precision::Bf16][..count]);
+}
+
+#[test]
+fn bf16_on_an_older_card_is_blocked_so_that_auto_takes_the_cpu() {
+    let refusal = OnGpu::new(&Card::stand_in(), &Model::new("bert").parts(), Pooling::Mean, Precision::Bf16);
+    assert_eq!(refusal.err().map(|error| error.kind()), Some(ErrorKind::Blocked));
 }
 
 #[test]
@@ -138,12 +107,10 @@ struct SmallCard(usize);
 
 impl Network for SmallCard {
     fn pooled(&self, sequences: &[&Sequence]) -> OnCard<Vec<f32>> {
-        let fits = sequences.iter().map(|sequence| sequence.len()).sum::<usize>() <= self.0;
+        let fits = sequences.len() * sequences[0].len() <= self.0;
         fits.then(|| sequences.iter().map(|sequence| sequence.ids[0] as f32).collect())
             .ok_or(Fault::OutOfMemory)
     }
-
-    fn release(&self) {}
 }
 
 #[test]
@@ -155,4 +122,12 @@ fn running_out_of_memory_shrinks_the_batches_and_loses_nothing() {
         assert_eq!(vectors, (0..400).map(|id| id as f32).collect::<Vec<_>>());
     }
     assert_eq!(Batches::new(SmallCard(499)).encode_all(&sequences).unwrap_err().kind(), ErrorKind::Blocked);
+}
+
+#[test]
+fn a_failure_to_deliver_stops_the_card() {
+    let sequences = vec![Sequence { ids: vec![1; 10_000], second_from: 0, pooled_from: 0 }; 50];
+    let refuse = |_, _| Err(Error::usage("no room", "Make some."));
+    let outcome = Batches::new(SmallCard(10_000)).encode(&Vec::from_iter(&sequences), &refuse);
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Usage);
 }
