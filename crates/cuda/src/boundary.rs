@@ -4,6 +4,7 @@
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process;
 
 use candle_core::Device;
 
@@ -88,6 +89,10 @@ unsafe extern "C" fn ask(
 unsafe extern "C" fn close(opened: *mut c_void) {
     // SAFETY: `Client` passes what `open` gave, once.
     let opened = unsafe { Box::from_raw(opened.cast::<Opened>()) };
+    // On a card that has failed, two of cudarc's destructors may panic, and the second would end the process.
+    if opened.as_ref().as_ref().is_ok_and(Session::has_failed) {
+        return std::mem::forget(opened);
+    }
     let _ = catch_unwind(AssertUnwindSafe(|| drop(opened)));
 }
 
@@ -104,6 +109,7 @@ unsafe extern "C" fn receive(to: *mut c_void, is_fault: bool, bytes: Bytes) {
 pub struct Client {
     exports: &'static Exports,
     opened: *mut c_void,
+    process: u32,
 }
 
 // SAFETY: a `Session` is `Send` and `Sync`, and the pointer is to nothing else.
@@ -114,11 +120,19 @@ unsafe impl Sync for Client {}
 impl Client {
     /// If the device doesn't open, the first request says why.
     pub fn open(exports: &'static Exports) -> Self {
-        Self { exports, opened: (exports.open)() }
+        Self { exports, opened: (exports.open)(), process: process::id() }
+    }
+
+    /// Whether this process is a fork of the one that opened it. CUDA doesn't work there.
+    pub fn is_inherited(&self) -> bool {
+        self.process != process::id()
     }
 
     /// Waits for the answer. Requests from several threads take turns.
     pub fn ask(&self, request: &Request, numbers: &[u8]) -> Answer {
+        if self.is_inherited() {
+            return Err(Fault::Forked);
+        }
         let request = serde_json::to_vec(request).expect("a request is plain data");
         let (request, numbers, mut answer) =
             (Bytes::of(&request), Bytes::of(numbers), Answer::Ok(Vec::new()));
@@ -130,7 +144,9 @@ impl Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        // SAFETY: no request is under way, and none follows.
-        unsafe { (self.exports.close)(self.opened) }
+        if !self.is_inherited() {
+            // SAFETY: no request is under way, and none follows.
+            unsafe { (self.exports.close)(self.opened) }
+        }
     }
 }

@@ -21,6 +21,7 @@ pub enum Request {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fault {
     OutOfMemory,
+    Forked,
     Other(String),
 }
 

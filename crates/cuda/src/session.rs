@@ -39,6 +39,10 @@ impl Session {
         Ok(result.flatten_all()?.to_vec1()?)
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.device.synchronize().is_err()
+    }
+
     fn tensor(&self, numbers: &[u8], format: Format, shape: &[usize]) -> Result<Tensor> {
         Tensor::from_raw_buffer(numbers, format.into(), shape, &self.device)
     }

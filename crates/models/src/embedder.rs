@@ -137,7 +137,7 @@ impl Embedder {
     /// Queries × documents, by the model's own similarity and on its device. Higher is nearer. Memory
     /// is that of the result, so a search passes a block of documents at a time.
     pub fn similarities(&self, queries: ArrayView2<f32>, documents: ArrayView2<f32>) -> Result<Array2<f32>> {
-        self.recipe.similarity.between(queries, documents, self.engine.card.as_ref())
+        self.recipe.similarity.between(queries, documents, self.engine.card())
     }
 
     /// The text that goes before each input; empty for most models.

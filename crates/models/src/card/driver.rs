@@ -3,12 +3,14 @@
 #![expect(unsafe_code)]
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
-use std::fmt;
+use std::sync::OnceLock;
+use std::{fmt, process};
 
+use falsum_cuda::protocol::Fault;
 use falsum_evidence::{Error, Result};
 use libloading::Library;
 
-use super::libraries;
+use super::{blocked, libraries};
 
 /// CUDA 13.0, as the driver counts.
 const OLDEST_CUDA: c_int = 13_000;
@@ -34,7 +36,7 @@ macro_rules! call {
         match unsafe { $driver.get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name)).map(|function| function($($argument),*)) } {
             Ok(0) => Ok(()),
             Ok(status) => Err(error_name($driver, status)),
-            Err(missing) => Err(missing.to_string()),
+            Err(missing) => Err(libraries::complaint(missing)),
         }
     };
 }
@@ -57,7 +59,12 @@ pub(super) fn first_card() -> Result<(String, Capability)> {
         let cause = format!("the NVIDIA driver is for CUDA {major}.{minor}, and Falsum needs 13");
         return Err(Error::blocked(cause, update));
     }
+    static USER: OnceLock<u32> = OnceLock::new();
+    if USER.get().is_some_and(|&user| user != process::id()) {
+        return Err(blocked(Fault::Forked));
+    }
     let (name, capability) = describe(driver).map_err(silent)?;
+    USER.get_or_init(process::id);
     if capability < OLDEST_CARD {
         let cause = format!("the {name} has compute capability {capability}, and Falsum needs {OLDEST_CARD}");
         return Err(Error::blocked(cause, "Use --device cpu."));

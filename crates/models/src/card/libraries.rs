@@ -33,44 +33,55 @@ pub fn has_driver() -> bool {
 
 pub(super) fn driver() -> Option<&'static Library> {
     static FOUND: OnceLock<Option<Library>> = OnceLock::new();
-    FOUND.get_or_init(|| open(Path::new(DRIVER))).as_ref()
+    FOUND.get_or_init(|| open(Path::new(DRIVER)).ok()).as_ref()
 }
 
 /// A failure isn't remembered, so a notebook can install the libraries and try again.
 pub(super) fn open_all() -> Result<&'static Exports> {
-    let missing = NVIDIA_S.iter().filter(|(file, function)| find(file, function).is_none());
-    let missing: Vec<_> = missing.map(|(file, _)| file).collect();
-    if !missing.is_empty() {
-        return Err(Error::blocked(
-            format!("there is a card, but CUDA 13's {} can't be loaded", listed(missing)),
-            "Install Falsum with pip's `cuda` extra, or add the folder of CUDA 13's libraries to LD_LIBRARY_PATH.",
-        ));
+    let refusal = |files: String, why: &str, remedy| {
+        Error::blocked(format!("there is a card, but {files} can't be loaded ({why})"), remedy)
+    };
+    let missing = NVIDIA_S.iter().filter_map(|(file, function)| Some((file, find(file, function).err()?)));
+    let (files, reasons): (Vec<&str>, Vec<String>) = missing.unzip();
+    if let Some(why) = reasons.first() {
+        let remedy = "Install Falsum with pip's `cuda` extra, or add the folder of CUDA 13's libraries to LD_LIBRARY_PATH.";
+        return Err(refusal(format!("CUDA 13's {}", listed(files)), why, remedy));
     }
-    let exports = find(OURS, SYMBOL).ok_or_else(|| {
-        Error::blocked(
-            format!("there is a card, but no `{OURS}` of this version of Falsum can be loaded"),
-            "Run `make cuda` in a checkout, which needs g++, and put that library beside `falsum` or on \
-             LD_LIBRARY_PATH.",
-        )
-    })?;
+    let remedy = "Install g++. Then install again with `pip install -v`, or, without pip, run `make cuda` and put \
+                  that library beside `falsum`.";
+    let exports =
+        find(OURS, SYMBOL).map_err(|why| refusal(format!("this version's `{OURS}`"), &why, remedy))?;
     // SAFETY: that name is given only to this version's `Exports`, and the library stays open.
     Ok(unsafe { &*exports.cast() })
 }
 
-/// A symbol of the first library of this name. If it has the symbol, it is never closed.
-fn find(file: &str, symbol: &str) -> Option<*const ()> {
+/// A symbol of the first library of this name, which is then never closed; or the loader's complaint.
+fn find(file: &str, symbol: &str) -> Result<*const (), String> {
+    let in_folder = |folder: PathBuf| Some(folder.join(file)).filter(|path| path.exists());
     let given = FOLDERS.lock().unwrap_or_else(PoisonError::into_inner).clone();
     let beside_program = current_exe().ok().and_then(|program| program.parent().map(PathBuf::from));
-    // The empty folder leaves the search to the system.
-    let mut folders = given.into_iter().chain([PathBuf::new()]).chain(beside_program).chain([TOOLKIT.into()]);
-    let library = folders.find_map(|folder| open(&folder.join(file)))?;
+    let library = match given.into_iter().find_map(in_folder) {
+        Some(path) => open(&path),
+        // A bare name leaves the search to the system.
+        None => open(Path::new(file)).or_else(|why| {
+            beside_program
+                .into_iter()
+                .chain([TOOLKIT.into()])
+                .find_map(in_folder)
+                .map_or(Err(why), |path| open(&path))
+        }),
+    }?;
     // SAFETY: only its address is taken.
-    let address = *unsafe { library.get::<*const ()>(symbol) }.ok()?;
+    let address = *unsafe { library.get::<*const ()>(symbol) }.map_err(complaint)?;
     std::mem::forget(library);
-    Some(address)
+    Ok(address)
 }
 
-fn open(path: &Path) -> Option<Library> {
+fn open(path: &Path) -> Result<Library, String> {
     // SAFETY: NVIDIA's libraries and ours may be loaded at any time.
-    unsafe { Library::new(path) }.ok()
+    unsafe { Library::new(path) }.map_err(complaint)
+}
+
+pub(super) fn complaint(error: libloading::Error) -> String {
+    std::error::Error::source(&error).unwrap_or(&error).to_string()
 }

@@ -38,9 +38,14 @@ impl Card {
 
     fn through(exports: &'static Exports, name: String, capability: Capability) -> Result<Self> {
         let card = Self { name, capability, client: Arc::new(Client::open(exports)) };
-        // A card that is full, or is another program's alone, shows it here.
-        card.dots(&[1.0], &[1.0], 1).map_err(blocked)?;
+        // A card that is full, or whose driver can't compile a kernel, shows it here.
+        card.store(&[0; 4], &[1], [Format::F32, Format::F16]).map_err(blocked)?;
         Ok(card)
+    }
+
+    /// Whether this process is a fork of the one that opened it, and so can't use it.
+    pub fn is_inherited(&self) -> bool {
+        self.client.is_inherited()
     }
 
     /// Copies numbers to the card, which keeps them in the second format.
@@ -69,6 +74,10 @@ pub(crate) fn blocked(fault: Fault) -> Error {
         Fault::OutOfMemory => Error::blocked(
             "the GPU has too little free memory for this model",
             "Close other programs that use it, or try --precision f16 or --device cpu.",
+        ),
+        Fault::Forked => Error::blocked(
+            "this process is a fork of one that has used the card, and CUDA doesn't work there",
+            "Start workers with multiprocessing's `spawn`, or load models only after the fork.",
         ),
         Fault::Other(what) => Error::blocked(
             format!("the GPU failed ({what})"),

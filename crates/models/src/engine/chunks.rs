@@ -69,7 +69,7 @@ impl<'a> Chunks<'a> {
         let mut following = self.look_up();
         checkpoint();
         if chunk.distinct.iter().any(|entry| !entry.is_cached) {
-            self.engine.encoder.prepare();
+            self.engine.encoder().prepare();
         }
         let started = Instant::now();
         if !is_tokenised {
@@ -137,7 +137,7 @@ impl<'a> Chunks<'a> {
         self.bar.inc((chunk.order.len() - unfinished.iter().filter(|&&count| count > 0).count()) as u64);
 
         let shared = Mutex::new((&mut chunk.distinct, unfinished));
-        self.engine.encoder.encode(&sorted, &|batch: Range<usize>, pooled| {
+        self.engine.encoder().encode(&sorted, &|batch: Range<usize>, pooled| {
             let values = self.finite(self.engine.head.apply(pooled))?;
             let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
             let (entries, unfinished) = &mut *shared;
@@ -159,7 +159,8 @@ impl<'a> Chunks<'a> {
     }
 
     fn record(&self, finished: &[(Key, Vec<u8>)], tokens: usize) {
-        if let Some(cache) = &self.engine.cache {
+        // The shelf is for the card's results.
+        if let Some(cache) = self.engine.cache.as_ref().filter(|_| self.engine.stand_in().is_none()) {
             cache.put(finished);
         }
         let mut state = self.engine.state();

@@ -4,6 +4,7 @@ mod chunks;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use falsum_cuda::protocol::Fault;
 use falsum_data::cache::{Cache, Kind, Shelf};
 use falsum_data::hash;
 use falsum_evidence::wording::{counted, quoted};
@@ -11,7 +12,7 @@ use falsum_evidence::{Code, Error, ErrorKind, Finding, Result};
 
 pub(crate) use chunks::Chunks;
 
-use crate::card::Card;
+use crate::card::{Card, blocked};
 use crate::encoder::cpu::Instructions;
 use crate::encoder::{self, Encoder, Head, Pooling};
 use crate::files::{Config, Files, Weights};
@@ -62,8 +63,10 @@ pub(crate) struct Found {
 pub(crate) struct Engine {
     pub tokenizer: Tokenizer,
     pub provenance: Provenance,
-    pub card: Option<Card>,
+    card: Option<Card>,
     encoder: Box<dyn Encoder>,
+    /// The CPU's, where `auto` took a card. It reads no weights until it is used.
+    after_fork: Option<Box<dyn Encoder>>,
     pooling: Pooling,
     head: Head,
     cache: Option<Cache>,
@@ -123,6 +126,8 @@ impl Found {
                     false => Err(why),
                 }
             })?;
+        let after_fork = (may_fall_back && card.is_some()).then(|| load(Placement::on_cpu(String::new())));
+        let after_fork = after_fork.transpose()?.map(|(encoder, _)| encoder);
         let provenance = Provenance {
             revision: self.files.revision()?,
             name: self.files.name,
@@ -132,7 +137,17 @@ impl Found {
             precision,
         };
         let cache = self.runtime.cache.then(|| Cache::of_user(shelf(task, &provenance)));
-        Ok(Engine { tokenizer, provenance, card, encoder, pooling, head, cache, state: Mutex::default() })
+        Ok(Engine {
+            tokenizer,
+            provenance,
+            card,
+            encoder,
+            after_fork,
+            pooling,
+            head,
+            cache,
+            state: Mutex::default(),
+        })
     }
 }
 
@@ -152,6 +167,20 @@ fn shelf(task: &str, provenance: &Provenance) -> Shelf {
 }
 
 impl Engine {
+    /// The encoder that has taken over from the card, if this process is a fork.
+    fn stand_in(&self) -> Option<&dyn Encoder> {
+        self.after_fork.as_deref().filter(|_| self.card.as_ref().is_some_and(Card::is_inherited))
+    }
+
+    fn encoder(&self) -> &dyn Encoder {
+        self.stand_in().unwrap_or(&*self.encoder)
+    }
+
+    /// The card that the model now runs on.
+    pub fn card(&self) -> Option<&Card> {
+        self.card.as_ref().filter(|_| self.stand_in().is_none())
+    }
+
     /// How many numbers the head gives for one vector.
     pub fn outputs(&self) -> usize {
         self.head.outputs()
@@ -193,7 +222,14 @@ impl Engine {
                            as well as less exact. Leave --precision out.";
             Finding::warn(Code::Int8WithoutVnni, message)
         });
-        cut.into_iter().chain(fault).chain(slow).collect()
+        let forked = self.stand_in().map(|_| {
+            let why = blocked(Fault::Forked);
+            Finding::warn(
+                Code::Device,
+                format!("{name} runs on the CPU in f32: {}. {}", why.cause(), why.remedy()),
+            )
+        });
+        cut.into_iter().chain(fault).chain(slow).chain(forked).collect()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

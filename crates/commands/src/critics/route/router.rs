@@ -163,7 +163,12 @@ impl Router {
         let of_stage = |stage: usize| {
             let (state, critic) = (self.state(stage), &self.policy.stages[stage].critic);
             let shifted = state.watch.gap().map(|gap| shifted(critic, gap));
-            shifted.into_iter().chain(state.fault.as_deref().map(|fault| failing(critic, fault)))
+            let of_model = self.member(stage).map(|member| member.critic.findings(&Account::default()));
+            let left_card = of_model.into_iter().flatten().filter(|finding| finding.code == Code::Device);
+            shifted
+                .into_iter()
+                .chain(state.fault.as_deref().map(|fault| failing(critic, fault)))
+                .chain(left_card)
         };
         self.noticed.iter().cloned().chain((0..self.states.len()).flat_map(of_stage)).collect()
     }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500 };
+enum { OUT_OF_MEMORY = 2, NO_DEVICE = 100, NO_COMPILER = 221, NOT_FOUND = 500, LOST = 719 };
 enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
 
 #ifndef CUDA
@@ -12,9 +12,15 @@ enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
 #ifndef CAPABILITY
 #define CAPABILITY 86
 #endif
-// Of starting.
-#ifndef STATUS
-#define STATUS 0
+// These three are statuses.
+#ifndef STARTING
+#define STARTING 0
+#endif
+#ifndef COMPILING
+#define COMPILING 0
+#endif
+#ifndef FINISHING
+#define FINISHING 0
 #endif
 // The bytes of the largest allocation.
 #ifndef MEMORY
@@ -26,7 +32,7 @@ enum { CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
 #define COPIES(name) int name(void *to, void *from, size_t bytes) { memcpy(to, from, bytes); return 0; }
 
 int cuDriverGetVersion(int *version) { *version = CUDA; return 0; }
-int cuInit(unsigned flags) { return STATUS; }
+int cuInit(unsigned flags) { return STARTING; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDeviceGetName(char *name, int room, int device) { strncpy(name, "Mock 100", room); return 0; }
 int cuGetErrorName(int status, const char **name) { *name = "CUDA_ERROR_NO_DEVICE"; return status != NO_DEVICE; }
@@ -49,7 +55,7 @@ COPIES(cuMemcpyHtoDAsync_v2) COPIES(cuMemcpyDtoHAsync_v2) COPIES(cuMemcpyDtoDAsy
 // PTX for 7.5 is what every later card can run.
 int cuModuleLoadData(char **module, const char *ptx) {
     *module = strdup(ptx);
-    return strstr(ptx, ".target sm_75\n") ? 0 : NOT_FOUND;
+    return strstr(ptx, ".target sm_75\n") ? COMPILING : NOT_FOUND;
 }
 int cuModuleGetFunction(void **function, const char *module, const char *name) {
     char entry[256];
@@ -63,11 +69,15 @@ GIVES_HANDLE(cuEventCreate)
 SUCCEEDS(cuCtxDestroy_v2) SUCCEEDS(cuCtxSetCurrent) SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuDevicePrimaryCtxRelease_v2)
 SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuEventRecord) SUCCEEDS(cuLaunchKernel) SUCCEEDS(cuMemcpyPeerAsync)
 SUCCEEDS(cuMemsetD8Async) SUCCEEDS(cuModuleLoad) SUCCEEDS(cuModuleUnload) SUCCEEDS(cuStreamDestroy_v2)
-SUCCEEDS(cuStreamIsCapturing) SUCCEEDS(cuStreamSynchronize) SUCCEEDS(cuStreamWaitEvent)
+SUCCEEDS(cuStreamIsCapturing) SUCCEEDS(cuStreamWaitEvent)
+int cuStreamSynchronize() { return FINISHING; }
 
 #ifndef ONLY_DRIVER
+// Their statuses for a failed launch.
+int cublasDestroy_v2() { return FINISHING ? 13 : 0; }
+int curandDestroyGenerator() { return FINISHING ? 201 : 0; }
 GIVES_HANDLE(cublasCreate_v2) GIVES_HANDLE(curandCreateGenerator)
-SUCCEEDS(cublasDestroy_v2) SUCCEEDS(cublasSetStream_v2) SUCCEEDS(cublasGemmStridedBatchedEx)
+SUCCEEDS(cublasSetStream_v2) SUCCEEDS(cublasGemmStridedBatchedEx)
 SUCCEEDS(cublasDgemmStridedBatched)
-SUCCEEDS(curandDestroyGenerator) SUCCEEDS(curandSetPseudoRandomGeneratorSeed) SUCCEEDS(curandSetStream)
+SUCCEEDS(curandSetPseudoRandomGeneratorSeed) SUCCEEDS(curandSetStream)
 #endif

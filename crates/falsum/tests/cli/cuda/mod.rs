@@ -89,10 +89,10 @@ fn nothing_of_nvidia_s_is_needed_to_start() {
 fn whatever_is_missing_is_named_and_the_cpu_does_the_work() {
     for (flags, cause, remedy) in [
         ("-DCUDA=12080", "driver is for CUDA 12.8", "580 or later"),
-        ("-DSTATUS=NO_DEVICE", "no CUDA card answers (CUDA_ERROR_NO_DEVICE)", "CUDA_VISIBLE_DEVICES"),
+        ("-DSTARTING=NO_DEVICE", "no CUDA card answers (CUDA_ERROR_NO_DEVICE)", "CUDA_VISIBLE_DEVICES"),
         ("-DCAPABILITY=70", "the Mock 100 has compute capability 7.0", "--device cpu"),
         ("-DONLY_DRIVER", "`libcublas.so.13`, `libcurand.so.10` can't be loaded", "`cuda` extra"),
-        ("-DCAPABILITY=75", "no `libfalsum_cuda.so` of this version", "`make cuda`"),
+        ("-DCAPABILITY=75", "undefined symbol: FALSUM_CUDA_1", "`make cuda`"),
     ] {
         let scratch = scratch();
         install_driver(&scratch, flags);
@@ -101,9 +101,20 @@ fn whatever_is_missing_is_named_and_the_cpu_does_the_work() {
 }
 
 #[test]
-fn a_full_card_leaves_the_work_to_the_cpu() {
-    let Some(scratch) = machine_with(LIBRARY, "-DMEMORY=0") else { return };
-    assert_falls_back(&scratch, "too little free memory", "Close other programs", "WARN");
+fn a_card_that_is_full_or_compiles_nothing_leaves_the_work_to_the_cpu() {
+    for (flags, cause, remedy) in [
+        ("-DMEMORY=0", "too little free memory", "Close other programs"),
+        ("-DCOMPILING=NO_COMPILER", "CUDA_ERROR_JIT_COMPILER_NOT_FOUND", "--device cpu"),
+    ] {
+        let Some(scratch) = machine_with(LIBRARY, flags) else { return };
+        assert_falls_back(&scratch, cause, remedy, "WARN");
+    }
+}
+
+#[test]
+fn a_card_that_is_lost_doesn_t_end_the_process() {
+    let Some(scratch) = machine_with(LIBRARY, "-DFINISHING=LOST") else { return };
+    assert_eq!(run(&scratch, &format!("{EMBED} --model tiny")).exits(0).json()["model"]["device"], "cpu");
 }
 
 /// To get as far as the comparison, Candle's CUDA back end must accept every operation and find its kernel.

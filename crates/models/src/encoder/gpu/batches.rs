@@ -1,11 +1,10 @@
 //! Feeds a card the largest batches that it can hold.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use falsum_cuda::protocol::Fault;
-use falsum_evidence::Result;
+use falsum_evidence::{Error, Result};
 
 use crate::card::{OnCard, blocked};
 use crate::encoder::{Deliver, Encoder};
@@ -19,11 +18,7 @@ pub(super) trait Network: Send + Sync {
     fn pooled(&self, sequences: &[&Sequence]) -> OnCard<Vec<f32>>;
 }
 
-pub(super) struct Batches<N> {
-    network: N,
-    /// It only shrinks: what didn't fit once won't fit later.
-    tokens: AtomicUsize,
-}
+pub(super) struct Batches<N>(pub N);
 
 impl<N: Network> Encoder for Batches<N> {
     /// The card has a thread of its own, so that it works while the last batch is cached.
@@ -31,40 +26,44 @@ impl<N: Network> Encoder for Batches<N> {
         std::thread::scope(|scope| {
             let (sender, finished) = mpsc::sync_channel(1);
             scope.spawn(move || {
-                let mut next = Some(0);
+                // Each call starts afresh, as another program may have freed its memory since.
+                let (mut next, mut tokens) = (Some(0), MOST_TOKENS);
                 while let Some(start) = next.filter(|&start| start < sequences.len()) {
-                    let outcome = self.run_from(start, sequences);
+                    let outcome = self.run_from(start, sequences, &mut tokens);
                     next = outcome.as_ref().ok().map(|(batch, _)| batch.end);
                     if sender.send(outcome).is_err() {
                         return;
                     }
                 }
             });
-            finished.into_iter().try_for_each(|outcome| {
-                let (batch, vectors) = outcome.map_err(blocked)?;
-                deliver(batch, vectors)
-            })
+            finished
+                .into_iter()
+                .try_for_each(|outcome| outcome.and_then(|(batch, vectors)| deliver(batch, vectors)))
         })
     }
 }
 
 impl<N: Network> Batches<N> {
-    pub fn new(network: N) -> Self {
-        Self { network, tokens: AtomicUsize::new(MOST_TOKENS) }
-    }
-
     /// One batch. Its first sequence is its longest, and none is more padding than tokens.
-    fn run_from(&self, start: usize, sequences: &[&Sequence]) -> OnCard<(Range<usize>, Vec<f32>)> {
+    fn run_from(
+        &self,
+        start: usize,
+        sequences: &[&Sequence],
+        tokens: &mut usize,
+    ) -> Result<(Range<usize>, Vec<f32>)> {
         let longest = sequences[start].len().max(1);
         let alike = sequences[start + 1..].iter().take_while(|other| 2 * other.len() >= longest);
         loop {
-            let room = self.tokens.load(Ordering::Relaxed) / longest;
-            let batch = start..start + 1 + alike.clone().take(room.saturating_sub(1)).count();
-            match self.network.pooled(&sequences[batch.clone()]) {
-                Err(Fault::OutOfMemory) if batch.len() > 1 => {
-                    self.tokens.fetch_min(batch.len() * longest / 2, Ordering::Relaxed);
+            let batch = start..start + 1 + alike.clone().take((*tokens / longest).saturating_sub(1)).count();
+            match self.0.pooled(&sequences[batch.clone()]) {
+                Err(Fault::OutOfMemory) if batch.len() > 1 => *tokens = batch.len() * longest / 2,
+                Err(Fault::OutOfMemory) => {
+                    return Err(Error::blocked(
+                        format!("the GPU has too little free memory for a text of {longest} tokens"),
+                        "Close other programs that use it, split long texts, or use --device cpu.",
+                    ));
                 }
-                vectors => return Ok((batch, vectors?)),
+                vectors => return Ok((batch, vectors.map_err(blocked)?)),
             }
         }
     }

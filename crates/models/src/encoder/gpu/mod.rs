@@ -38,7 +38,7 @@ pub(super) fn load(
     );
     let network = network?;
     probe?.check(precision, |sequences, layers| network.first_layers(layers).pooled(sequences))?;
-    Ok(Box::new(Batches::new(network)))
+    Ok(Box::new(Batches(network)))
 }
 
 #[derive(Clone)]

@@ -48,7 +48,7 @@ fn assert_equals_the_cpu(card: &Card, precisions: &[Precision]) {
                 // In one batch too, where most of some sequences is padding.
                 let together =
                     (*pooling == Pooling::Mean).then(|| network.pooled(&Vec::from_iter(sequences)));
-                let in_batches = Batches::new(network).encode_all(sequences).unwrap();
+                let in_batches = Batches(network).encode_all(sequences).unwrap();
                 for actual in together.map(Result::unwrap).into_iter().chain([in_batches]) {
                     assert_eq!(actual.len(), expected.len());
                     let vectors = actual.chunks(hidden).zip(expected.chunks(hidden));
@@ -118,16 +118,16 @@ fn running_out_of_memory_shrinks_the_batches_and_loses_nothing() {
     let sequence = |id: u32| Sequence { ids: vec![id; 500 - id as usize], second_from: 0, pooled_from: 0 };
     let sequences: Vec<_> = (0..400).map(sequence).collect();
     for tokens in [100_000, 16_000, 3000, 500] {
-        let vectors = Batches::new(SmallCard(tokens)).encode_all(&sequences).unwrap();
+        let vectors = Batches(SmallCard(tokens)).encode_all(&sequences).unwrap();
         assert_eq!(vectors, (0..400).map(|id| id as f32).collect::<Vec<_>>());
     }
-    assert_eq!(Batches::new(SmallCard(499)).encode_all(&sequences).unwrap_err().kind(), ErrorKind::Blocked);
+    assert_eq!(Batches(SmallCard(499)).encode_all(&sequences).unwrap_err().kind(), ErrorKind::Blocked);
 }
 
 #[test]
 fn a_failure_to_deliver_stops_the_card() {
     let sequences = vec![Sequence { ids: vec![1; 10_000], second_from: 0, pooled_from: 0 }; 50];
     let refuse = |_, _| Err(Error::usage("no room", "Make some."));
-    let outcome = Batches::new(SmallCard(10_000)).encode(&Vec::from_iter(&sequences), &refuse);
+    let outcome = Batches(SmallCard(10_000)).encode(&Vec::from_iter(&sequences), &refuse);
     assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Usage);
 }
