@@ -52,8 +52,8 @@ def run_with_card(repository, tmp_path):
 
 @pytest.fixture
 def blank_model(models):
-    """The default embedder with its second layer's output zeroed. So the mock passes the check on loading, and
-    gives zeros, while the CPU gives every text one vector that isn't zero."""
+    """The default embedder with its second layer's output zeroed. So the mock passes the check on loading,
+    and gives zeros, while the CPU gives every text one vector that isn't zero."""
     home = Path(os.environ.get("HF_HOME", Path.home() / ".cache/huggingface"))
     hub = Path(os.environ.get("HF_HUB_CACHE", home / "hub"))
     snapshots = hub / "models--sentence-transformers--all-MiniLM-L6-v2/snapshots"
