@@ -8,7 +8,7 @@ test: test-python
 wheel: python $(if $(ON_LINUX),cuda) ## Build the Python package's wheel, into target/wheels
 	rm -f $(WHEELS)/falsum-*.whl
 	$(if $(ON_LINUX),cp $(CUDA_LIBRARY) crates/python/python/falsum)
-	CARGO_TARGET_DIR=$(TARGET) $(VENV)/bin/maturin build --interpreter $(PYTHON) --out $(WHEELS)
+	CARGO_TARGET_DIR=$(TARGET) MATURIN_NO_MISSING_BUILD_BACKEND_WARNING=1 $(VENV)/bin/maturin build --interpreter $(PYTHON) --out $(WHEELS)
 
 python-package: wheel
 	$(PYTHON) -m pip install --quiet --force-reinstall --no-deps $(WHEELS)/falsum-*.whl

@@ -1,5 +1,6 @@
 """How pip builds the package: with maturin, after adding the card's library where that can be built."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -28,6 +29,8 @@ __all__ = [
     "prepare_metadata_for_build_editable",
     "prepare_metadata_for_build_wheel",
 ]
+
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 Settings = Mapping[str, Any] | None
 
