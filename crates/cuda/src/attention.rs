@@ -64,10 +64,10 @@ impl<'a> Attention<'a> {
     /// What each token takes from the others, a row for each.
     pub fn of(&self, layer: &Layer, input: &Tensor) -> Result<Tensor> {
         let project = |linear, norm| self.heads(linear, norm, input, self.sequences);
-        let products = if self.buckets.is_some() { 3 } else { 1 };
-        let scale = 1.0 / ((products * self.network.model.head_size) as f64).sqrt();
-        let queries = (self.rotate(layer, project(&layer.query, layer.query_norm.as_ref())?)? * scale)?;
-        let keys = self.rotate(layer, project(&layer.key, layer.key_norm.as_ref())?)?;
+        let scale = 1.0 / f64::from(self.network.model.score_divisor);
+        let queries = project(&layer.query, layer.query_norm.as_ref())?;
+        let [queries, keys] = self.rotate(layer, [queries, project(&layer.key, layer.key_norm.as_ref())?])?;
+        let queries = (queries * scale)?;
         let values = project(&layer.value, None)?;
         let terms =
             self.buckets.as_ref().map(|buckets| self.terms(layer, buckets, &keys, scale)).transpose()?;
@@ -107,10 +107,11 @@ impl<'a> Attention<'a> {
             .contiguous()
     }
 
-    fn rotate(&self, layer: &Layer, heads: Tensor) -> Result<Tensor> {
-        let Some(frequencies) = &layer.frequencies else { return Ok(heads) };
+    fn rotate(&self, layer: &Layer, [queries, keys]: [Tensor; 2]) -> Result<[Tensor; 2]> {
+        let Some(frequencies) = &layer.frequencies else { return Ok([queries, keys]) };
         let angles = self.places.broadcast_mul(&self.network.tensors[frequencies])?;
-        rope(&heads, &angles.cos()?, &angles.sin()?)
+        let (cosines, sines) = (angles.cos()?, angles.sin()?);
+        Ok([rope(&queries, &cosines, &sines)?, rope(&keys, &cosines, &sines)?])
     }
 
     /// What a tile's scores get for the padding, for the layer's mask, and from MPNet's table.

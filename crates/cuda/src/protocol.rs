@@ -40,6 +40,7 @@ pub enum Format {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Model {
     pub head_size: usize,
+    pub score_divisor: f32,
     pub activation: Activation,
     pub words: Handle,
     pub segments: Option<Handle>,

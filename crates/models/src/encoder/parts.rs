@@ -87,6 +87,12 @@ impl Transformer {
     pub fn load(config: &Config, weights: &Weights) -> Result<Self> {
         (config.family.transformer)(config, weights)
     }
+
+    /// An attention score is divided by the root of the number of products in it.
+    pub fn score_divisor(&self) -> f32 {
+        let terms = if matches!(self.positions, Positions::Relative(_)) { 3 } else { 1 };
+        ((terms * self.head_size) as f32).sqrt()
+    }
 }
 
 impl Linear {

@@ -160,7 +160,7 @@ impl<'a> Chunks<'a> {
 
     fn record(&self, finished: &[(Key, Vec<u8>)], tokens: usize) {
         // The shelf is for the card's results.
-        if let Some(cache) = self.engine.cache.as_ref().filter(|_| self.engine.stand_in().is_none()) {
+        if let Some(cache) = self.engine.cache.as_ref().filter(|_| self.engine.successor().is_none()) {
             cache.put(finished);
         }
         let mut state = self.engine.state();

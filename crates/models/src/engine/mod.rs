@@ -168,17 +168,17 @@ fn shelf(task: &str, provenance: &Provenance) -> Shelf {
 
 impl Engine {
     /// The encoder that has taken over from the card, if this process is a fork.
-    fn stand_in(&self) -> Option<&dyn Encoder> {
+    fn successor(&self) -> Option<&dyn Encoder> {
         self.after_fork.as_deref().filter(|_| self.card.as_ref().is_some_and(Card::is_inherited))
     }
 
     fn encoder(&self) -> &dyn Encoder {
-        self.stand_in().unwrap_or(&*self.encoder)
+        self.successor().unwrap_or(&*self.encoder)
     }
 
     /// The card that the model now runs on.
     pub fn card(&self) -> Option<&Card> {
-        self.card.as_ref().filter(|_| self.stand_in().is_none())
+        self.card.as_ref().filter(|_| self.successor().is_none())
     }
 
     /// How many numbers the head gives for one vector.
@@ -222,7 +222,7 @@ impl Engine {
                            as well as less exact. Leave --precision out.";
             Finding::warn(Code::Int8WithoutVnni, message)
         });
-        let forked = self.stand_in().map(|_| {
+        let forked = self.successor().map(|_| {
             let why = blocked(Fault::Forked);
             Finding::warn(
                 Code::Device,

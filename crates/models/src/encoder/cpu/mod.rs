@@ -167,10 +167,9 @@ impl Packed {
         Some(self.distances[layer].get_or_init(compute))
     }
 
-    /// Scales a score by the root of the number of products in it, and turns it into a power of two.
+    /// Scales a score, and turns it into a power of two.
     fn query_factor(&self) -> f32 {
-        let terms = if matches!(self.model.positions, Positions::Relative(_)) { 3 } else { 1 };
-        LOG2_E / ((terms * self.model.head_size) as f32).sqrt()
+        LOG2_E / self.model.score_divisor()
     }
 
     /// Does the layers' products in int8. Attention, layer norms and the residual stay in f32.

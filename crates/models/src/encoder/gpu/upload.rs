@@ -28,6 +28,7 @@ impl Uploader<'_> {
         });
         Ok(Model {
             head_size: model.head_size,
+            score_divisor: model.score_divisor(),
             activation: model.activation,
             words: table(&model.words)?,
             segments: model.segments.as_ref().map(table).transpose()?,
