@@ -1,10 +1,6 @@
-"""Builds libfalsum_cuda.so, with NVIDIA's compiler from crates/cuda/requirements.txt.
-
-Usage: build_cuda.py [FOLDER]. The library is left beside Cargo's release build, and copied into FOLDER.
-"""
+"""Builds libfalsum_cuda.so beside Cargo's release build, with the nvcc of crates/cuda/requirements.txt."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,7 +29,7 @@ def write_empty_libraries(folder: Path) -> None:
         subprocess.run(["cc", *flags, "-o", folder / f"lib{name}.so"], check=True)
 
 
-def build(copy_to: Path | None) -> None:
+def build() -> Path:
     target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
     environment = os.environ | {
         "CARGO_TARGET_DIR": str(target),
@@ -48,9 +44,8 @@ def build(copy_to: Path | None) -> None:
     linked = ",".join(["-Wl", "--no-as-needed", *(f"-l{name}" for name in NEEDED), "--as-needed"])
     rustc = ["-C", "strip=symbols", "-C", f"link-arg={linked}"]
     subprocess.run([*cargo.split(), "--", *rustc], cwd=ROOT, env=environment, check=True)
-    if copy_to:
-        shutil.copy(target / "release" / LIBRARY, copy_to)
+    return target / "release" / LIBRARY
 
 
 if __name__ == "__main__":
-    build(Path(sys.argv[1]) if sys.argv[1:] else None)
+    build()

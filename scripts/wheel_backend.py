@@ -55,7 +55,7 @@ def build_wheel(
     (PACKAGE / build_cuda.LIBRARY).unlink(missing_ok=True)
     try:
         if BUILDS_CUDA:
-            build_cuda.build(PACKAGE)
+            shutil.copy(build_cuda.build(), PACKAGE)
     # NVIDIA's compiler refuses some systems, and most users have no card. `falsum doctor` tells the others.
     except (OSError, subprocess.CalledProcessError) as error:
         print(f"warning: this wheel will use no CUDA card: {error}", file=sys.stderr)
